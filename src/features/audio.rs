@@ -1,0 +1,150 @@
+//! Sends streamed samples through only the transforms and families that were asked for.
+
+use std::collections::BTreeSet;
+
+use super::key::KeyRows;
+use super::loudness::LoudnessRows;
+use super::marsyas::MarsyasRows;
+use super::mel::MelBands;
+use super::notes::NoteRows;
+use super::onsets::OnsetFunctions;
+use super::spectrum::SpectrumRows;
+use super::stft::{FAST, Frame, LONG, SHORT, Stft};
+use super::texture::TextureRows;
+use super::tones::ToneRows;
+use super::{Clock, Family, Measured, Settings, Track, peaks, tempo};
+use crate::read::audio::SAMPLE_RATE;
+
+/// Measures one song. It holds the rows and a few numbers per frame, never the audio.
+pub struct Analyser {
+    rate: f64,
+    preferred_bpm: f64,
+    wants_tempo: bool,
+    samples: usize,
+    long: Option<(Stft, LongFamilies)>,
+    short: Option<(Stft, MarsyasRows)>,
+    fast: Option<(Stft, FastFamilies)>,
+}
+
+struct LongFamilies {
+    loudness: Option<LoudnessRows>,
+    tones: Option<ToneRows>,
+    key: Option<KeyRows>,
+    notes: Option<NoteRows>,
+    peaks: Vec<peaks::Peak>,
+}
+
+impl LongFamilies {
+    fn add(&mut self, frame: &Frame) {
+        self.loudness.iter_mut().for_each(|rows| rows.add(frame));
+        self.tones.iter_mut().for_each(|rows| rows.add(frame));
+        if self.key.is_some() || self.notes.is_some() {
+            peaks::find_prominent(frame.intensity, &mut self.peaks);
+            self.key.iter_mut().for_each(|rows| rows.add(frame, &self.peaks));
+            self.notes.iter_mut().for_each(|rows| rows.add(frame, &self.peaks));
+        }
+    }
+}
+
+struct FastFamilies {
+    mel: MelBands,
+    /// The flux onset function.
+    flux: Vec<f32>,
+    spectrum: Option<SpectrumRows>,
+    onsets: Option<OnsetFunctions>,
+    texture: Option<TextureRows>,
+}
+
+impl FastFamilies {
+    fn add(&mut self, frame: &Frame) {
+        self.mel.advance(frame.intensity);
+        self.flux.push(self.mel.onset_strength());
+        self.spectrum.iter_mut().for_each(|rows| rows.add(frame, &self.mel));
+        self.onsets.iter_mut().for_each(|functions| functions.add(frame));
+        self.texture.iter_mut().for_each(|rows| rows.add(frame, &self.mel));
+    }
+}
+
+impl Analyser {
+    /// `gain_db` is applied to the music before it is measured.
+    pub fn new(families: &BTreeSet<Family>, rate: f64, settings: &Settings, gain_db: f64) -> Self {
+        use Family::*;
+        let wants = |family| families.contains(&family);
+        let stft = |shape| Stft::new(shape, settings.full_scale_db + gain_db);
+        let long = || LongFamilies {
+            loudness: wants(Loudness).then(|| LoudnessRows::new(rate, settings.field)),
+            tones: wants(Tones).then(|| ToneRows::new(rate)),
+            key: wants(Key).then(KeyRows::default),
+            notes: wants(Notes).then(|| NoteRows::new(rate)),
+            peaks: Vec::new(),
+        };
+        let fast = || FastFamilies {
+            mel: MelBands::default(),
+            flux: Vec::new(),
+            spectrum: wants(Spectrum).then(|| SpectrumRows::new(rate, gain_db)),
+            onsets: wants(Onsets).then(OnsetFunctions::default),
+            texture: wants(Texture).then(|| TextureRows::new(rate)),
+        };
+        Self {
+            rate,
+            preferred_bpm: settings.preferred_bpm,
+            wants_tempo: wants(Tempo),
+            samples: 0,
+            long: [Loudness, Tones, Key, Notes].into_iter().any(wants).then(|| (stft(LONG), long())),
+            short: wants(Marsyas).then(|| (stft(SHORT), MarsyasRows::new(rate))),
+            fast: [Tempo, Spectrum, Onsets, Texture].into_iter().any(wants).then(|| (stft(FAST), fast())),
+        }
+    }
+
+    /// Takes mono samples at 44,100 Hz.
+    pub fn push(&mut self, samples: &[f32]) {
+        self.feed(samples, false);
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.samples as f64 / SAMPLE_RATE as f64
+    }
+
+    fn feed(&mut self, samples: &[f32], is_last: bool) {
+        self.samples += samples.len();
+        let (long, short, fast) = (&mut self.long, &mut self.short, &mut self.fast);
+        rayon::join(
+            || long.iter_mut().for_each(|(stft, families)| stft.push(samples, is_last, |frame| families.add(frame))),
+            || {
+                short.iter_mut().for_each(|(stft, rows)| stft.push(samples, is_last, |frame| rows.add(frame)));
+                fast.iter_mut().for_each(|(stft, families)| stft.push(samples, is_last, |frame| families.add(frame)));
+            },
+        );
+    }
+
+    pub fn finish(mut self) -> Measured {
+        self.feed(&[], true);
+        let clock = Clock { rate: self.rate, seconds: self.seconds() };
+        let mut measured = Measured { seconds: clock.seconds, ..Measured::default() };
+        let mut results = vec![(Family::Marsyas, self.short.map(|(_, rows)| rows.finish(clock)))];
+        if let Some((_, long)) = self.long {
+            results.push((Family::Loudness, long.loudness.map(|rows| rows.finish(clock))));
+            results.push((Family::Tones, long.tones.map(|rows| rows.finish(clock))));
+            results.push((Family::Key, long.key.map(|rows| rows.finish(clock))));
+            results.push((Family::Notes, long.notes.map(|rows| rows.finish(clock))));
+        }
+        if let Some((_, fast)) = self.fast {
+            if self.wants_tempo {
+                (measured.beats, measured.tempo_warning) = tempo::track(&fast.flux, self.preferred_bpm);
+                results.push((Family::Tempo, Some(tempo::tracked(&measured.beats, clock))));
+            }
+            results.push((Family::Spectrum, fast.spectrum.map(|rows| rows.finish(clock))));
+            results.push((Family::Texture, fast.texture.map(|rows| rows.finish(clock))));
+            results.push((Family::Onsets, fast.onsets.map(|all| all.finish(&fast.flux, clock, self.preferred_bpm))));
+        }
+        // What silence leaves undefined throughout is 0, so audio never lacks a feature.
+        let complete = |track: Track| Track {
+            rows: if track.rows.is_empty() { vec![0.0; clock.rows()] } else { track.rows },
+            whole: track.whole.or(Some(0.0)),
+        };
+        for (family, tracks) in results {
+            tracks.into_iter().for_each(|tracks| measured.add(family, tracks.into_iter().map(complete).collect()));
+        }
+        measured
+    }
+}

@@ -1,0 +1,212 @@
+//! Every feature, with its unit, meaning and sets. Help, docs, the editor and CSV all read this list.
+
+use std::sync::LazyLock;
+
+use super::{chords, key, loudness, marsyas, midi, notes, onsets, spectrum, tempo, texture, tones, voices};
+
+/// Features that are computed together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Family {
+    Loudness,
+    Tones,
+    Marsyas,
+    Tempo,
+    Spectrum,
+    Onsets,
+    Texture,
+    Key,
+    Notes,
+    Voices,
+    Score,
+}
+
+impl Family {
+    pub fn is_midi(self) -> bool {
+        matches!(self, Self::Voices | Self::Score)
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Loudness => "loudness",
+            Self::Tones => "dissonance and tonalness",
+            Self::Marsyas => "short-time spectrum",
+            Self::Tempo => "tempo",
+            Self::Spectrum => "spectral shape",
+            Self::Onsets => "onsets and pulse",
+            Self::Texture => "texture",
+            Self::Key => "chroma and key",
+            Self::Notes => "notes and chords",
+            Self::Voices => "MIDI voices",
+            Self::Score => "MIDI harmony and rhythm",
+        }
+    }
+}
+
+/// A feature as its family's file declares it.
+#[derive(Debug, Clone)]
+pub(super) struct Declared {
+    name: String,
+    unit: &'static str,
+    meaning: String,
+    label: Option<&'static str>,
+    is_proxy: bool,
+    is_detail: bool,
+}
+
+pub(super) fn declare(name: impl Into<String>, unit: &'static str, meaning: impl Into<String>) -> Declared {
+    Declared { name: name.into(), unit, meaning: meaning.into(), label: None, is_proxy: false, is_detail: false }
+}
+
+impl Declared {
+    pub fn thesis(self, label: &'static str) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    /// Stands in for one of the nine qualities that Friberg et al. had listeners rate.
+    pub fn proxy(self) -> Self {
+        Self { is_proxy: true, meaning: format!("proxy: {}", self.meaning), ..self }
+    }
+
+    /// Names a key or a pitch class. Transposing a song changes it, so no default model uses it.
+    pub fn detail(self) -> Self {
+        Self { is_detail: true, ..self }
+    }
+
+    pub fn for_midi(self) -> Self {
+        Self { name: format!("midi_{}", self.name), ..self }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Feature {
+    pub name: String,
+    /// Empty for a pure number.
+    pub unit: &'static str,
+    pub meaning: String,
+    /// Its name in Korhonen's thesis.
+    pub label: Option<&'static str>,
+    pub family: Family,
+    pub is_proxy: bool,
+    pub is_detail: bool,
+}
+
+pub const SETS: [&str; 4] = ["thesis", "audio", "midi", "perceptual"];
+
+/// The thesis's labels, in the order of its tables.
+const THESIS_ORDER: [&str; 18] = [
+    "LN",
+    "Centroid",
+    "NMax",
+    "S(Z&F)",
+    "TW",
+    "SDiss(H&K)",
+    "SDiss(S)",
+    "TDiss(H&K)",
+    "TDiss(S)",
+    "CTonal",
+    "Mult",
+    "MeanCentroid",
+    "MeanRolloff",
+    "MeanFlux",
+    "StdCentroid",
+    "StdRolloff",
+    "StdFlux",
+    "BPM",
+];
+
+/// Friberg et al.'s nine, in the order of their tables.
+const PERCEPTUAL_ORDER: [&str; 9] = [
+    "speed",
+    "rhythmic_clarity",
+    "rhythmic_complexity",
+    "articulation",
+    "dynamics",
+    "modality",
+    "pitch",
+    "harmonic_complexity",
+    "brightness",
+];
+
+/// In the order in which the families return their tracks.
+static DECLARED: LazyLock<Vec<Feature>> = LazyLock::new(|| {
+    let families = [
+        (Family::Loudness, loudness::declared()),
+        (Family::Tones, tones::declared()),
+        (Family::Marsyas, marsyas::declared()),
+        (Family::Tempo, tempo::declared()),
+        (Family::Spectrum, spectrum::declared()),
+        (Family::Onsets, onsets::declared()),
+        (Family::Texture, texture::declared()),
+        (Family::Key, [key::declared_chroma(), key::declared()].concat()),
+        (Family::Notes, [notes::declared(), chords::declared()].concat()),
+        (Family::Voices, voices::declared()),
+        (Family::Score, midi::declared()),
+    ];
+    let features = families.into_iter().flat_map(|(family, declared)| {
+        declared.into_iter().map(move |Declared { name, unit, meaning, label, is_proxy, is_detail }| Feature {
+            name,
+            unit,
+            meaning,
+            label,
+            family,
+            is_proxy,
+            is_detail,
+        })
+    });
+    features.collect()
+});
+
+/// The thesis's features first, then the perceptual ones, then the rest by family.
+pub fn all() -> &'static [&'static Feature] {
+    static ORDERED: LazyLock<Vec<&Feature>> = LazyLock::new(|| {
+        let mut features: Vec<&Feature> = DECLARED.iter().collect();
+        features.sort_by_key(|feature| {
+            let in_thesis = THESIS_ORDER.iter().position(|label| Some(*label) == feature.label);
+            let quality = PERCEPTUAL_ORDER.iter().position(|name| *name == feature.name.trim_start_matches("midi_"));
+            (in_thesis.unwrap_or(usize::MAX), !feature.is_proxy, feature.family.is_midi(), quality)
+        });
+        features
+    });
+    &ORDERED
+}
+
+pub fn find(name: &str) -> Option<&'static Feature> {
+    DECLARED.iter().find(|feature| feature.name == name)
+}
+
+pub(super) fn of_family(family: Family) -> impl Iterator<Item = &'static Feature> + Clone {
+    DECLARED.iter().filter(move |feature| feature.family == family)
+}
+
+/// The members of one of the [`SETS`].
+pub fn set(name: &str) -> Option<Vec<&'static Feature>> {
+    SETS.contains(&name).then(|| all().iter().copied().filter(|feature| feature.is_in(name)).collect())
+}
+
+impl Feature {
+    pub fn is_in(&self, set: &str) -> bool {
+        match set {
+            "thesis" => self.label.is_some(),
+            "audio" => !self.family.is_midi(),
+            "midi" => self.family.is_midi(),
+            "perceptual" => self.is_proxy,
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_unique_and_the_sets_are_whole() {
+        let names: std::collections::HashSet<_> = all().iter().map(|feature| &feature.name).collect();
+        assert_eq!(names.len(), all().len());
+        let thesis = set("thesis").unwrap();
+        assert_eq!(thesis.iter().map(|feature| feature.label.unwrap()).collect::<Vec<_>>(), THESIS_ORDER);
+        let proxies: Vec<&str> =
+            set("perceptual").unwrap().iter().map(|feature| feature.name.trim_start_matches("midi_")).collect();
+        assert_eq!(proxies, [PERCEPTUAL_ORDER, PERCEPTUAL_ORDER].concat());
+    }
+}

@@ -1,0 +1,104 @@
+//! Measures a score: the voices' features, and the same harmony and rhythm features as audio has.
+
+use super::catalogue::{Declared, declare};
+use super::key::{BLOCKS_PER_SECOND, Chroma};
+use super::onsets::EVENT_CONTEXT;
+use super::pulse::{self, FRAMES_PER_SECOND};
+use super::rows::{deviation, sampled, transpose, within};
+use super::voices::{self, Played, mean_in};
+use super::{Clock, Family, Measured, Settings, Track, chords, key};
+use crate::read::midi::Score;
+
+pub(super) fn declared() -> Vec<Declared> {
+    let own = vec![
+        declare("speed", "octaves", "log₂(1 + onsets per second)").proxy(),
+        declare("articulation", "", "duration over the interval to the next onset, at most 1 for each note").proxy(),
+        declare("dynamics", "dB", "the mean level of the notes").proxy(),
+        declare("pitch", "MIDI pitch", "the mean pitch of the notes").proxy(),
+        declare("brightness", "MIDI pitch", "the highest pitch, raised by a semitone for each dB of the notes' level")
+            .proxy(),
+        declare("pitch_spread", "semitones", "the standard deviation of the notes' pitches"),
+        declare("polyphony", "notes", "how many notes sound at once"),
+        declare("rhythmic_clarity", "", "how periodic the onsets are, 0 to 1").proxy(),
+        declare("rhythmic_complexity", "bits", "the entropy of the intervals between onsets").proxy(),
+    ];
+    [own, key::declared(), chords::declared()].concat().into_iter().map(Declared::for_midi).collect()
+}
+
+/// The clock's length is the audio's where the score stands beside audio.
+pub fn measure_score(
+    score: &Score,
+    families: &std::collections::BTreeSet<Family>,
+    clock: Clock,
+    settings: &Settings,
+) -> Measured {
+    let notes = voices::played(score, &settings.voices);
+    let mut measured = Measured { seconds: score.seconds, ..Measured::default() };
+    if families.contains(&Family::Voices) {
+        measured.add(Family::Voices, voices::tracks(score, &notes, clock));
+    }
+    if families.contains(&Family::Score) {
+        measured.add(Family::Score, tracks(&notes, clock));
+    }
+    measured
+}
+
+/// Seconds for which each pitch class sounds, by block.
+fn chroma_blocks(pitched: &[Played], clock: Clock) -> Vec<Chroma> {
+    let mut blocks = vec![[0.0; 12]; Clock { rate: BLOCKS_PER_SECOND, ..clock }.rows()];
+    for note in pitched {
+        let (from, to) = (note.start * BLOCKS_PER_SECOND, note.end * BLOCKS_PER_SECOND);
+        for block in from as usize..(to.ceil() as usize).min(blocks.len()) {
+            let share = to.min(block as f64 + 1.0) - from.max(block as f64);
+            // Less is rounding in the tick arithmetic, which must not fill a rest.
+            if share > 1e-6 {
+                blocks[block][usize::from(note.pitch % 12)] += share;
+            }
+        }
+    }
+    blocks
+}
+
+fn pulse_clarity(notes: &[Played], clock: Clock) -> Vec<Track> {
+    let mut counts = vec![0.0_f32; Clock { rate: FRAMES_PER_SECOND, ..clock }.rows()];
+    for note in notes {
+        counts.get_mut((note.start * FRAMES_PER_SECOND).round() as usize).into_iter().for_each(|count| *count += 1.0);
+    }
+    let emphasised = pulse::emphasise(&counts.into_iter().map(f32::sqrt).collect::<Vec<_>>());
+    let clarity = |signal: &[f32]| [pulse::clarity(&pulse::autocorrelation(signal))];
+    let local = pulse::per_second(&emphasised, clarity);
+    transpose(
+        &(0..clock.rows()).map(|row| pulse::mean_over(&local, &clock.span(row, 0.0))).collect::<Vec<_>>(),
+        clarity(&emphasised),
+    )
+}
+
+fn tracks(notes: &[Played], clock: Clock) -> Vec<Track> {
+    let pitched: Vec<Played> = notes.iter().copied().filter(Played::is_pitched).collect();
+    let onsets = voices::onsets(notes.iter().map(|note| note.start));
+    let blocks = chroma_blocks(&pitched, clock);
+    let feel = clock.tracks(EVENT_CONTEXT, |span| {
+        let speed = pulse::speed(within(&onsets, &span, |&time| time).len(), &span);
+        [speed, mean_in(&pitched, &span, |note| note.articulation.clamp(0.0, 1.0))]
+    });
+    let sound = clock.tracks(0.0, |span| {
+        let level = mean_in(notes, &span, |note| note.level);
+        let [pitch, square] = [1, 2].map(|power| mean_in(&pitched, &span, |note| f64::from(note.pitch).powi(power)));
+        let highest =
+            within(&pitched, &span, |note| note.start).iter().map(|note| note.pitch).max().map_or(f64::NAN, f64::from);
+        let sounding = sampled(&blocks, BLOCKS_PER_SECOND, &span);
+        let spread = if pitch.is_nan() { f64::NAN } else { deviation(pitch, square) };
+        [level, pitch, highest + level, spread, sounding.as_flattened().iter().sum::<f64>() / sounding.len() as f64]
+    });
+    let complexity =
+        clock.tracks(pulse::CONTEXT, |span| [pulse::interval_entropy(within(&onsets, &span, |&time| time))]);
+    [
+        feel,
+        sound,
+        pulse_clarity(notes, clock),
+        complexity,
+        key::tracks(&blocks, clock, f64::NAN),
+        chords::tracks(&blocks, clock),
+    ]
+    .concat()
+}

@@ -1,0 +1,14 @@
+//! affectid finds out how music moves its listeners.
+//!
+//! Data flows one way: each module below imports only from those above it.
+
+pub mod error;
+
+pub mod cancel;
+pub mod limits;
+
+pub mod series;
+
+pub mod read;
+
+pub mod features;

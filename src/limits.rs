@@ -1,0 +1,41 @@
+//! The stated limits. Input beyond them is refused before any heavy work.
+
+use std::ops::RangeInclusive;
+
+use crate::error::{Result, fail};
+
+pub const SONG_SECONDS: f64 = 12.0 * 3600.0;
+pub const SONG_ROWS: usize = 2_000_000;
+/// Rows per second.
+pub const RATE: RangeInclusive<f64> = 0.01..=100.0;
+/// Samples per second in an audio file.
+pub const SAMPLE_RATE: RangeInclusive<u32> = 1000..=768_000;
+/// Any of `na`, `nb`, `nc`, `nd`, `nf` and `order`, and the number of time constants.
+pub const ORDER: usize = 30;
+/// `nk`, in rows.
+pub const DELAY: usize = 200;
+pub const PARAMETERS: usize = 4000;
+pub const OUTPUTS: usize = 32;
+/// Size of a table or a MIDI file, which are read whole.
+pub const FILE_BYTES: u64 = 1 << 30;
+/// Size of a number in a table; fourth powers of it must stay finite.
+pub const MAGNITUDE: f64 = 1e30;
+/// Songs in a support vector regression, whose kernel matrix grows with their square.
+pub const SVR_SONGS: usize = 5000;
+
+pub fn check_rate(rate: f64) -> Result<()> {
+    if !RATE.contains(&rate) {
+        fail!("rate {rate} is outside the limit of {} to {} rows per second", RATE.start(), RATE.end());
+    }
+    Ok(())
+}
+
+pub fn check_length(seconds: f64, rate: f64) -> Result<()> {
+    if seconds > SONG_SECONDS {
+        fail!("{seconds:.0} s is beyond the limit of {} hours for one song", SONG_SECONDS / 3600.0);
+    }
+    if seconds * rate > SONG_ROWS as f64 {
+        fail!("{seconds:.0} s at {rate} rows per second is beyond the limit of {SONG_ROWS} rows for one song");
+    }
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! Beat times: plain lists, Audacity labels and Sonic Visualiser layers all keep them in the first column.
+
+use std::path::Path;
+
+use super::Naming;
+use super::columns::Role;
+use super::table::Table;
+use crate::error::{Error, Result};
+
+/// Strictly increasing seconds, at least two.
+pub fn read(path: &Path) -> Result<Vec<f64>> {
+    let table = Table::read(path, &Naming::default())?;
+    let named = table.header.iter().enumerate().find_map(|(column, name)| Some((column, Role::of(name).time_unit()?)));
+    let after_index = usize::from(table.has_header && table.header[0].is_empty());
+    let (column, unit) = named.unwrap_or((after_index, None));
+    let beats = table.times(column, unit)?;
+    if let Some(row) = (1..beats.len()).find(|&row| beats[row] <= beats[row - 1]) {
+        return Err(
+            table.error(row, format!("the beat at {} s is not after the one at {} s", beats[row], beats[row - 1]))
+        );
+    }
+    if beats.len() < 2 {
+        return Err(Error::in_file(path, "a tempo needs at least two beats"));
+    }
+    Ok(beats)
+}

@@ -1,0 +1,74 @@
+//! Files in, plain values out.
+
+pub mod audio;
+pub mod beats;
+mod cells;
+mod columns;
+pub mod feature_table;
+pub mod midi;
+mod mp3_gaps;
+mod number;
+pub mod ratings;
+mod resample;
+mod riff;
+pub mod song_table;
+pub mod table;
+
+use std::path::Path;
+
+pub use columns::{Naming, TimeUnit};
+
+use crate::error::{Error, InFile, Result};
+use crate::limits;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Audio,
+    Midi,
+    Table,
+}
+
+impl FileKind {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "wav" | "wave" | "flac" | "mp3" | "ogg" | "oga" | "opus" | "aif" | "aiff" | "aifc" | "m4a" | "mp4"
+            | "aac" | "caf" => Some(Self::Audio),
+            "mid" | "midi" | "smf" | "kar" => Some(Self::Midi),
+            "csv" | "tsv" | "txt" | "dat" | "xlsx" | "beats" | "lab" => Some(Self::Table),
+            _ => None,
+        }
+    }
+}
+
+/// The file's name without its folder or extension.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A song's name from a cell that may hold the path of its media file, written on any system.
+fn song_name(cell: &str) -> String {
+    let cell = cell.trim_matches('\'');
+    let file = Path::new(cell.rsplit(['/', '\\']).next().unwrap_or(cell));
+    let is_video =
+        |extension: &str| ["avi", "mov", "mkv", "wmv", "mpg", "webm"].contains(&extension.to_lowercase().as_str());
+    let is_media = matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
+        || file.extension().and_then(|extension| extension.to_str()).is_some_and(is_video);
+    if is_media { stem(file) } else { cell.to_owned() }
+}
+
+fn check_size(path: &Path) -> Result<()> {
+    if path.metadata().in_file(path)?.len() > limits::FILE_BYTES {
+        return Err(Error::in_file(path, format!("is larger than the limit of {} MB", limits::FILE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+fn bytes(path: &Path) -> Result<Vec<u8>> {
+    check_size(path)?;
+    std::fs::read(path).in_file(path)
+}
+
+/// UTF-8, or UTF-16 with a byte-order mark.
+pub fn text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&bytes(path)?).0.into_owned())
+}

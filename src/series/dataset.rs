@@ -1,0 +1,91 @@
+//! Songs as rows of inputs and outputs.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+/// One song from the first row of its music to the last, rated or not.
+#[derive(Debug, Clone, Default)]
+pub struct Recording {
+    pub name: String,
+    /// Songs of one group stay in one fold.
+    pub group: Option<String>,
+    /// The row, counted from the audio's start, at which the columns begin.
+    pub first_row: usize,
+    pub rows: usize,
+    /// Rows before a last one that was repeated only to meet the ratings.
+    pub music_rows: usize,
+    /// A column per input, without gaps; empty where the song lacks that input.
+    pub inputs: Vec<Vec<f64>>,
+    /// A column per output, with NaN where there is no rating.
+    pub outputs: Vec<Vec<f64>>,
+    /// The rows used: unbroken stretches in which every output is rated.
+    pub segments: Vec<Range<usize>>,
+}
+
+impl Recording {
+    /// Every column that is not empty must have `rows` values.
+    pub fn new(name: impl Into<String>, rows: usize, inputs: Vec<Vec<f64>>, outputs: Vec<Vec<f64>>) -> Self {
+        let rated = |row: &usize| !outputs.is_empty() && outputs.iter().all(|output| output[*row].is_finite());
+        let mut segments: Vec<Range<usize>> = Vec::new();
+        for row in (0..rows).filter(rated) {
+            match segments.last_mut() {
+                Some(segment) if segment.end == row => segment.end += 1,
+                _ => segments.push(row..row + 1),
+            }
+        }
+        Self { name: name.into(), rows, music_rows: rows, inputs, outputs, segments, ..Self::default() }
+    }
+
+    pub fn rows_used(&self) -> usize {
+        self.segments.iter().map(Range::len).sum()
+    }
+
+    pub fn used(&self) -> impl Iterator<Item = usize> + Clone + '_ {
+        self.segments.iter().flat_map(Range::clone)
+    }
+
+    /// The rows used that have `lag` rows before them in their own segment.
+    pub fn segments_after(&self, lag: usize) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
+        self.segments.iter().map(move |segment| segment.start + lag..segment.end).filter(|rows| !rows.is_empty())
+    }
+
+    /// The mean of `column` over the rows used, or over the music in a song without ratings.
+    pub fn mean_of(&self, column: &[f64]) -> f64 {
+        match self.rows_used() {
+            0 => super::stats::mean(&column[..self.music_rows]),
+            count => {
+                self.segments.iter().map(|rows| super::linalg::sum(&column[rows.clone()])).sum::<f64>() / count as f64
+            }
+        }
+    }
+
+    /// Seconds from the audio's start to the start of `row`.
+    pub fn time(&self, row: usize, rate: f64) -> f64 {
+        (self.first_row + row) as f64 / rate
+    }
+}
+
+/// The songs that a model may learn from, in byte order of their names.
+#[derive(Debug, Clone, Default)]
+pub struct Dataset {
+    /// Rows per second.
+    pub rate: f64,
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
+    pub songs: Vec<Arc<Recording>>,
+}
+
+impl Dataset {
+    pub fn rows_used(&self) -> usize {
+        self.songs.iter().map(|song| song.rows_used()).sum()
+    }
+
+    pub fn song_index(&self, name: &str) -> Option<usize> {
+        self.songs.binary_search_by(|song| song.name.as_str().cmp(name)).ok()
+    }
+
+    /// The same columns for other songs.
+    pub fn with_songs(&self, songs: Vec<Arc<Recording>>) -> Self {
+        Self { rate: self.rate, inputs: self.inputs.clone(), outputs: self.outputs.clone(), songs }
+    }
+}

@@ -1,0 +1,161 @@
+//! Descriptive statistics and the distributions behind significance.
+
+use statrs::distribution::{ChiSquared, ContinuousCDF, Normal, StudentsT};
+
+use super::linalg::sum;
+
+/// Standard deviations on each side of a 98% interval.
+pub const Z98: f64 = 2.326_347_874_040_841;
+
+/// NaN for no values.
+pub fn mean(values: &[f64]) -> f64 {
+    sum(values) / values.len() as f64
+}
+
+/// The mean of the values that are not gaps, if there are any.
+pub fn mean_of_known(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let known = values.into_iter().filter(|value| value.is_finite());
+    let (total, count) = known.fold((0.0, 0.0), |(total, count), value| (total + value, count + 1.0));
+    finite(total / count)
+}
+
+/// The sample variance, which divides by n − 1; NaN for fewer than two values.
+pub fn variance(values: &[f64]) -> f64 {
+    let centre = mean(values);
+    values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / values.len().saturating_sub(1) as f64
+}
+
+/// Reorders `values`; NaN for none.
+pub fn median(values: &mut [f64]) -> f64 {
+    quantile(values, 0.5)
+}
+
+/// Reorders `values`, and interpolates between the two nearest; NaN for none.
+pub fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let place = share * last as f64;
+    let (_, &mut below, rest) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let above = rest.iter().copied().reduce(f64::min).unwrap_or(below);
+    below + (above - below) * place.fract()
+}
+
+pub fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
+}
+
+/// The least and the greatest of the values that are not gaps.
+pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+    let known = values.into_iter().filter(|value| value.is_finite());
+    known.map(|value| (value, value)).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
+}
+
+/// The position of the first greatest value.
+pub fn argmax(values: impl IntoIterator<Item = f64>) -> Option<usize> {
+    let known = values.into_iter().enumerate().filter(|(_, value)| !value.is_nan());
+    known.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(index, _)| index)
+}
+
+/// Means and centred sums of squares of paired values.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Paired {
+    pub count: f64,
+    pub mean_x: f64,
+    pub mean_y: f64,
+    pub xx: f64,
+    pub yy: f64,
+    pub xy: f64,
+}
+
+impl Paired {
+    /// Pairs with a gap on either side are left out.
+    pub fn of(pairs: impl Iterator<Item = (f64, f64)>) -> Self {
+        let mut sums = Self::default();
+        let mut origin = None;
+        for (x, y) in pairs.filter(|(x, y)| x.is_finite() && y.is_finite()) {
+            // Measuring from the first pair keeps the one-pass sums from cancelling.
+            let (x0, y0) = *origin.get_or_insert((x, y));
+            let (x, y) = (x - x0, y - y0);
+            sums.count += 1.0;
+            sums.mean_x += x;
+            sums.mean_y += y;
+            sums.xx += x * x;
+            sums.yy += y * y;
+            sums.xy += x * y;
+        }
+        let Some((x0, y0)) = origin else { return sums };
+        let (count, x, y) = (sums.count, sums.mean_x / sums.count, sums.mean_y / sums.count);
+        let (xx, yy) = ((sums.xx - count * x * x).max(0.0), (sums.yy - count * y * y).max(0.0));
+        Self { count, mean_x: x + x0, mean_y: y + y0, xx, yy, xy: sums.xy - count * x * y }
+    }
+
+    pub fn of_slices(x: &[f64], y: &[f64]) -> Self {
+        Self::of(x.iter().copied().zip(y.iter().copied()))
+    }
+
+    /// Pearson's correlation; none when either side is constant.
+    pub fn r(&self) -> Option<f64> {
+        finite(self.xy / (self.xx.sqrt() * self.yy.sqrt())).map(|r| r.clamp(-1.0, 1.0))
+    }
+
+    /// Lin's concordance correlation.
+    pub fn concordance(&self) -> Option<f64> {
+        finite(2.0 * self.xy / (self.xx + self.yy + self.count * (self.mean_x - self.mean_y).powi(2)))
+    }
+
+    /// The two-sided p of the correlation.
+    pub fn p(&self) -> Option<f64> {
+        let (r, freedom) = (self.r()?, self.count - 2.0);
+        student_p(r * (freedom / (1.0 - r * r)).sqrt(), freedom)
+    }
+}
+
+/// The two-sided p of a t statistic.
+pub fn student_p(t: f64, freedom: f64) -> Option<f64> {
+    let distribution = StudentsT::new(0.0, 1.0, freedom).ok().filter(|_| !t.is_nan())?;
+    Some(if t.is_infinite() { 0.0 } else { 2.0 * distribution.sf(t.abs()) })
+}
+
+/// The half-width of a 98% interval, in estimated standard deviations.
+pub fn student_98(freedom: f64) -> f64 {
+    StudentsT::new(0.0, 1.0, freedom).map_or(Z98, |distribution| distribution.inverse_cdf(0.99))
+}
+
+pub fn chi_squared_p(statistic: f64, freedom: f64) -> Option<f64> {
+    Some(ChiSquared::new(freedom).ok()?.sf(finite(statistic)?))
+}
+
+/// The z beyond which one of `tests` two-sided tests counts at 98% overall (Bonferroni).
+pub fn z98_among(tests: usize) -> f64 {
+    Normal::standard().inverse_cdf(1.0 - 0.01 / tests.max(1) as f64)
+}
+
+/// A standard normal draw.
+pub fn gaussian(rng: &mut fastrand::Rng) -> f64 {
+    Normal::standard().inverse_cdf(rng.f64().max(f64::MIN_POSITIVE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn medians_of_odd_and_even_counts() {
+        assert_eq!(median(&mut [3.0, 1.0, 2.0]), 2.0);
+        assert_eq!(median(&mut [4.0, 1.0, 2.0, 9.0]), 3.0);
+    }
+
+    #[test]
+    fn correlation_and_concordance_follow_by_hand() {
+        let pairs = Paired::of_slices(&[1.0, 2.0, 3.0, f64::NAN], &[2.0, 3.0, 4.0, 9.0]);
+        assert!((pairs.r().unwrap() - 1.0).abs() < 1e-12);
+        assert!((pairs.concordance().unwrap() - 4.0 / 7.0).abs() < 1e-12);
+        assert_eq!(Paired::of_slices(&[0.1; 7], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0]).r(), None);
+    }
+
+    #[test]
+    fn tail_probabilities_match_printed_tables() {
+        assert!((student_p(2.228, 10.0).unwrap() - 0.05).abs() < 1e-4);
+        assert!((chi_squared_p(18.307, 10.0).unwrap() - 0.05).abs() < 1e-4);
+        assert!((z98_among(1) - Z98).abs() < 1e-9);
+    }
+}
