@@ -12,3 +12,11 @@ pub mod series;
 pub mod read;
 
 pub mod features;
+
+pub mod ratings;
+
+pub mod model;
+
+pub mod validate;
+
+pub mod regress;

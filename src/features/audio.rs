@@ -10,7 +10,6 @@ use super::notes::NoteRows;
 use super::onsets::OnsetFunctions;
 use super::spectrum::SpectrumRows;
 use super::stft::{FAST, Frame, LONG, SHORT, Stft};
-use super::texture::TextureRows;
 use super::tones::ToneRows;
 use super::{Clock, Family, Measured, Settings, Track, peaks, tempo};
 use crate::read::audio::SAMPLE_RATE;
@@ -39,8 +38,8 @@ impl LongFamilies {
         self.loudness.iter_mut().for_each(|rows| rows.add(frame));
         self.tones.iter_mut().for_each(|rows| rows.add(frame));
         if self.key.is_some() || self.notes.is_some() {
-            peaks::find_prominent(frame.intensity, &mut self.peaks);
-            self.key.iter_mut().for_each(|rows| rows.add(frame, &self.peaks));
+            let bass = peaks::find_prominent(frame.intensity, &mut self.peaks);
+            self.key.iter_mut().for_each(|rows| rows.add(frame, &self.peaks[bass..]));
             self.notes.iter_mut().for_each(|rows| rows.add(frame, &self.peaks));
         }
     }
@@ -52,7 +51,6 @@ struct FastFamilies {
     flux: Vec<f32>,
     spectrum: Option<SpectrumRows>,
     onsets: Option<OnsetFunctions>,
-    texture: Option<TextureRows>,
 }
 
 impl FastFamilies {
@@ -61,7 +59,6 @@ impl FastFamilies {
         self.flux.push(self.mel.onset_strength());
         self.spectrum.iter_mut().for_each(|rows| rows.add(frame, &self.mel));
         self.onsets.iter_mut().for_each(|functions| functions.add(frame));
-        self.texture.iter_mut().for_each(|rows| rows.add(frame, &self.mel));
     }
 }
 
@@ -83,7 +80,6 @@ impl Analyser {
             flux: Vec::new(),
             spectrum: wants(Spectrum).then(|| SpectrumRows::new(rate, gain_db)),
             onsets: wants(Onsets).then(OnsetFunctions::default),
-            texture: wants(Texture).then(|| TextureRows::new(rate)),
         };
         Self {
             rate,
@@ -92,7 +88,7 @@ impl Analyser {
             samples: 0,
             long: [Loudness, Tones, Key, Notes].into_iter().any(wants).then(|| (stft(LONG), long())),
             short: wants(Marsyas).then(|| (stft(SHORT), MarsyasRows::new(rate))),
-            fast: [Tempo, Spectrum, Onsets, Texture].into_iter().any(wants).then(|| (stft(FAST), fast())),
+            fast: [Tempo, Spectrum, Onsets].into_iter().any(wants).then(|| (stft(FAST), fast())),
         }
     }
 
@@ -134,7 +130,6 @@ impl Analyser {
                 results.push((Family::Tempo, Some(tempo::tracked(&measured.beats, clock))));
             }
             results.push((Family::Spectrum, fast.spectrum.map(|rows| rows.finish(clock))));
-            results.push((Family::Texture, fast.texture.map(|rows| rows.finish(clock))));
             results.push((Family::Onsets, fast.onsets.map(|all| all.finish(&fast.flux, clock, self.preferred_bpm))));
         }
         // What silence leaves undefined throughout is 0, so audio never lacks a feature.

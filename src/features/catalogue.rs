@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{chords, key, loudness, marsyas, midi, notes, onsets, spectrum, tempo, texture, tones, voices};
+use super::{chords, key, loudness, marsyas, midi, notes, onsets, spectrum, tempo, tones, voices};
 
 /// Features that are computed together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,7 +13,6 @@ pub enum Family {
     Tempo,
     Spectrum,
     Onsets,
-    Texture,
     Key,
     Notes,
     Voices,
@@ -33,7 +32,6 @@ impl Family {
             Self::Tempo => "tempo",
             Self::Spectrum => "spectral shape",
             Self::Onsets => "onsets and pulse",
-            Self::Texture => "texture",
             Self::Key => "chroma and key",
             Self::Notes => "notes and chords",
             Self::Voices => "MIDI voices",
@@ -136,7 +134,6 @@ static DECLARED: LazyLock<Vec<Feature>> = LazyLock::new(|| {
         (Family::Tempo, tempo::declared()),
         (Family::Spectrum, spectrum::declared()),
         (Family::Onsets, onsets::declared()),
-        (Family::Texture, texture::declared()),
         (Family::Key, [key::declared_chroma(), key::declared()].concat()),
         (Family::Notes, [notes::declared(), chords::declared()].concat()),
         (Family::Voices, voices::declared()),

@@ -306,7 +306,7 @@ fn silence_and_short_clips_give_finite_rows() {
 #[test]
 fn a_family_gives_the_same_values_alone_as_with_others() {
     let samples = clicks(6.0, |_| 110.0);
-    let together = measure(&samples, &[Family::Loudness, Family::Tempo, Family::Notes, Family::Texture]);
+    let together = measure(&samples, &[Family::Loudness, Family::Tempo, Family::Notes, Family::Onsets]);
     assert_eq!(together.tracks["tempo"], measure(&samples, &[Family::Tempo]).tracks["tempo"]);
     assert_eq!(measure(&samples, &[Family::Loudness]).tracks.len(), 4);
 }

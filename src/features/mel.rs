@@ -47,16 +47,11 @@ impl MelBands {
         self.now.unwrap_or([0.0; BANDS])
     }
 
-    /// dB since the frame before; 0 in the first frame.
-    pub fn changes(&self) -> [f32; BANDS] {
-        self.now
-            .zip(self.before)
-            .map_or([0.0; BANDS], |(now, before)| std::array::from_fn(|band| now[band] - before[band]))
-    }
-
-    /// The mean rise over the bands, in dB.
+    /// The mean rise over the bands, in dB; 0 in the first frame.
     pub fn onset_strength(&self) -> f32 {
-        vector::sum(&self.changes().map(|change| change.max(0.0))) / BANDS as f32
+        let rises =
+            |(now, before): ([f32; BANDS], [f32; BANDS])| vector::sum_pairs(&now, &before, |a, b| (a - b).max(0.0));
+        self.now.zip(self.before).map_or(0.0, rises) / BANDS as f32
     }
 }
 

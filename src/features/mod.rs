@@ -20,7 +20,6 @@ mod rows;
 mod spectrum;
 mod stft;
 pub mod tempo;
-mod texture;
 mod tonalness;
 mod tones;
 mod vector;

@@ -21,13 +21,14 @@ const OVERTONES: [(usize, f32); 5] = [(12, 0.6), (19, 0.5), (24, 0.4), (28, 0.3)
 
 pub struct NoteRows {
     blocks: Vec<Chroma>,
-    previous: [f32; PITCHES],
+    /// The amplitudes of the last three frames, oldest first, relative to each frame's strongest.
+    recent: [[f32; PITCHES]; 3],
     tallies: RowTallies<4>,
 }
 
 impl NoteRows {
     pub fn new(rate: f64) -> Self {
-        Self { blocks: Vec::new(), previous: [0.0; PITCHES], tallies: RowTallies::new(rate) }
+        Self { blocks: Vec::new(), recent: [[0.0; _]; _], tallies: RowTallies::new(rate) }
     }
 
     pub fn add(&mut self, frame: &Frame, peaks: &[Peak]) {
@@ -36,18 +37,21 @@ impl NoteRows {
         let strongest = amplitudes.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         let chroma = block_at(&mut self.blocks, frame.time);
         let mut sums = [0.0; 4];
+        self.recent.rotate_left(1);
+        let earlier = std::mem::replace(&mut self.recent[2], [0.0; _]);
         for pitch in 0..PITCHES {
-            let amplitude = amplitudes[pitch].max(0.0);
-            OVERTONES.iter().for_each(|(above, share)| amplitudes[pitch + above] -= share * amplitude);
-            let presence = f64::from((amplitude / strongest - 0.1).max(0.0)).sqrt();
-            let beginning =
-                f64::from((amplitude - std::mem::replace(&mut self.previous[pitch], amplitude)).max(0.0) / strongest);
-            chroma[pitch % 12] += presence;
-            for (sum, value) in
-                sums.iter_mut().zip([beginning, beginning * pitch as f64, beginning * (pitch * pitch) as f64, presence])
-            {
-                *sum += value;
+            let amplitude = amplitudes[pitch];
+            if amplitude <= 0.0 {
+                continue;
             }
+            OVERTONES.iter().for_each(|(above, share)| amplitudes[pitch + above] -= share * amplitude);
+            let relative = amplitude / strongest;
+            self.recent[2][pitch] = relative;
+            let presence = f64::from((relative - 0.1).max(0.0)).sqrt();
+            let beginning = f64::from((relative - earlier[pitch]).max(0.0)).powi(2);
+            chroma[pitch % 12] += presence;
+            let values = [beginning, beginning * pitch as f64, beginning * (pitch * pitch) as f64, presence];
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }
         self.tallies.add(frame.time, frame.is_audible(), sums);
     }

@@ -35,7 +35,7 @@ pub fn declared() -> Vec<Declared> {
         declare(
             "articulation",
             "",
-            "the share of each interval between onsets in which the sound is held; 1 is legato",
+            "the share of the sound that lasts through the 50 ms before the next onset; near 1 is legato",
         )
         .proxy(),
     ]
@@ -47,12 +47,18 @@ pub const EVENT_CONTEXT: f64 = 2.0;
 /// Real and imaginary parts, by bin.
 type Split = [[f32; FAST.bins()]; 2];
 
+/// Fourth roots of the intensities up to 8 kHz.
+type Strengths = [f32; 368];
+
 /// The onset functions besides the flux.
 pub struct OnsetFunctions {
     high_frequency_content: Vec<f32>,
     complex_domain: Vec<f32>,
     /// √ of the frame's intensity.
     envelope: Vec<f32>,
+    /// The share of the sound that has lasted the 50 ms up to each frame.
+    kept: Vec<f32>,
+    recent: Box<[Strengths; 5]>,
     frequencies: Vec<f32>,
     /// The last frame's phase as a unit vector, and the next frame as a steady sound would continue it.
     phase: Box<Split>,
@@ -65,6 +71,8 @@ impl Default for OnsetFunctions {
             high_frequency_content: Vec::new(),
             complex_domain: Vec::new(),
             envelope: Vec::new(),
+            kept: Vec::new(),
+            recent: Box::new([[0.0; _]; _]),
             frequencies: FAST.frequencies(),
             phase: Box::new([[0.0; _]; 2]),
             expected: Box::new([[0.0; _]; 2]),
@@ -79,6 +87,8 @@ impl OnsetFunctions {
         // Two frames must pass before a phase can be continued.
         self.complex_domain.push(if self.envelope.len() < 2 { 0.0 } else { audible * surprise });
         self.high_frequency_content.push(audible * vector::dot(frame.intensity, &self.frequencies));
+        let oldest = self.kept.len() % self.recent.len();
+        self.kept.push(share_kept(frame.intensity, &mut self.recent[oldest]));
         self.envelope.push(audible * frame.total.sqrt());
     }
 
@@ -97,7 +107,7 @@ impl OnsetFunctions {
             let rate = |function| onsets(function, &span).len() as f64 / clock.length(&span);
             [strength.unwrap_or(0.0), rate(0), rate(1), rate(2), rate(3)]
         });
-        let holds = holds(&self.envelope, &frames[0]);
+        let holds = holds(&self.kept, &frames[0]);
         let feel = clock.tracks(EVENT_CONTEXT, |span| {
             let held = mean_of_known(within(&holds, &span, |hold| hold.0).iter().map(|hold| hold.1));
             [pulse::speed(onsets(0, &span).len(), &span), held.unwrap_or(f64::NAN)]
@@ -157,14 +167,21 @@ fn attack_tracks(envelope: &[f32], onsets: &[usize], clock: Clock) -> Vec<Track>
     })
 }
 
-/// `(seconds, share held)` for each interval between onsets of up to 0.8 s.
-fn holds(envelope: &[f32], onsets: &[usize]) -> Vec<(f64, f64)> {
-    let hold = |pair: &[usize]| {
-        let interval = &envelope[pair[0]..pair[1]];
-        let crest = interval.iter().copied().fold(0.0, f32::max);
-        (seconds(pair[0]), f64::from(vector::sum(interval) / crest) / interval.len() as f64)
-    };
-    onsets.windows(2).filter(|pair| pair[1] - pair[0] <= 80).map(hold).collect()
+/// `(seconds, share kept)` just before each onset that comes within 0.8 s of the last.
+/// Detached notes are dying away there, and joined ones are not.
+fn holds(kept: &[f32], onsets: &[usize]) -> Vec<(f64, f64)> {
+    let is_joined = |pair: &&[usize]| (7..=80).contains(&(pair[1] - pair[0]));
+    onsets.windows(2).filter(is_joined).map(|pair| (seconds(pair[0]), kept[pair[1] - 3].into())).collect()
+}
+
+/// The share of the partials' strength in `earlier` that is still there, which then takes its place.
+#[multiversion(targets("x86_64+avx2"))]
+fn share_kept(intensity: &[f32], earlier: &mut Strengths) -> f32 {
+    let mut now: Strengths = [0.0; _];
+    now.iter_mut().zip(intensity).for_each(|(strength, intensity)| *strength = intensity.sqrt().sqrt());
+    let share = vector::sum_pairs(&now, earlier, |a, b| if a < b { a } else { b }) / vector::sum(earlier).max(1e-9);
+    *earlier = now;
+    share
 }
 
 /// Rows take the 8 s around them; the whole song takes all of it at once.

@@ -118,12 +118,13 @@ pub fn find_tones(intensity: &[f32]) -> Vec<Tone> {
     tones
 }
 
-/// Peaks from bin 10 up that are within 30 dB of the strongest. Unlike tones they may crowd each other,
-/// which keeps the thirds below middle C.
-pub fn find_prominent(intensity: &[f32], peaks: &mut Vec<Peak>) {
+/// Peaks within 30 dB of the strongest from bin 10 up. Unlike tones they may crowd each other, which keeps
+/// the thirds below middle C. Returns how many lie in bins 5 to 9, too low for their pitch class to be sure.
+pub fn find_prominent(intensity: &[f32], peaks: &mut Vec<Peak>) -> usize {
     let strongest = intensity[10..=LAST_PEAK_BIN].iter().copied().fold(0.0, f32::max);
     let mut bins = Vec::with_capacity(128);
-    maxima(intensity, 10, SILENCE.max(strongest / 1000.0), 0.0, &mut bins);
+    maxima(intensity, 5, SILENCE.max(strongest / 1000.0), 0.0, &mut bins);
     peaks.clear();
     peaks.extend(bins.iter().map(|&bin| Peak::at(bin, intensity)));
+    bins.partition_point(|&bin| bin < 10)
 }

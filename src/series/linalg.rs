@@ -14,9 +14,16 @@ const LANES: usize = 4;
 const DEPENDENT: f64 = 1e-11;
 
 pub fn sum(values: &[f64]) -> f64 {
+    sum_of(values, |value| value)
+}
+
+#[inline(always)]
+pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     let (chunks, rest) = values.as_chunks::<8>();
-    let lanes = chunks.iter().fold([0.0; 8], |lanes, chunk| std::array::from_fn(|lane| lanes[lane] + chunk[lane]));
-    lanes.iter().chain(rest).sum()
+    let lanes =
+        chunks.iter().fold([0.0; 8], |lanes, chunk| std::array::from_fn(|lane| lanes[lane] + term(chunk[lane])));
+    let [a, b, c, d] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 4]);
+    rest.iter().fold((a + c) + (b + d), |total, &value| total + term(value))
 }
 
 /// The products of `A` columns with `B` columns, over the length of the first.
@@ -115,6 +122,11 @@ impl Factor {
 
     pub fn is_dependent(&self, column: usize) -> bool {
         self.reciprocal[column] == 0.0
+    }
+
+    /// ln det, over the columns that are not set aside.
+    pub fn ln_determinant(&self) -> f64 {
+        self.reciprocal.iter().filter(|&&reciprocal| reciprocal > 0.0).map(|reciprocal| -2.0 * reciprocal.ln()).sum()
     }
 
     /// Solves the normal equations; a column that is set aside gets 0.

@@ -92,6 +92,21 @@ impl Paired {
         Self::of(x.iter().copied().zip(y.iter().copied()))
     }
 
+    /// Becomes the sums of both sets of pairs together.
+    pub fn join(&mut self, other: &Self) {
+        if other.count == 0.0 {
+            return;
+        }
+        let share = other.count / (self.count + other.count);
+        let (dx, dy, weight) = (other.mean_x - self.mean_x, other.mean_y - self.mean_y, self.count * share);
+        self.count += other.count;
+        self.mean_x += share * dx;
+        self.mean_y += share * dy;
+        self.xx += other.xx + weight * dx * dx;
+        self.yy += other.yy + weight * dy * dy;
+        self.xy += other.xy + weight * dx * dy;
+    }
+
     /// Pearson's correlation; none when either side is constant.
     pub fn r(&self) -> Option<f64> {
         finite(self.xy / (self.xx.sqrt() * self.yy.sqrt())).map(|r| r.clamp(-1.0, 1.0))
@@ -115,9 +130,9 @@ pub fn student_p(t: f64, freedom: f64) -> Option<f64> {
     Some(if t.is_infinite() { 0.0 } else { 2.0 * distribution.sf(t.abs()) })
 }
 
-/// The half-width of a 98% interval, in estimated standard deviations.
-pub fn student_98(freedom: f64) -> f64 {
-    StudentsT::new(0.0, 1.0, freedom).map_or(Z98, |distribution| distribution.inverse_cdf(0.99))
+/// The half-width, in estimated standard deviations, of an interval that covers with probability `coverage`.
+pub fn student_width(coverage: f64, freedom: f64) -> Option<f64> {
+    Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.5 + coverage / 2.0))
 }
 
 pub fn chi_squared_p(statistic: f64, freedom: f64) -> Option<f64> {

@@ -1,0 +1,235 @@
+//! Fits `lags` by two ridge regressions: the changes on rows centred within each song, then the songs' levels.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::lags::{Kind, Lags};
+use super::level::{self, Regression, Summary, best_step, ridge_at};
+use super::moments::Products;
+use super::{Bench, Centre, Column, Memo, Moments, Ridge, Scaling, Source, Structure};
+use crate::cancel::Cancel;
+use crate::error::Result;
+use crate::series::FoldSet;
+use crate::series::linalg::{Factor, add_scaled};
+use crate::series::stats::{Paired, finite, mean};
+
+/// To choose the ridge, folds are joined into this many blocks and each block inside the training set is held out
+/// in turn. Different training sets then ask for the same few fits.
+const BLOCKS: usize = 5;
+
+pub(super) struct LagsEstimator<'a> {
+    bench: &'a Bench,
+    form: Lags,
+    sources: Vec<Source>,
+    ridges: [Ridge; 2],
+    /// The outputs themselves come first.
+    columns: Vec<Column>,
+    /// The column of each coefficient, for those that have one.
+    column_of: Vec<Option<usize>>,
+    /// By output: its regressors, and the first output that has the same ones.
+    regressors: Vec<(Vec<usize>, usize)>,
+    moments: Moments,
+    /// By column and song: the mean over the music, and over the rows used.
+    column_means: Vec<Arc<Vec<[f64; 2]>>>,
+    sums: Memo<FoldSet, Arc<(Products, Vec<f64>)>>,
+    /// By training set, ridge and first output of a kind: the weights by column for each such output.
+    solutions: Memo<(FoldSet, u64, usize), Arc<Vec<Vec<f64>>>>,
+}
+
+pub(super) struct Estimate {
+    pub theta: Vec<f64>,
+    /// Each output's level at the training means.
+    pub intercepts: Vec<f64>,
+    /// By output: the ridge of the changes, and that of the level.
+    pub ridges: Vec<[f64; 2]>,
+}
+
+impl<'a> LagsEstimator<'a> {
+    pub fn new(bench: &'a Bench, structure: &Structure, sources: &[Source], cancel: &Cancel) -> Result<Self> {
+        let form = Lags::new(structure);
+        let mut columns: IndexSet<Column> = (0..form.outputs).map(|output| Column::Output { output, lag: 0 }).collect();
+        let column = |&(_, kind): &(usize, Kind)| match kind {
+            Kind::Lagged { input, delay, tau } => {
+                Some(Column::Lagged { source: sources[input], delay, tau: form.taus[tau].to_bits() })
+            }
+            Kind::Start { tau, level_of } => Some(Column::Decay { tau: form.taus[tau].to_bits(), level_of }),
+            Kind::Carry | Kind::Impression { .. } => None,
+        };
+        let mut column_of = Vec::new();
+        let mut own = vec![Vec::new(); form.outputs];
+        for coefficient in &form.coefficients {
+            let place = column(coefficient).map(|column| columns.insert_full(column).0);
+            // A time constant that is listed twice has one column, which goes to the first.
+            let place = place.filter(|place| !own[coefficient.0].contains(place));
+            own[coefficient.0].extend(place);
+            column_of.push(place);
+        }
+        let regressors =
+            own.iter().map(|list| (list.clone(), own.iter().position(|other| other == list).unwrap_or(0))).collect();
+        let columns: Vec<Column> = columns.into_iter().collect();
+        let means = |&column: &Column| {
+            let of_song = |song: &Arc<crate::series::Recording>| {
+                let mut values = vec![0.0; song.rows];
+                column.write(&mut values, song, bench.data.rate, None);
+                [mean(&values[..song.music_rows]), song.mean_of(&values)]
+            };
+            bench.column_means.get(column, || Arc::new(bench.data.songs.iter().map(of_song).collect()))
+        };
+        Ok(Self {
+            moments: Moments::new(bench, &columns, Centre::Song, 0, cancel)?,
+            column_means: columns.iter().filter(|_| structure.centre == Centre::Global).map(means).collect(),
+            ridges: [structure.ridge, structure.level_ridge],
+            sources: sources.to_vec(),
+            sums: Memo::default(),
+            solutions: Memo::default(),
+            bench,
+            form,
+            columns,
+            column_of,
+            regressors,
+        })
+    }
+
+    /// The products over `training`, and what one unit of ridge adds to each column's own.
+    fn sums(&self, training: FoldSet) -> Arc<(Products, Vec<f64>)> {
+        self.sums.get(training, || {
+            let products = self.moments.over(self.bench, training);
+            let penalty = |column: &Column| match *column {
+                Column::Lagged { source, .. } => {
+                    products.rows as f64 * self.bench.input_size(source, training).sd().powi(2)
+                }
+                _ => 0.0,
+            };
+            let penalties = self.columns.iter().map(penalty).collect();
+            Arc::new((products, penalties))
+        })
+    }
+
+    /// The weight of every column in one output's changes.
+    fn changes(&self, training: FoldSet, ridge: f64, output: usize) -> Vec<f64> {
+        let (regressors, first) = &self.regressors[output];
+        let solve = || {
+            let (products, penalties) = &*self.sums(training);
+            let songs = self.bench.folds.songs(training).count() as f64;
+            let mut normal = products.upper(regressors);
+            for (i, &column) in regressors.iter().enumerate() {
+                // Each song shows the start once, so its coefficients are shrunk only while songs are few.
+                let is_start = matches!(self.columns[column], Column::Decay { .. });
+                normal[(i, i)] += if is_start { normal[(i, i)] / (songs * songs) } else { ridge * penalties[column] };
+            }
+            let factor = Factor::new(normal);
+            let of_output = |output: usize| {
+                let mut weights = vec![0.0; self.columns.len()];
+                if self.regressors[output].1 == *first {
+                    let solved =
+                        factor.solve(&regressors.iter().map(|&column| products.at(column, output)).collect::<Vec<_>>());
+                    regressors.iter().zip(solved).for_each(|(&column, weight)| weights[column] = weight);
+                }
+                weights
+            };
+            Arc::new((0..self.form.outputs).map(of_output).collect())
+        };
+        self.solutions.get((training, ridge.to_bits(), *first), solve)[output].clone()
+    }
+
+    fn choose_ridge(&self, training: FoldSet, output: usize, cancel: &Cancel) -> f64 {
+        let all = self.bench.folds.all();
+        let block = |block: usize| all.iter().filter(|fold| fold % BLOCKS == block).collect::<FoldSet>();
+        let is_inside = |block: &FoldSet| block.count() > 0 && block.without(training).count() == 0;
+        let mut blocks: Vec<FoldSet> = (0..BLOCKS).map(block).filter(is_inside).collect();
+        if blocks.len() < 2 {
+            blocks = training.iter().map(FoldSet::only).collect();
+        }
+        if blocks.len() < 2 {
+            // One song cannot be held out from itself.
+            return 0.01;
+        }
+        let inside: FoldSet = blocks.iter().flat_map(|block| block.iter()).collect();
+        let error = |step: i32, block: FoldSet| {
+            let mut weights = self.changes(inside.without(block), ridge_at(step), output);
+            weights[output] = -1.0;
+            block.iter().map(|fold| self.moments.of_fold(fold).quadratic_form(&weights)).sum::<f64>()
+        };
+        ridge_at(best_step(|step| {
+            if cancel.check().is_ok() { blocks.iter().map(|&block| error(step, block)).sum() } else { f64::NAN }
+        }))
+    }
+
+    pub fn estimate(&self, training: FoldSet, scaling: &Scaling, cancel: &Cancel) -> Result<Estimate> {
+        let mut estimate = Estimate { theta: Vec::new(), intercepts: scaling.output_means.clone(), ridges: Vec::new() };
+        let summaries = self.summaries(training, scaling);
+        let regressions: Memo<Vec<usize>, Arc<Regression>> = Memo::default();
+        for output in 0..self.form.outputs {
+            let ridge = if let Ridge::Fixed(weight) = self.ridges[0] {
+                weight
+            } else {
+                self.choose_ridge(training, output, cancel)
+            };
+            cancel.check()?;
+            let weights = self.changes(training, ridge, output);
+            let own = || self.form.coefficients.iter().zip(&self.column_of).filter(|((to, _), _)| *to == output);
+            let is_change = |kind: &Kind| matches!(kind, Kind::Lagged { .. } | Kind::Start { .. });
+            estimate.theta.extend(
+                own().filter(|((_, kind), _)| is_change(kind)).map(|(_, column)| column.map_or(0.0, |c| weights[c])),
+            );
+            if self.column_means.is_empty() {
+                estimate.ridges.push([ridge, f64::NAN]);
+                continue;
+            }
+
+            // A level is the mean over the whole music, so the changes account for any part that was not rated.
+            let songs: Vec<usize> = self.bench.folds.songs(training).collect();
+            let mut levels: Vec<f64> =
+                self.bench.songs(training).map(|song| song.mean_of(&song.outputs[output])).collect();
+            let mut settled = vec![0.0; songs.len()];
+            for (&(_, kind), column) in own().filter_map(|(coefficient, column)| Some((coefficient, (*column)?))) {
+                for (place, &song) in songs.iter().enumerate() {
+                    let [over_music, over_used] = self.column_means[column][song];
+                    levels[place] += weights[column] * (over_music - over_used);
+                    if let Kind::Lagged { input, .. } = kind {
+                        settled[place] += weights[column] * (over_music + summaries[input][song].offset);
+                    }
+                }
+            }
+            let carry = carry(&settled, &levels);
+            add_scaled(&mut levels, -carry, &settled);
+            let inputs: Vec<usize> = own()
+                .filter_map(|((_, kind), _)| if let Kind::Impression { input } = kind { Some(*input) } else { None })
+                .collect();
+            let impressions = |&input: &usize| songs.iter().map(|&song| summaries[input][song].impression).collect();
+            let regression =
+                regressions.get(inputs.clone(), || Arc::new(Regression::new(inputs.iter().map(impressions).collect())));
+            let (intercept, weights, level_ridge) = regression.solve(&levels, self.ridges[1]);
+            estimate.theta.extend([carry].into_iter().chain(weights));
+            estimate.intercepts[output] = intercept;
+            estimate.ridges.push([ridge, level_ridge]);
+        }
+        Ok(estimate)
+    }
+
+    /// By input and song.
+    fn summaries(&self, training: FoldSet, scaling: &Scaling) -> Vec<Arc<Vec<Summary>>> {
+        let data = &self.bench.data;
+        self.bench.summaries.bound(10_000_000 / data.songs.len());
+        let of_input = |(input, &source): (usize, &Source)| {
+            let summary = |song: &Arc<_>| {
+                level::Summary::of(
+                    &source.of(song, data.rate),
+                    song,
+                    scaling.input_means[input],
+                    scaling.input_sds[input],
+                )
+            };
+            self.bench.summaries.get((source, training), || Arc::new(data.songs.iter().map(summary).collect()))
+        };
+        self.sources.iter().enumerate().filter(|_| !self.column_means.is_empty()).map(of_input).collect()
+    }
+}
+
+/// How much of the settled response shows in the songs' levels, from 0 to 1. The slope is weighted by the share that it
+/// explains, squared, so that it takes over only where levels really are the changes writ large.
+fn carry(settled: &[f64], levels: &[f64]) -> f64 {
+    let pairs = Paired::of_slices(settled, levels);
+    pairs.r().and_then(|r| finite(pairs.xy / pairs.xx * r.powi(4))).unwrap_or(0.0).clamp(0.0, 1.0)
+}

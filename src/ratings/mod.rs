@@ -1,0 +1,86 @@
+//! Listeners' curves: cleaning, consensus and agreement.
+
+mod agreement;
+mod ceiling;
+mod outliers;
+
+use serde::{Deserialize, Serialize};
+
+pub use agreement::{Agreement, WithoutRater, agreement, mean_deviation, raters_off_scale};
+pub use ceiling::{Ceiling, ceiling};
+pub use outliers::{Removed, remove_outliers};
+
+use crate::series::grid::Curve;
+use crate::series::stats::{mean, median};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Consensus {
+    #[default]
+    Median,
+    Mean,
+}
+
+impl Consensus {
+    pub fn name(self) -> &'static str {
+        if self == Self::Median { "median" } else { "mean" }
+    }
+
+    /// Reorders `values`; NaN for none.
+    pub fn of(self, values: &mut [f64]) -> f64 {
+        if self == Self::Median { median(values) } else { mean(values) }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Rater {
+    pub name: String,
+    /// One per output; empty for an output that this rater did not rate.
+    pub curves: Vec<Curve>,
+    /// Whether this was the first song that the rater heard.
+    pub heard_first: bool,
+}
+
+/// Everyone who rated one song.
+#[derive(Debug, Clone, Default)]
+pub struct Panel {
+    pub raters: Vec<Rater>,
+}
+
+impl Panel {
+    pub fn rows(&self) -> usize {
+        self.raters.iter().flat_map(|rater| &rater.curves).map(|curve| curve.values.len()).max().unwrap_or(0)
+    }
+
+    /// Applies `summarise` to the ratings of each row, of which there may be none.
+    pub fn per_row<T>(&self, output: usize, mut summarise: impl FnMut(&mut [f64]) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.raters.len());
+        let row = |row| {
+            values.clear();
+            values
+                .extend(self.raters.iter().map(|rater| rater.curves[output].at(row)).filter(|value| value.is_finite()));
+            summarise(&mut values)
+        };
+        (0..self.rows()).map(row).collect()
+    }
+
+    pub fn consensus(&self, output: usize, rule: Consensus) -> Vec<f64> {
+        self.per_row(output, |values| rule.of(values))
+    }
+
+    /// How many values were interpolated, and how many there are.
+    pub fn interpolated(&self) -> (usize, usize) {
+        let curves = || self.raters.iter().flat_map(|rater| &rater.curves);
+        let known = curves()
+            .flat_map(|curve| curve.values.iter().zip(&curve.interpolated))
+            .filter(|(value, _)| value.is_finite());
+        known.fold((0, 0), |(interpolated, all), (_, &is)| (interpolated + usize::from(is), all + 1))
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn panel_of(curves: impl IntoIterator<Item = Vec<f64>>) -> Panel {
+    let rater =
+        |(i, values)| Rater { name: format!("r{i:02}"), curves: vec![Curve::measured(values)], heard_first: false };
+    Panel { raters: curves.into_iter().enumerate().map(rater).collect() }
+}
