@@ -20,3 +20,13 @@ pub mod model;
 pub mod validate;
 
 pub mod regress;
+
+pub mod workspace;
+
+pub mod demo;
+
+pub mod report;
+
+pub mod cli;
+
+pub mod tui;

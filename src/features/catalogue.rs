@@ -171,6 +171,12 @@ pub fn find(name: &str) -> Option<&'static Feature> {
     DECLARED.iter().find(|feature| feature.name == name)
 }
 
+/// What a search calls the group of an input. A user's columns go by the start of their names, as openSMILE's do.
+pub fn kind_of(input: &str) -> String {
+    let prefix = || input.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    find(input).map_or_else(prefix, |feature| feature.family.title()).to_owned()
+}
+
 pub(super) fn of_family(family: Family) -> impl Iterator<Item = &'static Feature> + Clone {
     DECLARED.iter().filter(move |feature| feature.family == family)
 }

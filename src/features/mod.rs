@@ -111,6 +111,18 @@ pub struct Measured {
 }
 
 impl Measured {
+    pub fn has(&self, family: Family) -> bool {
+        catalogue::of_family(family).all(|feature| self.tracks.contains_key(&feature.name))
+    }
+
+    /// Adds other families of the same file.
+    pub fn join(&mut self, other: Self) {
+        if other.has(Family::Tempo) {
+            (self.beats, self.tempo_warning) = (other.beats, other.tempo_warning);
+        }
+        self.tracks.extend(other.tracks);
+    }
+
     fn add(&mut self, family: Family, tracks: Vec<Track>) {
         let names = catalogue::of_family(family).map(|feature| feature.name.clone());
         debug_assert_eq!(names.clone().count(), tracks.len(), "{family:?}");

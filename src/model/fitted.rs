@@ -53,6 +53,13 @@ impl Form {
     }
 }
 
+impl Structure {
+    /// As [`Fitted::skip`].
+    pub fn skip(&self) -> usize {
+        Form::new(&self.trimmed()).predictor().map_or(0, Predictor::skip)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Fitted {
     /// Trimmed.
@@ -200,6 +207,11 @@ impl Fitted {
             Form::StateSpace(form) => form.system(&self.theta),
             Form::Lags(form) => form.system(&self.theta, self.rate),
         }
+    }
+
+    /// For `lags`, the named parts that [`Self::system`] leaves out.
+    pub fn level_matrices(&self) -> Vec<(&'static str, Matrix)> {
+        if let Form::Lags(form) = &*self.form { form.level_matrices(&self.theta) } else { Vec::new() }
     }
 
     /// From the one-step errors to the outputs.

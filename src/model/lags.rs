@@ -154,6 +154,30 @@ impl Lags {
         curves
     }
 
+    /// A row per output. `start` has a block of one column per time constant for the plain decays, then one for each level.
+    pub fn level_matrices(&self, theta: &[f64]) -> Vec<(&'static str, Matrix)> {
+        let taus = self.taus.len();
+        let [mut gain, mut impression, mut carry, mut start] = [self.inputs, self.inputs, 1, taus * (1 + self.outputs)]
+            .map(|columns| Matrix::zeros(self.outputs, columns));
+        for (&(output, kind), value) in self.coefficients.iter().zip(theta) {
+            *match kind {
+                Kind::Lagged { input, .. } => &mut gain[(output, input)],
+                Kind::Impression { input } => &mut impression[(output, input)],
+                Kind::Carry => &mut carry[(output, 0)],
+                Kind::Start { tau, level_of } => {
+                    &mut start[(output, tau + taus * level_of.map_or(0, |level| level + 1))]
+                }
+            } += value;
+        }
+        vec![
+            ("taus", Matrix::from_column_slice(taus, 1, &self.taus)),
+            ("gain", gain),
+            ("impression", impression),
+            ("carry", carry),
+            ("start", start),
+        ]
+    }
+
     /// One state per output and time constant.
     pub fn modes(&self, rate: f64) -> System {
         let (taus, states) = (self.taus.len(), self.outputs * self.taus.len());

@@ -14,13 +14,26 @@ pub struct Ceiling {
     pub within: Option<f64>,
 }
 
+impl Ceiling {
+    /// The one that bounds a score of levels and changes, or of changes only.
+    pub fn bound(self, is_within: bool) -> Option<f64> {
+        if is_within { self.within } else { self.pooled }
+    }
+}
+
+/// By output.
+pub fn ceilings(panels: &[std::sync::Arc<Panel>], outputs: usize, rule: Consensus) -> Vec<Ceiling> {
+    let panels: Vec<&Panel> = panels.iter().map(|panel| &**panel).collect();
+    (0..outputs).map(|output| ceiling(&panels, output, rule)).collect()
+}
+
 /// Correlates the consensus of two halves of the raters, averages over seeded splits, and applies 2r/(1+r).
-pub fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
+fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
     let split = |seed: u64| {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (mut pooled, mut within) = (Paired::default(), Paired::default());
         let mut values = Vec::new();
-        for panel in panels {
+        for panel in panels.iter().filter(|panel| panel.raters.len() > 1) {
             let mut curves: Vec<_> =
                 panel.raters.iter().map(|rater| &rater.curves[output]).filter(|c| !c.values.is_empty()).collect();
             rng.shuffle(&mut curves);

@@ -7,7 +7,7 @@ mod outliers;
 use serde::{Deserialize, Serialize};
 
 pub use agreement::{Agreement, WithoutRater, agreement, mean_deviation, raters_off_scale};
-pub use ceiling::{Ceiling, ceiling};
+pub use ceiling::{Ceiling, ceilings};
 pub use outliers::{Removed, remove_outliers};
 
 use crate::series::grid::Curve;

@@ -16,6 +16,8 @@ use crate::series::grid::Curve;
 pub struct FeatureTable {
     /// From the table's song column, if it has one.
     pub song: Option<String>,
+    /// The row of the first time stamp.
+    pub first_row: usize,
     pub columns: Vec<(String, Vec<f64>)>,
 }
 
@@ -56,6 +58,8 @@ pub fn read(path: &Path, naming: &Naming, rate: f64) -> Result<Vec<FeatureTable>
         };
         Ok(FeatureTable {
             song: song.map(super::song_name),
+            first_row: Curve::from_samples(&(0..rows.len()).map(|i| (time(i), 0.0)).collect::<Vec<_>>(), rate)
+                .first_known(),
             columns: features.iter().map(column).collect::<Result<_>>()?,
         })
     };

@@ -119,6 +119,11 @@ impl Table {
         Ok(roles)
     }
 
+    /// Whether a column says which song each row belongs to.
+    pub fn names_songs(&self) -> bool {
+        self.header.iter().any(|name| Role::of(name) == Role::Song)
+    }
+
     /// The value of a `key,value` line above the header.
     pub fn note(&self, key: &str) -> Option<&str> {
         (0..self.header_row).find(|&row| name_key(self.cells.get(row, 0)) == key).map(|row| self.cells.get(row, 1))

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::table::{Design, Split};
+use super::table::{Design, Scale, Split};
 use super::{Kernel, Svr, TermStatistics, ols, pls};
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};
@@ -97,21 +97,37 @@ impl Method {
     }
 
     /// The choice with the least error in an inner cross-validation of the `training` rows.
-    fn tune(self, design: &Design, training: &[usize], units: &[usize]) -> usize {
-        let mut errors = vec![0.0; self.choices(design.inputs.len())];
+    fn tune(self, inputs: &[Vec<f64>], target: &[f64], training: &[usize], units: &[usize]) -> usize {
+        let mut errors = vec![0.0; self.choices(inputs.len())];
         for fold in 0..if errors.len() > 1 { TUNING_FOLDS } else { 0 } {
             let (test, inner): (Vec<usize>, Vec<usize>) =
                 training.iter().partition(|&&row| units[row] % TUNING_FOLDS == fold);
             if test.is_empty() || inner.len() < 2 {
                 continue;
             }
-            let predictions = self.predict(&Split::new(&design.inputs, &design.target, &inner, &test), 0..errors.len());
+            let predictions = self.predict(&Split::new(inputs, target, &inner, &test), 0..errors.len());
             for (error, predicted) in errors.iter_mut().zip(predictions) {
-                *error +=
-                    test.iter().zip(predicted).map(|(&row, value)| (design.target[row] - value).powi(2)).sum::<f64>();
+                *error += test.iter().zip(predicted).map(|(&row, value)| (target[row] - value).powi(2)).sum::<f64>();
             }
         }
         argmax(errors.iter().map(|error| -error)).unwrap_or(0)
+    }
+
+    /// Tunes and fits on `training`. In a chain this method predicts each link, and least squares goes on from those.
+    fn predict_target(self, design: &Design, training: &[usize], test: &[usize], units: &[usize]) -> Vec<f64> {
+        let direct = |target: &[f64]| {
+            let choice = self.tune(&design.inputs, target, training, units);
+            self.predict(&Split::new(&design.inputs, target, training, test), choice..choice + 1).swap_remove(0)
+        };
+        if design.links.is_empty() {
+            return direct(&design.target);
+        }
+        // The test songs' own ratings of the links are replaced by predictions, which stand after all the real rows.
+        let links: Vec<Vec<f64>> =
+            design.links.iter().map(|(_, rated)| [rated.clone(), direct(rated)].concat()).collect();
+        let target = [design.target.clone(), vec![0.0; test.len()]].concat();
+        let predicted: Vec<usize> = (design.target.len()..target.len()).collect();
+        Self::Ols.predict(&Split::new(&links, &target, training, &predicted), 0..1).swap_remove(0)
     }
 
     fn describe(self, choice: usize, inputs: usize) -> String {
@@ -163,10 +179,8 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
         for fold in 0..=folds.iter().copied().max().unwrap_or(0) {
             cancel.check()?;
             let (test, training): (Vec<usize>, Vec<usize>) = (0..songs).partition(|&row| folds[row] == fold);
-            let choice = method.tune(design, &training, &units);
-            let predictions =
-                method.predict(&Split::new(&design.inputs, &design.target, &training, &test), choice..choice + 1);
-            test.iter().zip(&predictions[0]).for_each(|(&row, &value)| predicted[row] = value);
+            let predictions = method.predict_target(design, &training, &test, &units);
+            test.iter().zip(predictions).for_each(|(&row, value)| predicted[row] = value);
         }
         Ok(predicted)
     };
@@ -185,7 +199,14 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
     repeats.iter().for_each(|repeat| add_scaled(&mut predicted, 1.0 / repeats.len() as f64, repeat));
 
     let rows: Vec<usize> = (0..songs).collect();
-    let (all, choice) = (Split::new(&design.inputs, &design.target, &rows, &rows), method.tune(design, &rows, &units));
+    let training_r2 = finite(r2(&method.predict_target(design, &rows, &rows, &units)));
+    // A chain is described by its last stage.
+    let (method, (names, columns)) = match design.links.is_empty() {
+        true => (method, (design.names.clone(), design.inputs.clone())),
+        false => (Method::Ols, design.links.iter().cloned().unzip()),
+    };
+    let (all, choice) =
+        (Split::new(&columns, &design.target, &rows, &rows), method.tune(&columns, &design.target, &rows, &units));
     let betas = method.weights(&all, choice..choice + 1).pop();
     let plain = |(input, name): (usize, &String)| TermStatistics {
         name: name.clone(),
@@ -194,18 +215,33 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
         p: None,
     };
     let (adjusted_r2, terms) = if method == Method::Ols {
-        ols::statistics(&all, &design.names)
+        ols::statistics(&all, &names)
     } else {
-        (None, design.names.iter().enumerate().map(plain).collect())
+        (None, names.iter().enumerate().map(plain).collect())
     };
     Ok(Regression {
-        r2: finite(r2(&method.predict(&all, choice..choice + 1)[0])),
+        r2: training_r2,
+        adjusted_r2: adjusted_r2.filter(|_| design.links.is_empty()),
         cv_r2: finite(mean(&scores)),
         cv_r2_sd: finite(variance(&scores).sqrt()),
         cv_r_squared: finite(mean(&squared)),
         settings: method.describe(choice, inputs),
-        adjusted_r2,
         terms,
         predicted,
     })
+}
+
+impl Regression {
+    /// The intercept and a weight per input in the data's own units, for the methods that are linear.
+    pub fn equation(&self, design: &Design) -> Option<(f64, Vec<f64>)> {
+        let target = Scale::of(&design.target);
+        let scales: Vec<Scale> = design.inputs.iter().map(|column| Scale::of(column)).collect();
+        let weight = |(term, scale): (&TermStatistics, &Scale)| {
+            finite(term.beta.unwrap_or(0.0) * target.sd / scale.sd).unwrap_or(0.0)
+        };
+        let weights: Vec<f64> = self.terms.iter().zip(&scales).map(weight).collect();
+        let intercept =
+            target.mean - weights.iter().zip(&scales).map(|(weight, scale)| weight * scale.mean).sum::<f64>();
+        (design.links.is_empty() && self.terms.iter().any(|term| term.beta.is_some())).then_some((intercept, weights))
+    }
 }

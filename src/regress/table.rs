@@ -45,16 +45,17 @@ impl SongValues {
             .collect()
     }
 
-    /// Leaves out the songs that miss the target or any input.
-    pub fn design(&self, target: usize, inputs: &[usize]) -> Result<Design> {
-        if inputs.contains(&target) {
+    /// Leaves out the songs that miss any value. With `links`, the inputs predict those and they predict the target.
+    pub fn design(&self, target: usize, inputs: &[usize], links: &[usize]) -> Result<Design> {
+        if inputs.contains(&target) || links.contains(&target) {
             fail!("`{}` cannot be both the target and an input", self.names[target]);
         }
         if inputs.is_empty() {
             fail!("there is no input to regress `{}` on", self.names[target]);
         }
-        let is_complete =
-            |&song: &usize| inputs.iter().chain([&target]).all(|&column| self.columns[column][song].is_finite());
+        let is_complete = |&song: &usize| {
+            inputs.iter().chain(links).chain([&target]).all(|&column| self.columns[column][song].is_finite())
+        };
         let songs: Vec<usize> = (0..self.songs.len()).filter(is_complete).collect();
         if songs.len() < 4 {
             fail!(
@@ -67,6 +68,7 @@ impl SongValues {
         let design = Design {
             names: inputs.iter().map(|&input| self.names[input].clone()).collect(),
             inputs: inputs.iter().map(of).collect(),
+            links: links.iter().map(|link| (self.names[*link].clone(), of(link))).collect(),
             target: of(&target),
             songs,
         };
@@ -81,6 +83,8 @@ impl SongValues {
 pub struct Design {
     pub names: Vec<String>,
     pub inputs: Vec<Vec<f64>>,
+    /// The rated columns in the middle of a chain.
+    pub links: Vec<(String, Vec<f64>)>,
     pub target: Vec<f64>,
     /// Each row's place among the table's songs.
     pub songs: Vec<usize>,

@@ -28,9 +28,7 @@ impl Curve {
                 tallies[row] = (tallies[row].0 + value, tallies[row].1 + 1.0);
             }
         }
-        let mut curve = Self::measured(tallies.iter().map(|(sum, count)| sum / count).collect());
-        curve.bridge((LONGEST_BRIDGED_GAP * rate + 1e-9) as usize);
-        curve
+        Self::measured(tallies.iter().map(|(sum, count)| sum / count).collect()).bridged(rate)
     }
 
     /// For a log written on change: each value holds until the next stamp, and a row takes the time average.
@@ -55,7 +53,13 @@ impl Curve {
         self.values.get(row).copied().unwrap_or(f64::NAN)
     }
 
-    fn bridge(&mut self, longest: usize) {
+    pub fn first_known(&self) -> usize {
+        self.values.iter().position(|value| value.is_finite()).unwrap_or(0)
+    }
+
+    /// With short gaps interpolated.
+    pub fn bridged(mut self, rate: f64) -> Self {
+        let longest = (LONGEST_BRIDGED_GAP * rate + 1e-9) as usize;
         let known: Vec<usize> = (0..self.values.len()).filter(|&row| self.values[row].is_finite()).collect();
         for pair in known.windows(2).filter(|pair| pair[1] - pair[0] - 1 <= longest) {
             let (from, to) = (pair[0], pair[1]);
@@ -65,6 +69,7 @@ impl Curve {
                 self.interpolated[row] = true;
             }
         }
+        self
     }
 }
 

@@ -1,5 +1,6 @@
 //! Judges models: held-out scores, residuals, step responses from the data, and searches over structures.
 
+mod comparison;
 mod evaluation;
 mod fitted_start;
 mod frequency;
@@ -11,6 +12,7 @@ mod scores;
 mod search;
 mod steps;
 
+pub use comparison::{Compared, compare};
 pub use evaluation::{Evaluation, Simulated, evaluate};
 pub use frequency::frequency_response;
 pub use held_out::{held_out_r2, validate_on};

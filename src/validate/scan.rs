@@ -22,6 +22,12 @@ impl Default for ScanGrid {
     }
 }
 
+impl ScanGrid {
+    pub fn points(&self) -> usize {
+        [&self.na, &self.nb, &self.nk].map(|range| range.clone().count()).iter().product()
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct ScanPoint {
     /// `na`, `nb` and `nk`.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::model::{Bench, Centre, Curves};
 use crate::series::stats::{Paired, finite, mean_of_known, student_width};
-use crate::series::{Dataset, FoldSet, Folds, Recording};
+use crate::series::{FoldSet, Folds, Recording};
 
 /// How often an interval over songs covers the score of all songs like these.
 const COVERAGE: f64 = 0.95;
@@ -60,19 +60,32 @@ impl Tallies {
         Self { sums: (0..simulations.first().map_or(0, Vec::len)).map(of_output).collect(), songs, centre }
     }
 
-    /// Of a model with no inputs, which gives each song the mean that centring leaves it.
+    /// Of a model with no inputs, on held-out songs. It gives each the mean that centring leaves it.
     pub fn without_inputs(bench: &Bench, centre: Centre) -> Self {
-        let Dataset { songs, outputs, .. } = &*bench.data;
-        let of_output = |output: usize| {
-            let training_mean = |fold| bench.output_mean(output, bench.folds.all().without(FoldSet::only(fold)));
-            let means: Vec<f64> = (0..bench.folds.count()).map(training_mean).collect();
-            let of_song = |(song, &fold): (&Arc<Recording>, &usize)| {
-                let sums = Paired::of(song.used().map(|row| (song.outputs[output][row], means[fold])));
-                if centre == Centre::Song { Paired { mean_y: sums.mean_x, ..sums } } else { sums }
-            };
-            songs.iter().zip(&bench.folds.of_song).map(of_song).collect()
+        let training = |song: usize| bench.folds.all().without(FoldSet::only(bench.folds.of_song[song]));
+        Self::of_means(bench, bench.data.songs.clone(), centre, training)
+    }
+
+    /// Of that model on these same songs, which lie outside `bench`.
+    pub fn of_training_mean(&self, bench: &Bench) -> Self {
+        Self::of_means(bench, self.songs.clone(), self.centre, |_| bench.folds.all())
+    }
+
+    fn of_means(
+        bench: &Bench,
+        songs: Vec<Arc<Recording>>,
+        centre: Centre,
+        training: impl Fn(usize) -> FoldSet,
+    ) -> Self {
+        let of_song = |output: usize, (index, song): (usize, &Arc<Recording>)| {
+            let sums = Paired::of(song.used().map(|row| (song.outputs[output][row], 0.0)));
+            Paired {
+                mean_y: if centre == Centre::Song { sums.mean_x } else { bench.output_mean(output, training(index)) },
+                ..sums
+            }
         };
-        Self { sums: (0..outputs.len()).map(of_output).collect(), songs: songs.clone(), centre }
+        let of_output = |output| songs.iter().enumerate().map(|song| of_song(output, song)).collect();
+        Self { sums: (0..bench.data.outputs.len()).map(of_output).collect(), songs, centre }
     }
 
     /// Both sets of songs together.

@@ -1,0 +1,409 @@
+//! Every command and option, with its help.
+
+use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::features::Field;
+use crate::report::Plot;
+
+const EXAMPLES: &str = "\
+Examples:
+  affectid                          open this folder's workspace, or else the synthetic demo
+  affectid init study               write study/workspace.toml for the files in it
+  affectid study                    edit a model while its scores follow
+  affectid features song.mp3        the thesis's 18 features, as CSV
+  affectid search study             find a model, and score the finding honestly
+  affectid fit study --model found --save model.json
+  affectid predict model.json new/*.flac";
+
+/// Finds out how music moves its listeners.
+#[derive(Debug, Parser)]
+#[command(name = "affectid", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub workbench: Workbench,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Use at most N threads
+    #[arg(long, global = true, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Neither read nor write the cache of features
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Workbench {
+    /// A folder with a workspace.toml, or a table with one row per song
+    pub workspace: Option<PathBuf>,
+    /// The model or preset to begin with
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    #[command(flatten)]
+    pub look: crate::tui::LookOptions,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Write a workspace.toml for the files in a folder, and say what was matched
+    #[command(after_help = "Examples:\n  affectid init study\n  affectid init DEAM --template deam")]
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+        /// Begin from deam, pmemo, vgmidi or korhonen
+        #[arg(long, value_name = "NAME")]
+        template: Option<String>,
+    },
+    /// Write the synthetic demo into a new folder
+    Demo { folder: PathBuf },
+    /// Measure songs, and print CSV
+    #[command(
+        after_help = "Examples:\n  affectid features *.mp3 --rate 2\n  affectid features a.wav a.mid --set perceptual --per-song\n  affectid features --list"
+    )]
+    Features(Features),
+    /// Print a recording's tracked beats in seconds, to correct and use as a beat file
+    Beats {
+        file: PathBuf,
+        #[command(flatten)]
+        settings: FeatureSettings,
+    },
+    /// How well the raters agree, and what cleaning removed
+    #[command(after_help = "Examples:\n  affectid ratings study --outliers korhonen\n  affectid ratings raters.csv")]
+    Ratings(Ratings),
+    /// Estimate a model, and validate it on held-out songs
+    #[command(
+        after_help = "Examples:\n  affectid fit study --model ARX21S_2\n  affectid fit study --save model.json --export model.mat"
+    )]
+    Fit(Fit),
+    /// Step responses from the data, or from a model
+    #[command(
+        after_help = "Examples:\n  affectid steps study --inputs thesis\n  affectid steps study --model mine --json"
+    )]
+    Steps(Steps),
+    /// One table of several models' scores
+    #[command(after_help = "Example:\n  affectid compare study --presets --validate-on morning")]
+    Compare(Compare),
+    /// Fit against size, over a grid of ARX orders and delays
+    #[command(after_help = "Example:\n  affectid scan study --na 1-3 --nb 1 --nk 0-4 --save-as scanned")]
+    Scan(Scan),
+    /// Find a structure and add it to the workspace
+    #[command(
+        after_help = "Examples:\n  affectid search study\n  affectid search study --inputs audio --save-as from-audio"
+    )]
+    Search(Search),
+    /// Apply a saved model to songs, and print CSV; no ratings are read
+    #[command(
+        after_help = "Examples:\n  affectid predict model.json new.mp3 new.mid\n  affectid predict model.json study --bands"
+    )]
+    Predict(Predict),
+    /// Explain one value per song by least squares, PLS or SVR
+    #[command(
+        after_help = "Examples:\n  affectid regress clips.csv --target Energy --inputs RMS,tempo\n  affectid regress study --target valence --inputs audio --through speed,modality --method pls"
+    )]
+    Regress(Regress),
+    /// Write one of the workbench's plots as SVG, or its numbers as CSV
+    #[command(after_help = "Example:\n  affectid plot study fit --song morning -o morning.svg")]
+    Plot(PlotArguments),
+    /// Write one self-contained HTML page of figures and tables
+    #[command(after_help = "Example:\n  affectid report study --model found -o report.html")]
+    Report {
+        #[command(flatten)]
+        model: ModelChoice,
+        #[arg(short, long, value_name = "FILE.html")]
+        output: PathBuf,
+    },
+    /// Play songs and record a listener's ratings
+    #[command(after_help = "Example:\n  affectid rate study --rater p01")]
+    Rate(Rate),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  affectid manual | man -l -")]
+    Manual,
+}
+
+#[derive(Debug, Args)]
+pub struct ModelChoice {
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    /// A model of the workspace or a preset of the thesis [default: the first model]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Model one listener instead of the consensus
+    #[arg(long, value_name = "NAME")]
+    pub rater: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct FeatureSettings {
+    /// dB SPL of a full-scale sine [default: 94]
+    #[arg(long, value_name = "DB")]
+    pub full_scale_db: Option<f64>,
+    /// The sound field [default: diffuse]
+    #[arg(long)]
+    pub field: Option<Field>,
+    /// Bring each song to this BS.1770 loudness first
+    #[arg(long, value_name = "LUFS", num_args = 0..=1, default_missing_value = "-23", allow_negative_numbers = true)]
+    pub normalise: Option<f64>,
+    /// The tempo that tracking leans to [default: 120]
+    #[arg(long, value_name = "BPM")]
+    pub preferred_bpm: Option<f64>,
+}
+
+#[derive(Debug, Args)]
+pub struct Features {
+    /// Audio and MIDI files, of which those with one name are one song; or a workspace
+    #[arg(required_unless_present = "list", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// thesis, audio, midi, perceptual, all, or single features [default: thesis, or midi without audio]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub set: Vec<String>,
+    /// Rows per second [default: 1]
+    #[arg(long, allow_negative_numbers = true)]
+    pub rate: Option<f64>,
+    /// One row for each whole song
+    #[arg(long)]
+    pub per_song: bool,
+    /// Take the tempo of a single song from these beats
+    #[arg(long, value_name = "FILE")]
+    pub beats: Option<PathBuf>,
+    /// List every feature, with its unit and meaning
+    #[arg(long)]
+    pub list: bool,
+    #[command(flatten)]
+    pub settings: FeatureSettings,
+}
+
+#[derive(Debug, Args)]
+pub struct Ratings {
+    /// A workspace, or a table of ratings
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    /// In place of the workspace's setting
+    #[arg(long)]
+    pub outliers: Option<crate::workspace::Outliers>,
+    /// Print the consensus of every song as CSV instead
+    #[arg(long)]
+    pub consensus: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Fit {
+    #[command(flatten)]
+    pub model: ModelChoice,
+    /// Write the fitted model, for `predict`
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Write it as matrices that SciPy and MATLAB load
+    #[arg(long, value_name = "FILE.mat")]
+    pub export: Option<PathBuf>,
+    /// Also print it as equations
+    #[arg(long)]
+    pub equations: bool,
+    /// Also score it on the sealed songs; do this once, at the end
+    #[arg(long)]
+    pub open_seal: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Steps {
+    #[command(flatten)]
+    pub model: ModelChoice,
+    /// For the data's responses [default: the inputs of the first model]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "model")]
+    pub inputs: Vec<String>,
+    /// Rows of response [default: up to 15 from the data, 60 from a model]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub lags: Option<u16>,
+    /// Of the random subsets of inputs
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Debug, Args)]
+pub struct Compare {
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    /// Add the thesis's structures
+    #[arg(long)]
+    pub presets: bool,
+    /// These models or presets [default: all of the workspace's]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub models: Vec<String>,
+    /// Fit to the other songs and validate on this one
+    #[arg(long, value_name = "SONG")]
+    pub validate_on: Option<String>,
+}
+
+fn range(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let (low, high) = text.split_once('-').unwrap_or((text, text));
+    let bounds =
+        low.parse().ok().zip(high.parse().ok()).filter(|&(low, high)| low <= high && high <= crate::limits::ORDER);
+    bounds
+        .map(|(low, high)| low..=high)
+        .ok_or(format!("write a number or a range such as 1-5, up to {}", crate::limits::ORDER))
+}
+
+#[derive(Debug, Args)]
+pub struct Scan {
+    #[command(flatten)]
+    pub model: ModelChoice,
+    /// [default: 1-5]
+    #[arg(long, value_parser = range)]
+    pub na: Option<RangeInclusive<usize>>,
+    /// [default: 1-5]
+    #[arg(long, value_parser = range)]
+    pub nb: Option<RangeInclusive<usize>>,
+    /// [default: 0-4]
+    #[arg(long, value_parser = range)]
+    pub nk: Option<RangeInclusive<usize>>,
+    /// Add the best point to the workspace
+    #[arg(long, value_name = "NAME")]
+    pub save_as: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Search {
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    /// The model's name in the workspace [default: found, or found-2 and so on]
+    #[arg(long, value_name = "NAME")]
+    pub save_as: Option<String>,
+    /// Leave the workspace as it is
+    #[arg(long, conflicts_with = "save_as")]
+    pub no_save: bool,
+    /// The sets or inputs to choose from [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub inputs: Vec<String>,
+    /// What the score is of: global (level and change) or song (change only)
+    #[arg(long, default_value = "global")]
+    pub centre: crate::model::Centre,
+}
+
+#[derive(Debug, Args)]
+pub struct Predict {
+    /// Written by `fit --save` or `regress --save`
+    #[arg(value_name = "FILE")]
+    pub model: PathBuf,
+    #[arg(required = true, value_name = "WORKSPACE-or-SONGS")]
+    pub songs: Vec<PathBuf>,
+    /// Add the ends of the 98% band
+    #[arg(long)]
+    pub bands: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum MethodName {
+    Ols,
+    Pls,
+    Svr,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum KernelName {
+    Rbf,
+    #[value(alias = "poly")]
+    Polynomial,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (1e-9..=1e6).contains(value)).ok_or("write a number from 1e-9 to 1e6")
+}
+
+#[derive(Debug, Args)]
+pub struct Regress {
+    #[arg(value_name = "TABLE-or-WORKSPACE")]
+    pub source: PathBuf,
+    #[arg(long)]
+    pub target: String,
+    /// Columns or sets [default: a workspace's own columns with the sets thesis and perceptual, or a table's other columns]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub inputs: Vec<String>,
+    /// Make a chain: the inputs predict these rated columns, and those predictions the target
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub through: Vec<String>,
+    #[arg(long, default_value = "ols")]
+    pub method: MethodName,
+    /// Of PLS [default: tuned inside the folds]
+    #[arg(long, value_name = "N")]
+    pub components: Option<usize>,
+    /// Of SVR
+    #[arg(long, default_value = "rbf")]
+    pub kernel: KernelName,
+    /// Of the polynomial kernel
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=6))]
+    pub degree: u8,
+    /// SVR's C [default: tuned inside the folds]
+    #[arg(long, value_parser = positive)]
+    pub cost: Option<f64>,
+    /// The kernel's γ [default: tuned inside the folds]
+    #[arg(long, value_parser = positive)]
+    pub gamma: Option<f64>,
+    /// SVR's ε, in deviations of the target
+    #[arg(long, default_value_t = 0.1, value_parser = positive)]
+    pub epsilon: f64,
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u16).range(2..))]
+    pub folds: u16,
+    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub repeats: u16,
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Also print the correlation table
+    #[arg(long)]
+    pub correlations: bool,
+    /// Write an ols or pls model, for `predict` or as a derived input
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct PlotArguments {
+    pub workspace: PathBuf,
+    pub plot: Plot,
+    /// [default: the first model]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// [default: the first song]
+    #[arg(long)]
+    pub song: Option<String>,
+    /// [default: the model's first input]
+    #[arg(long)]
+    pub input: Option<String>,
+    /// Seconds into the song, for contributions
+    #[arg(long)]
+    pub time: Option<f64>,
+    /// A name that ends in .svg or .csv [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Rate {
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    #[arg(long, value_name = "NAME")]
+    pub rater: String,
+    #[arg(long)]
+    pub no_tutorial: bool,
+    /// Make no sound and run on a clock, for music that is played elsewhere
+    #[arg(long)]
+    pub mute: bool,
+    /// The outputs that go across and up, or one for a slider [default: valence,arousal]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub axes: Vec<String>,
+    #[command(flatten)]
+    pub look: crate::tui::LookOptions,
+}

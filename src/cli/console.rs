@@ -1,0 +1,75 @@
+//! Printing, progress bars, and the options that every command shares.
+
+use std::io::{ErrorKind, Write};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use super::arguments::Common;
+use crate::error::{Error, Result};
+use crate::report::Report;
+use crate::report::words::safe;
+use crate::workspace::{Cache, Study, folders};
+
+pub struct Console {
+    pub json: bool,
+    pub cache: Cache,
+}
+
+/// One line on standard error.
+pub fn tell(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", safe(line));
+}
+
+pub fn warn(warning: &str) {
+    tell(&format!("warning: {warning}"));
+}
+
+/// Drawn ten times a second at most, and only on a terminal.
+pub fn progress(label: &'static str, length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::stderr_with_hz(10));
+    bar.with_style(style).with_prefix(label).with_finish(ProgressFinish::AndClear)
+}
+
+impl Console {
+    pub fn new(common: &Common, is_batch: bool) -> Result<Self> {
+        let threads = common.jobs.map_or(0, |jobs| jobs.get().min(1024));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        // With one job, handing work to another thread would only add delay.
+        if threads == 1 && is_batch { pool.use_current_thread() } else { pool }.build_global().map_err(Error::new)?;
+        let cache = folders::cache().ok().filter(|_| !common.no_cache).map(Cache::at).unwrap_or_default();
+        Ok(Self { json: common.json, cache })
+    }
+
+    /// A reader that has seen enough, as `head` does, is no failure.
+    pub fn bytes(&self, bytes: &[u8]) -> Result<()> {
+        let mut out = std::io::stdout().lock();
+        match out.write_all(bytes).and_then(|()| out.flush()) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::new(format!("the result could not be written: {cause}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn lines(&self, lines: &[String]) -> Result<()> {
+        self.bytes(lines.iter().map(|line| safe(line) + "\n").collect::<String>().as_bytes())
+    }
+
+    pub fn json(&self, value: &serde_json::Value) -> Result<()> {
+        self.bytes(format!("{value:#}\n").as_bytes())
+    }
+
+    pub fn report(&self, report: &Report) -> Result<()> {
+        if self.json { self.json(&report.json) } else { self.lines(&report.document.lines()) }
+    }
+
+    /// Measures the study's songs, and says what is doubtful about them.
+    pub fn load(&self, study: &mut Study) {
+        let bar = progress("measuring", study.waiting().len());
+        study.load(&self.cache, || bar.inc(1));
+        drop(bar);
+        study.notices().iter().for_each(|notice| warn(notice));
+    }
+}

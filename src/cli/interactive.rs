@@ -1,0 +1,7 @@
+use super::*;
+pub fn workbench(_: &arguments::Workbench, _: &Console) -> Result<()> {
+    Ok(())
+}
+pub fn rate(_: &arguments::Rate) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,211 @@
+//! The commands that read songs but no ratings.
+
+use std::path::{Path, PathBuf};
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::arguments::{FeatureSettings, Features, Predict};
+use super::console::{Console, progress, tell, warn};
+use crate::cancel::Cancel;
+use crate::error::{Error, InFile, Result, fail};
+use crate::features::Settings;
+use crate::limits;
+use crate::model::Centre;
+use crate::read::FileKind;
+use crate::report;
+use crate::report::rows::{self, SongRows};
+use crate::report::words::count;
+use crate::workspace::{Inventory, Music, Recipe, SavedModel, SongFiles, Workspace, expand_inputs};
+
+impl FeatureSettings {
+    fn over(&self, base: Settings) -> Result<Settings> {
+        let settings = Settings {
+            full_scale_db: self.full_scale_db.unwrap_or(base.full_scale_db),
+            field: self.field.unwrap_or(base.field),
+            normalise: self.normalise.or(base.normalise),
+            preferred_bpm: self.preferred_bpm.unwrap_or(base.preferred_bpm),
+            voices: base.voices,
+        };
+        settings.fault().map_or(Ok(settings), |(_, cause)| Err(Error::new(cause)))
+    }
+}
+
+/// The workspace, if that is what the paths are.
+fn workspace_of(paths: &[PathBuf]) -> Result<Option<Workspace>> {
+    match paths {
+        [path] if path.is_dir() || path.extension().is_some_and(|extension| extension == "toml") => {
+            Workspace::open(path).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// A workspace's songs come in order of their names, and loose files in the order given.
+fn songs_of(inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
+    inventory.notices.iter().for_each(|notice| warn(notice));
+    let places: std::collections::HashMap<&PathBuf, usize> = paths.iter().zip(0..).collect();
+    let mut songs = inventory.into_songs();
+    songs.sort_by_cached_key(|song| {
+        song.audio.iter().chain(&song.midi).filter_map(|path| places.get(path)).min().copied()
+    });
+    songs
+}
+
+/// Prints what `describe` makes of each song that can be measured, and fails at the end if any could not.
+fn print_songs(
+    songs: &[SongFiles],
+    (recipe, inputs): (&Recipe, &[String]),
+    columns: &[String],
+    console: &Console,
+    describe: impl Fn(&str, &Music) -> Result<(SongRows, Vec<String>)> + Sync,
+) -> Result<()> {
+    let bar = progress("measuring", songs.len());
+    let measure = |song: &SongFiles| {
+        let music =
+            song.fault.clone().map_or_else(|| recipe.measure(song, inputs, &console.cache, &Cancel::default()), Err)?;
+        let (rows, doubts) = describe(&song.name, &music)?;
+        Ok((rows, [music.warnings, doubts].concat()))
+    };
+    let mut results: Vec<(usize, Result<_>)> = songs
+        .iter()
+        .enumerate()
+        .par_bridge()
+        .map(|(index, song)| (index, measure(song)))
+        .inspect(|_| bar.inc(1))
+        .collect();
+    drop(bar);
+    results.sort_by_key(|(index, _)| *index);
+    let (mut measured, mut failures) = (Vec::new(), Vec::new());
+    for (_, result) in results {
+        match result {
+            Ok((rows, warnings)) => {
+                warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", rows.song)));
+                measured.push(rows);
+            }
+            Err(error) => failures.push(error),
+        }
+    }
+    match (measured.is_empty(), console.json) {
+        (true, _) => {}
+        (false, true) => console.json(&rows::as_json(columns, &measured))?,
+        (false, false) => console.bytes(rows::as_csv(columns, &measured).as_bytes())?,
+    }
+    if failures.len() > 1 {
+        failures.iter().for_each(|error| tell(&format!("error: {error}")));
+        fail!("{} of {} could not be read", failures.len(), count(songs.len(), "song"));
+    }
+    failures.pop().map_or(Ok(()), Err)
+}
+
+pub fn features(arguments: &Features, console: &Console) -> Result<()> {
+    if arguments.list {
+        return console.report(&report::catalogue::report());
+    }
+    let workspace = workspace_of(&arguments.files)?;
+    let base = workspace
+        .as_ref()
+        .map_or(Ok(Recipe { rate: 1.0, settings: Settings::default(), derived: Vec::new() }), Recipe::of)?;
+    let recipe = Recipe {
+        rate: arguments.rate.unwrap_or(base.rate),
+        settings: arguments.settings.over(base.settings)?,
+        derived: base.derived,
+    };
+    limits::check_rate(recipe.rate)?;
+    let inventory = workspace.as_ref().map_or_else(
+        || Inventory::of_files(&arguments.files, recipe.rate),
+        |workspace| Inventory::of_music(workspace, recipe.rate),
+    )?;
+    let offered = inventory.offered(&recipe);
+    let expand =
+        |names: &[String]| expand_inputs(names, &offered).map_err(|cause| Error::in_file(&arguments.files[0], cause));
+    let inputs = match arguments.set.is_empty() {
+        true if inventory.columns.is_empty() => {
+            expand(&["thesis".to_owned()]).or_else(|_| expand(&["all".to_owned()]))?
+        }
+        true => inventory.columns.clone(),
+        false => expand(&arguments.set)?,
+    };
+    let mut songs = songs_of(inventory, &arguments.files);
+    match (&arguments.beats, &mut songs[..]) {
+        (Some(beats), [song]) => song.beats = Some(beats.clone()),
+        (Some(_), _) => fail!("`--beats` is for one song; for more, name their beat files in a workspace"),
+        (None, _) => {}
+    }
+    print_songs(&songs, (&recipe, &inputs), &inputs, console, |name, music| {
+        let rows = if arguments.per_song {
+            SongRows {
+                song: name.to_owned(),
+                times: None,
+                columns: inputs.iter().map(|input| music.whole(input).into_iter().collect()).collect(),
+            }
+        } else {
+            let mut recording = music.recording(name, &inputs);
+            let columns = std::mem::take(&mut recording.inputs);
+            SongRows::over_time(&recording, recipe.rate, columns)
+        };
+        Ok((rows, Vec::new()))
+    })
+}
+
+pub fn beats(file: &Path, settings: &FeatureSettings, console: &Console) -> Result<()> {
+    if FileKind::of(file).is_some_and(|kind| kind != FileKind::Audio) {
+        return Err(Error::in_file(file, "is not audio"));
+    }
+    let recipe = Recipe { rate: 1.0, settings: settings.over(Settings::default())?, derived: Vec::new() };
+    let song = SongFiles { name: crate::read::stem(file), audio: Some(file.to_owned()), ..SongFiles::default() };
+    let music = recipe.measure(&song, &["tempo".to_owned()], &console.cache, &Cancel::default())?;
+    music.warnings.iter().for_each(|warning| warn(warning));
+    if console.json {
+        console.json(&serde_json::json!({ "beats": music.beats }))
+    } else {
+        console.lines(&music.beats.iter().map(|beat| format!("{beat:.2}")).collect::<Vec<_>>())
+    }
+}
+
+pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
+    let saved = SavedModel::read(&arguments.model)?;
+    saved.version_warning().iter().for_each(|warning| warn(warning));
+    let (recipe, inputs, dynamic) = (saved.recipe(), saved.input_names(), saved.fitted()?);
+    if dynamic.as_ref().is_some_and(|model| model.structure.centre == Centre::Song) {
+        warn("this model was centred by song, so it predicts change about each song's unknown mean");
+    }
+    let inventory = workspace_of(&arguments.songs)?.map_or_else(
+        || Inventory::of_files(&arguments.songs, recipe.rate),
+        |workspace| Inventory::of_music(&workspace, recipe.rate),
+    )?;
+    let songs = songs_of(inventory, &arguments.songs);
+    if songs.is_empty() {
+        return Err(Error::in_file(&arguments.songs[0], "has no music to predict from"));
+    }
+    let banded = dynamic.as_ref().filter(|_| arguments.bands);
+    let ends = saved
+        .outputs
+        .iter()
+        .filter(|_| banded.is_some())
+        .flat_map(|output| [format!("{output}_low"), format!("{output}_high")]);
+    let columns: Vec<String> = saved.outputs.iter().cloned().chain(ends).collect();
+    print_songs(&songs, (&recipe, &inputs), &columns, console, |name, music| {
+        let song = music.recording(name, &inputs);
+        if !inputs.is_empty() && song.inputs.iter().all(Vec::is_empty) {
+            fail!("`{name}` has none of the model's inputs, such as `{}`", inputs[0]);
+        }
+        if let Some(value) = saved.combine(|input| music.whole(&inputs[input])) {
+            let wholes: Vec<Option<f64>> = inputs.iter().map(|input| music.whole(input)).collect();
+            return Ok((
+                SongRows { song: name.to_owned(), times: None, columns: vec![vec![value]] },
+                saved.doubts(&wholes.iter().map(Option::as_slice).collect::<Vec<_>>()),
+            ));
+        }
+        let mut curves = saved.simulate(&song).in_file(&arguments.model)?;
+        for (output, half) in banded.iter().flat_map(|model| model.band(&song)).enumerate() {
+            curves.extend(
+                [-1.0, 1.0]
+                    .map(|side| curves[output].iter().zip(&half).map(|(value, half)| value + side * half).collect()),
+            );
+        }
+        Ok((
+            SongRows::over_time(&song, recipe.rate, curves),
+            saved.doubts(&song.inputs.iter().map(Vec::as_slice).collect::<Vec<_>>()),
+        ))
+    })
+}

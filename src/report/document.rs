@@ -1,0 +1,97 @@
+//! Headings, sentences, tables and figures, which print as plain text or as HTML.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::Figure;
+use super::words::safe;
+
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    /// How many columns from the left hold names; the rest hold numbers and align right.
+    pub names: usize,
+}
+
+impl Table {
+    pub fn new(
+        names: usize,
+        header: impl IntoIterator<Item = impl Into<String>>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Self { header: header.into_iter().map(Into::into).collect(), rows: rows.into_iter().collect(), names }
+    }
+
+    /// The header, then the rows, in aligned columns.
+    pub fn lines(&self) -> Vec<String> {
+        let all: Vec<Vec<String>> = [&self.header]
+            .into_iter()
+            .chain(&self.rows)
+            .map(|row| row.iter().map(|cell| safe(cell)).collect())
+            .collect();
+        let width =
+            |column: usize| all.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
+        let widths: Vec<usize> = (0..self.header.len()).map(width).collect();
+        let pad = |(column, (cell, width)): (usize, (&String, &usize))| {
+            let spaces = " ".repeat(width - cell.width());
+            if column < self.names { format!("{cell}{spaces}") } else { format!("{spaces}{cell}") }
+        };
+        all.iter()
+            .map(|row| {
+                row.iter().zip(&widths).enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+            })
+            .collect()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Block {
+    Heading(String),
+    Text(String),
+    /// Lines whose spacing matters.
+    Code(Vec<String>),
+    Table(Table),
+    /// Left out of plain text.
+    Figure(Figure),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Document {
+    pub blocks: Vec<Block>,
+}
+
+impl Document {
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Heading(text.into()));
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Text(text.into()));
+    }
+
+    pub fn code(&mut self, lines: Vec<String>) {
+        self.blocks.push(Block::Code(lines));
+    }
+
+    pub fn table(&mut self, table: Table) {
+        self.blocks.push(Block::Table(table));
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut after_text = true;
+        for block in &self.blocks {
+            let is_text = matches!(block, Block::Text(_));
+            let is_spaced = matches!(block, Block::Heading(_)) || !(is_text && after_text);
+            lines.extend((is_spaced && !lines.is_empty() && !matches!(block, Block::Figure(_))).then(String::new));
+            match block {
+                Block::Heading(text) | Block::Text(text) => lines.push(safe(text)),
+                Block::Code(code) => lines.extend(code.iter().map(|line| format!("  {}", safe(line)))),
+                Block::Table(table) => lines.extend(table.lines()),
+                Block::Figure(_) => {}
+            }
+            after_text = is_text || matches!(block, Block::Heading(_));
+        }
+        lines
+    }
+}

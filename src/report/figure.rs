@@ -1,0 +1,194 @@
+//! A plot as data, with nothing of how it is drawn.
+
+use super::rows::{csv, number_cell, text_cell};
+use crate::series::stats::extent;
+
+/// What a layer stands for. A theme gives each its colour, and each also has its own stroke.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ink {
+    /// Limits, single raters and other background.
+    Faint,
+    /// What was rated or estimated from the data.
+    Data,
+    /// A second curve to set against the others.
+    Other,
+    Feature,
+    Model,
+    /// What was removed or stands out.
+    Alert,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Shape {
+    Line,
+    Dots,
+    /// From 0.
+    Bars,
+    /// The area up to these values.
+    Band(Vec<f64>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layer {
+    /// Empty for a layer that the legend leaves out.
+    pub name: String,
+    pub ink: Ink,
+    pub shape: Shape,
+    /// A y that is not finite is a gap.
+    pub points: Vec<(f64, f64)>,
+}
+
+impl Layer {
+    pub fn new(name: impl Into<String>, ink: Ink, shape: Shape, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { name: name.into(), ink, shape, points: points.into_iter().collect() }
+    }
+
+    pub fn line(name: impl Into<String>, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self::new(name, ink, Shape::Line, points)
+    }
+
+    /// From `(x, low, high)`.
+    pub fn band(name: impl Into<String>, ink: Ink, points: impl IntoIterator<Item = (f64, f64, f64)>) -> Self {
+        let (points, upper): (Vec<_>, _) = points.into_iter().map(|(x, low, high)| ((x, low), high)).unzip();
+        Self::new(name, ink, Shape::Band(upper), points)
+    }
+
+    pub fn upper(&self) -> &[f64] {
+        if let Shape::Band(upper) = &self.shape { upper } else { &[] }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Chart {
+    pub label: String,
+    /// From back to front.
+    pub layers: Vec<Layer>,
+    /// Where none is given, the extent of the layers.
+    pub x_range: Option<(f64, f64)>,
+    pub y_range: Option<(f64, f64)>,
+    /// Whether one unit is as long across as it is up.
+    pub is_square: bool,
+}
+
+/// Always finite and in order, whatever the values.
+fn usable(range: Option<(f64, f64)>) -> (f64, f64) {
+    let (low, high) = range.map_or((0.0, 1.0), |(low, high)| (low.clamp(-1e150, 1e150), high.clamp(-1e150, 1e150)));
+    let pad = if high - low > 1e-9 * high.abs().max(1e-100) { 0.0 } else { (0.1 * high.abs()).max(0.5) };
+    (low - pad, high + pad)
+}
+
+impl Chart {
+    pub fn new(label: impl Into<String>, layers: impl IntoIterator<Item = Layer>) -> Self {
+        Self { label: label.into(), layers: layers.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn x_bounds(&self) -> (f64, f64) {
+        usable(self.x_range.or_else(|| extent(self.layers.iter().flat_map(|layer| &layer.points).map(|point| point.0))))
+    }
+
+    /// Of what lies within the x bounds.
+    pub fn y_bounds(&self) -> (f64, f64) {
+        let (left, right) = self.x_bounds();
+        let of_layer = |layer: &Layer| {
+            let shown = layer.points.iter().enumerate().filter(|(_, point)| (left..=right).contains(&point.0));
+            let other_end =
+                |index: usize| layer.upper().get(index).copied().or((layer.shape == Shape::Bars).then_some(0.0));
+            extent(shown.flat_map(|(index, point)| [Some(point.1), other_end(index)]).flatten())
+        };
+        usable(self.y_range.or_else(|| extent(self.layers.iter().filter_map(of_layer).flat_map(<[f64; 2]>::from))))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Panel {
+    Chart(Chart),
+    /// A label, and named values.
+    Bars(String, Vec<(String, f64)>),
+    /// Names, and their correlations with significance marks.
+    Heat(Vec<String>, Vec<Vec<(Option<f64>, &'static str)>>),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Figure {
+    pub title: String,
+    /// What it suggests in plain words, or why it is empty.
+    pub note: String,
+    pub x_label: String,
+    /// Row by row.
+    pub panels: Vec<Panel>,
+    /// Panels side by side; 0 counts as 1.
+    pub columns: usize,
+    /// Where on the x axis the time cursor is, in a figure that follows it.
+    pub cursor: Option<f64>,
+}
+
+impl Figure {
+    pub fn new(title: impl Into<String>, x_label: &str, charts: impl IntoIterator<Item = Chart>) -> Self {
+        Self {
+            title: title.into(),
+            x_label: x_label.to_owned(),
+            panels: charts.into_iter().map(Panel::Chart).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn empty(title: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::new(title, "", []).noted(reason)
+    }
+
+    pub fn noted(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    /// Each named layer once, front first.
+    pub fn legend(&self) -> Vec<&Layer> {
+        let mut legend: Vec<&Layer> = Vec::new();
+        for panel in &self.panels {
+            let Panel::Chart(chart) = panel else { continue };
+            for layer in chart
+                .layers
+                .iter()
+                .rev()
+                .filter(|layer| !layer.name.is_empty() && layer.points.iter().any(|point| point.1.is_finite()))
+            {
+                legend.extend((!legend.iter().any(|known| known.name == layer.name)).then_some(layer));
+            }
+        }
+        legend
+    }
+
+    /// Every number in the figure, one per line.
+    pub fn csv(&self) -> String {
+        let mut rows = vec![["panel", "series", "x", "y", "y_upper"].map(str::to_owned).to_vec()];
+        let mut add = |panel: &str, series: &str, numbers: [f64; 3]| {
+            rows.push([panel, series].map(text_cell).into_iter().chain(numbers.map(number_cell)).collect())
+        };
+        for panel in &self.panels {
+            match panel {
+                Panel::Chart(chart) => {
+                    for (index, layer) in chart.layers.iter().enumerate() {
+                        let name =
+                            if layer.name.is_empty() { format!("layer {}", index + 1) } else { layer.name.clone() };
+                        let upper = |index: usize| layer.upper().get(index).copied().unwrap_or(f64::NAN);
+                        layer
+                            .points
+                            .iter()
+                            .enumerate()
+                            .for_each(|(index, &(x, y))| add(&chart.label, &name, [x, y, upper(index)]));
+                    }
+                }
+                Panel::Bars(label, bars) => {
+                    bars.iter().for_each(|(name, value)| add(label, name, [f64::NAN, *value, f64::NAN]))
+                }
+                Panel::Heat(names, cells) => {
+                    for (row, cells) in names.iter().zip(cells) {
+                        names.iter().zip(cells).for_each(|(column, cell)| {
+                            add(row, column, [f64::NAN, cell.0.unwrap_or(f64::NAN), f64::NAN])
+                        });
+                    }
+                }
+            }
+        }
+        csv(rows)
+    }
+}

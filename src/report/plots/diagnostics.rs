@@ -1,0 +1,99 @@
+//! Plots that show what is wrong with a model.
+
+use std::f64::consts::TAU;
+
+use super::Scene;
+use crate::report::words::p_value;
+use crate::report::{Chart, Figure, Ink, Layer, Shape, advice};
+use crate::validate::{self, Correlogram};
+
+fn correlogram(label: String, found: &Correlogram) -> Chart {
+    let points = |is_outside: bool| {
+        let own =
+            found.lags.iter().zip(&found.values).filter(move |(_, value)| (value.abs() > found.band) == is_outside);
+        own.map(|(&lag, &value)| (lag as f64, value))
+    };
+    let ends = found.lags.first().into_iter().chain(found.lags.last());
+    let band = Layer::band("98% band", Ink::Data, ends.map(|&lag| (lag as f64, -found.band, found.band)));
+    Chart::new(
+        label,
+        [
+            band,
+            Layer::new("", Ink::Data, Shape::Bars, points(false)),
+            Layer::new("", Ink::Alert, Shape::Bars, points(true)),
+        ],
+    )
+}
+
+pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
+    let evaluation = scene.evaluation()?;
+    let name = scene.song().ok().filter(|_| scene.residuals_of_song).map(|song| song.name());
+    let song =
+        name.map(|name| evaluation.bench.data.song_index(name).ok_or("this song has no residuals")).transpose()?;
+    let mut notes: Vec<String> = advice::on_interpolation(scene.interpolated).into_iter().collect();
+    let mut charts = Vec::new();
+    for (output, name) in scene.outputs() {
+        let acf = validate::autocorrelation(evaluation, output, song);
+        charts.push(correlogram(
+            format!(
+                "{name}  {} of {} outside, Ljung-Box p {}",
+                acf.outside(),
+                acf.lags.len(),
+                p_value(acf.ljung_box.map(|test| test.1))
+            ),
+            &acf,
+        ));
+        notes.push(format!("{name}: {}", advice::on_autocorrelation(&acf, evaluation.model.structure.family)));
+    }
+    Ok(Figure::new(name.unwrap_or_default(), "lag", charts).noted(notes.join("; ")))
+}
+
+pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
+    let (evaluation, name) = (scene.evaluation()?, scene.input()?);
+    let input =
+        evaluation.bench.data.inputs.iter().position(|input| input == name).ok_or("the model is being fitted")?;
+    let mut notes = Vec::new();
+    let mut charts = Vec::new();
+    for (output, output_name) in scene.outputs() {
+        let found = validate::cross_correlation(evaluation, output, input);
+        notes.extend(found.standout().map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))));
+        charts.push(correlogram(output_name.clone(), &found));
+    }
+    let note = if notes.is_empty() { format!("nothing of {name} is left in the residuals") } else { notes.join("; ") };
+    Ok(Figure::new(format!("against {name}"), "lag", charts).noted(note))
+}
+
+pub fn poles(scene: &Scene) -> Result<Figure, String> {
+    let model = &scene.evaluation()?.model;
+    let poles = model.poles();
+    let reach = 1.05 * poles.first().map_or(1.0, |pole| pole.norm().max(1.0));
+    let circle = (0..=96).map(|step| (TAU * f64::from(step) / 96.0).sin_cos());
+    let dots = |name: &str, ink, is_inside: bool| {
+        Layer::new(
+            name,
+            ink,
+            Shape::Dots,
+            poles.iter().filter(|pole| (pole.norm() < 1.0) == is_inside).map(|pole| (pole.re, pole.im)),
+        )
+    };
+    let layers =
+        [Layer::line("", Ink::Faint, circle), dots("poles", Ink::Model, true), dots("unstable", Ink::Alert, false)];
+    let chart = Chart {
+        x_range: Some((-reach, reach)),
+        y_range: Some((-reach, reach)),
+        is_square: true,
+        ..Chart::new("", layers)
+    };
+    Ok(Figure::new("", "", [chart]).noted(advice::on_poles(model)))
+}
+
+pub fn singular_values(scene: &Scene) -> Result<Figure, String> {
+    let largest = *scene.singular_values.first().filter(|&&largest| largest > 0.0).ok_or("there are none yet")?;
+    let logs = scene.singular_values.iter().take(10).map(|value| (value / largest).log10().max(-6.0));
+    let points: Vec<(f64, f64)> = (1..).map(f64::from).zip(logs).collect();
+    let chart = Chart::new(
+        "log₁₀, against the largest",
+        [Layer::line("", Ink::Faint, points.clone()), Layer::new("", Ink::Model, Shape::Dots, points)],
+    );
+    Ok(Figure::new("", "order", [chart]).noted(advice::on_singular_values(scene.singular_values)))
+}

@@ -1,0 +1,201 @@
+//! Plots along one song's time axis.
+
+use super::Scene;
+use crate::features::catalogue;
+use crate::model::{Centre, Curves, Fitted};
+use crate::report::words::{clock, significant};
+use crate::report::{Chart, Figure, Ink, Layer, Panel};
+use crate::series::Recording;
+use crate::series::stats::quantile;
+use crate::validate::Evaluation;
+use crate::workspace::{SavedModel, Song, State};
+
+impl Scene<'_> {
+    /// Seconds of the song that have music, or ratings if it has no music.
+    pub fn extent(&self) -> (f64, f64) {
+        let (rate, song) = (self.study.rate(), self.song().ok());
+        let music = song.and_then(Song::recording).map(|song| (song.time(0, rate), song.time(song.rows - 1, rate)));
+        music.unwrap_or((0.0, song.map_or(0, |song| song.panel.rows().saturating_sub(1)) as f64 / rate))
+    }
+
+    pub(super) fn over_time(&self, title: impl Into<String>, charts: impl IntoIterator<Item = Chart>) -> Figure {
+        let x_range = Some(self.window.unwrap_or_else(|| self.extent()));
+        Figure {
+            cursor: self.cursor,
+            ..Figure::new(title, "s", charts.into_iter().map(|chart| Chart { x_range, ..chart }))
+        }
+    }
+
+    /// Values from `first_row` on, with their times.
+    pub(super) fn timed<T>(
+        &self,
+        first_row: usize,
+        values: impl IntoIterator<Item = T>,
+    ) -> impl Iterator<Item = (f64, T)> {
+        let rate = self.study.rate();
+        (first_row..).map(move |row| row as f64 / rate).zip(values)
+    }
+
+    /// The cursor's row, counted from the audio's start.
+    pub(super) fn row(&self) -> Option<usize> {
+        self.cursor.map(|time| (time * self.study.rate() + 1e-6) as usize)
+    }
+}
+
+fn recording(song: &Song) -> Result<&Recording, String> {
+    match &song.state {
+        State::Ready(recording) => Ok(recording),
+        State::Waiting => Err("this song is still being measured".to_owned()),
+        State::NoMusic => Err("this song has ratings but no music".to_owned()),
+        State::Failed(error) => Err(error.to_string()),
+    }
+}
+
+/// The model that simulates this song, and whether it was trained on it.
+pub(super) fn model_of<'a>(
+    scene: &Scene,
+    evaluation: &'a Evaluation,
+    song: &Recording,
+) -> Result<(&'a Fitted, bool), String> {
+    evaluation.training.as_ref().map_err(ToString::to_string)?;
+    if evaluation.bench.data.inputs != scene.study.inputs {
+        return Err("the model is being fitted".to_owned());
+    }
+    Ok(evaluation
+        .bench
+        .data
+        .song_index(&song.name)
+        .map_or((&evaluation.model, false), |index| (evaluation.model_for(index), evaluation.held_out.is_err())))
+}
+
+pub(super) fn simulation(scene: &Scene, evaluation: Option<&Evaluation>, song: &Song) -> Option<Curves> {
+    let recording = song.recording()?;
+    Some(model_of(scene, evaluation?, recording).ok()?.0.simulate(recording))
+}
+
+pub fn fit(scene: &Scene) -> Result<Figure, String> {
+    let song = scene.song()?;
+    if let State::Failed(error) = &song.state {
+        return Err(error.to_string());
+    }
+    let is_rated = !song.panel.raters.is_empty();
+    let (first_row, simulated) =
+        (song.recording().map_or(0, |song| song.first_row), simulation(scene, scene.evaluation, song));
+    let other = scene.other.and_then(|(name, evaluation)| Some((name, simulation(scene, Some(evaluation), song)?)));
+    let with_model = scene.evaluation.zip(song.recording()).filter(|_| simulated.is_some());
+    let bands =
+        with_model.filter(|_| scene.show_bands || !is_rated).map(|(evaluation, song)| evaluation.model.band(song));
+    let chart = |(output, name): (usize, &String)| {
+        let rated = song.panel.consensus(output, scene.study.consensus());
+        let mut layers = Vec::new();
+        if let Some((bands, simulated)) = bands.as_ref().zip(simulated.as_ref()) {
+            let edges = scene.timed(first_row, simulated[output].iter().zip(&bands[output]));
+            layers.push(Layer::band(
+                "98% band",
+                Ink::Model,
+                edges.map(|(time, (value, half))| (time, value - half, value + half)),
+            ));
+        }
+        if song.panel.raters.len() > 1 {
+            let quartiles = song.panel.per_row(output, |values| (quantile(values, 0.25), quantile(values, 0.75)));
+            layers.push(Layer::band(
+                "raters' middle half",
+                Ink::Data,
+                scene.timed(0, quartiles).map(|(time, (low, high))| (time, low, high)),
+            ));
+        }
+        layers.extend(
+            other
+                .iter()
+                .map(|(name, curves)| Layer::line(*name, Ink::Other, scene.timed(first_row, curves[output].clone()))),
+        );
+        let mut label = name.clone();
+        if let Some(row) = scene.row() {
+            let at_cursor = [
+                ("rated", rated.get(row)),
+                ("simulated", simulated.as_ref().and_then(|curves| curves[output].get(row.checked_sub(first_row)?))),
+            ];
+            label.extend(at_cursor.into_iter().filter_map(|(what, value)| {
+                Some(format!("  {what} {}", significant(*value.filter(|value| value.is_finite())?, 3)))
+            }));
+        }
+        layers.push(Layer::line("rated", Ink::Data, scene.timed(0, rated)));
+        layers.extend(simulated.iter().map(|curves| {
+            Layer::line(
+                if is_rated { "simulated" } else { "predicted" },
+                Ink::Model,
+                scene.timed(first_row, curves[output].clone()),
+            )
+        }));
+        Chart::new(label, layers)
+    };
+    let all = Scene { output: None, ..*scene };
+    let shown = if scene.study.outputs.len() > 3 { scene.outputs() } else { all.outputs() };
+    Ok(scene.over_time(song.name(), shown.map(chart)).noted(fit_note(scene, song).unwrap_or_else(|reason| reason)))
+}
+
+fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
+    let Some(evaluation) = scene.evaluation else { return Ok(String::new()) };
+    let recording = recording(song)?;
+    let (model, was_trained_on_it) = model_of(scene, evaluation, recording)?;
+    if was_trained_on_it {
+        return Ok("not held out: this song trained the model".to_owned());
+    }
+    if evaluation.bench.data.song_index(song.name()).is_some() {
+        return Ok(String::new());
+    }
+    let saved = SavedModel::dynamic(model, &evaluation.bench.data, &scene.study.recipe);
+    let columns: Vec<&[f64]> = saved
+        .inputs
+        .iter()
+        .filter_map(|input| scene.study.inputs.iter().position(|name| *name == input.name))
+        .map(|input| &recording.inputs[input][..])
+        .collect();
+    let about_zero = (model.structure.centre == Centre::Song && recording.rows_used() == 0)
+        .then(|| "change about the song's unknown mean".to_owned());
+    Ok(saved.doubts(&columns).into_iter().chain(about_zero).collect::<Vec<_>>().join("; "))
+}
+
+pub fn feature(scene: &Scene) -> Result<Figure, String> {
+    let (name, song) = (scene.input()?, recording(scene.song()?)?);
+    let column = scene.study.inputs.iter().position(|input| input == name).map_or(&[][..], |input| &song.inputs[input]);
+    if column.is_empty() {
+        return Err(format!("this song has no {name}, so it takes the training mean"));
+    }
+    let transform = scene
+        .evaluation
+        .and_then(|evaluation| evaluation.model.structure.input(name))
+        .filter(|input| input.label() != name);
+    let values = transform.map_or(column.into(), |input| input.transform.apply(column, scene.study.rate()));
+    let unit = catalogue::find(name).map_or("", |feature| feature.unit);
+    let title = transform
+        .map_or(if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") }, |input| input.label());
+    let at_cursor = scene.row().and_then(|row| values.get(row.checked_sub(song.first_row)?)).zip(scene.cursor);
+    let label =
+        at_cursor.map_or(String::new(), |(value, time)| format!("{} at {}", significant(*value, 4), clock(time)));
+    Ok(scene.over_time(
+        title,
+        [Chart::new(label, [Layer::line("", Ink::Feature, scene.timed(song.first_row, values.iter().copied()))])],
+    ))
+}
+
+pub fn contributions(scene: &Scene) -> Result<Figure, String> {
+    let song = recording(scene.song()?)?;
+    let (model, _) = model_of(scene, scene.evaluation()?, song)?;
+    let row = scene.row().unwrap_or(0).saturating_sub(song.first_row).min(song.rows - 1);
+    let (base, parts) = model.contributions(song);
+    let panel = |(output, name): (usize, &String)| {
+        let mut bars: Vec<(String, f64)> =
+            model.structure.inputs.iter().zip(&parts).map(|(input, part)| (input.label(), part[output][row])).collect();
+        let total = base[output][row] + bars.iter().map(|bar| bar.1).sum::<f64>();
+        bars.retain(|bar| bar.1 != 0.0);
+        bars.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        Panel::Bars(format!("{name} {} = base {} +", significant(total, 3), significant(base[output][row], 3)), bars)
+    };
+    let panels: Vec<Panel> = scene.outputs().map(panel).collect();
+    Ok(Figure {
+        columns: panels.len(),
+        panels,
+        ..Figure::empty(format!("at {}", clock(song.time(row, scene.study.rate()))), "")
+    })
+}

@@ -1,0 +1,31 @@
+//! A folder of songs and ratings: its manifest, its cache, the data set assembled from it, and what is saved in it.
+
+mod cache;
+mod checks;
+pub mod folders;
+mod init;
+mod inventory;
+mod manifest;
+mod model_spec;
+mod music;
+mod panels;
+mod pattern;
+pub mod presets;
+mod save;
+mod saved_model;
+mod seal;
+pub mod store;
+mod study;
+mod toml_file;
+
+pub use cache::Cache;
+pub use init::{TEMPLATES, init};
+pub use inventory::{Inventory, SongFiles};
+pub use manifest::{MANIFEST, Manifest, Outliers, Workspace};
+pub use model_spec::{ModelSpec, expand_inputs};
+pub use music::{Music, Recipe};
+pub use pattern::Pattern;
+pub use save::{Saved, save_model, set_ratings_pattern};
+pub use saved_model::SavedModel;
+pub use study::{Selection, Song, State, Study};
+pub use toml_file::TomlFile;

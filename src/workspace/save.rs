@@ -1,0 +1,92 @@
+//! Writes into `workspace.toml`, keeping the user's comments, order and any edits made since it was opened.
+
+use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
+
+use super::manifest::FORMAT;
+use super::{ModelSpec, TomlFile, Workspace, store};
+use crate::error::{Error, InFile, Result};
+
+#[derive(Debug, Clone)]
+pub struct Saved {
+    /// Another name than was asked for, if that model had been changed outside meanwhile.
+    pub name: String,
+    pub workspace: Workspace,
+}
+
+/// Applies `change` to the file as it is now, and writes it only if the result still opens.
+fn rewrite(
+    workspace: &Workspace,
+    change: impl FnOnce(&mut DocumentMut, &Workspace) -> Result<()>,
+) -> Result<Workspace> {
+    let path = &workspace.file.path;
+    if workspace.is_table {
+        return Err(Error::in_file(
+            path,
+            "is a table, and only a workspace can hold models; make one with `affectid init`",
+        ));
+    }
+    let _lock = store::lock(&workspace.root);
+    let current = Workspace::from_file(TomlFile::read(path)?)?;
+    let mut document: DocumentMut = current.file.text.parse().in_file(path)?;
+    change(&mut document, &current)?;
+    document.entry("format").or_insert(toml_edit::value(i64::from(FORMAT)));
+    let mut text = document.to_string();
+    if current.file.text.contains("\r\n") {
+        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    let changed = Workspace::from_file(TomlFile { path: path.clone(), text })?;
+    store::write(path, &changed.file.text)?;
+    Ok(changed)
+}
+
+fn table_in<'a>(parent: &'a mut dyn TableLike, key: &str, is_implicit: bool) -> Result<&'a mut dyn TableLike> {
+    if !parent.contains_key(key) {
+        let mut table = Table::new();
+        table.set_implicit(is_implicit);
+        parent.insert(key, Item::Table(table));
+    }
+    parent.get_mut(key).and_then(Item::as_table_like_mut).ok_or_else(|| Error::new(format!("`{key}` is not a table")))
+}
+
+/// Keeps the comments around a value that is replaced.
+fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    if let Some(long) = value.as_array_mut().filter(|array| array.to_string().len() > 100) {
+        long.iter_mut()
+            .enumerate()
+            .for_each(|(i, item)| item.decor_mut().set_prefix(if i % 4 == 0 { "\n    " } else { " " }));
+        long.set_trailing_comma(true);
+        long.set_trailing("\n");
+    }
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        None => drop(table.insert(key, Item::Value(value))),
+    }
+}
+
+pub fn save_model(workspace: &Workspace, name: &str, spec: &ModelSpec) -> Result<Saved> {
+    let mut name = name.to_owned();
+    let workspace = rewrite(workspace, |document, current| {
+        let models = &current.manifest.models;
+        if models.get(&name).is_some_and(|now| Some(now) != workspace.manifest.models.get(&name) && now != spec) {
+            name = current.unused_name(&name);
+        }
+        let (old, new) = (models.get(&name).map(ModelSpec::table).unwrap_or_default(), spec.table());
+        let table = table_in(table_in(document.as_table_mut(), "models", true)?, &name, false)?;
+        old.keys().filter(|key| !new.contains_key(*key)).for_each(|key| drop(table.remove(key)));
+        for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
+            set(table, key, value.to_string().parse().map_err(Error::new)?);
+        }
+        Ok(())
+    })?;
+    Ok(Saved { name, workspace })
+}
+
+pub fn set_ratings_pattern(workspace: &Workspace, pattern: &str) -> Result<Workspace> {
+    rewrite(workspace, |document, _| {
+        set(table_in(document.as_table_mut(), "songs", false)?, "ratings", pattern.into());
+        Ok(())
+    })
+}

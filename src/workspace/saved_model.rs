@@ -1,0 +1,256 @@
+//! The file of a fitted model. It holds all that is needed to apply it: feature settings, scaling and coefficients.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::music::{DerivedInput, Recipe};
+use super::{ModelSpec, store};
+use crate::error::{Error, InFile, Result, fail};
+use crate::features;
+use crate::model::{Curves, Fitted, Scaling};
+use crate::regress::{Design, Regression};
+use crate::series::linalg::Matrix;
+use crate::series::stats::{extent, mean};
+use crate::series::{Dataset, Recording};
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SavedModel {
+    format: u32,
+    feature_version: u32,
+    pub rate: f64,
+    pub features: features::Settings,
+    /// Inputs that are themselves the outputs of models.
+    pub derived: Vec<DerivedInput>,
+    pub inputs: Vec<SavedInput>,
+    pub outputs: Vec<String>,
+    /// The songs that it was fitted to.
+    pub songs: Vec<String>,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SavedInput {
+    pub name: String,
+    /// After any transform.
+    mean: f64,
+    sd: f64,
+    /// Before any transform.
+    least: f64,
+    greatest: f64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Body {
+    Dynamic {
+        structure: Box<ModelSpec>,
+        output_means: Vec<f64>,
+        coefficients: Vec<f64>,
+        /// Row by row.
+        noise: Vec<f64>,
+        spread: Vec<Vec<f64>>,
+    },
+    /// From `regress`: a weighted sum of the inputs, for a song or for each row.
+    Linear { intercept: f64, weights: Vec<f64> },
+}
+
+impl SavedInput {
+    fn new(name: &str, mean: f64, sd: f64, values: impl Iterator<Item = f64>) -> Self {
+        let (least, greatest) = extent(values).unwrap_or_default();
+        Self { name: name.to_owned(), mean, sd, least, greatest }
+    }
+}
+
+impl SavedModel {
+    fn new(recipe: &Recipe, inputs: Vec<SavedInput>, outputs: Vec<String>, songs: Vec<String>, body: Body) -> Self {
+        let derived = recipe
+            .derived
+            .iter()
+            .filter(|derived| inputs.iter().any(|input| input.name == derived.name))
+            .cloned()
+            .collect();
+        Self {
+            format: FORMAT,
+            feature_version: features::VERSION,
+            rate: recipe.rate,
+            features: recipe.settings.clone(),
+            derived,
+            inputs,
+            outputs,
+            songs,
+            body,
+        }
+    }
+
+    pub fn dynamic(model: &Fitted, data: &Dataset, recipe: &Recipe) -> Self {
+        let input = |(index, input): (usize, &crate::model::Input)| {
+            let column = data.inputs.iter().position(|name| *name == input.name);
+            let values =
+                data.songs.iter().flat_map(|song| column.map_or(&[][..], |column| &song.inputs[column])).copied();
+            SavedInput::new(&input.name, model.scaling.input_means[index], model.scaling.input_sds[index], values)
+        };
+        let body = Body::Dynamic {
+            structure: ModelSpec::of(&model.structure).into(),
+            output_means: model.scaling.output_means.clone(),
+            coefficients: model.theta.clone(),
+            noise: model.noise.iter().copied().collect(),
+            spread: model.spread.clone(),
+        };
+        let songs = data.songs.iter().map(|song| song.name.clone()).collect();
+        Self::new(
+            recipe,
+            model.structure.inputs.iter().enumerate().map(input).collect(),
+            data.outputs.clone(),
+            songs,
+            body,
+        )
+    }
+
+    pub fn linear(
+        regression: &Regression,
+        design: &Design,
+        target: &str,
+        songs: &[String],
+        recipe: &Recipe,
+    ) -> Result<Self> {
+        let Some((intercept, weights)) = regression.equation(design) else {
+            fail!("only a direct ols or pls model can be saved")
+        };
+        let input =
+            |(name, values): (&String, &Vec<f64>)| SavedInput::new(name, mean(values), 0.0, values.iter().copied());
+        let inputs = design.names.iter().zip(&design.inputs).map(input).collect();
+        let songs = design.songs.iter().map(|&song| songs[song].clone()).collect();
+        Ok(Self::new(recipe, inputs, vec![target.to_owned()], songs, Body::Linear { intercept, weights }))
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        store::write(path, serde_json::to_string_pretty(self).in_file(path)? + "\n")
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = crate::read::text(path)?;
+        let not_a_model = |cause: serde_json::Error| {
+            Error::at_line(path, cause.line(), format!("is not a saved affectid model: {cause}"))
+        };
+        let format = serde_json::from_str::<serde_json::Value>(&text).map_err(not_a_model)?["format"].as_u64();
+        if let Some(format) = format.filter(|&format| format > FORMAT.into()) {
+            return Err(Error::in_file(
+                path,
+                format!("format {format} was written by a newer affectid; this one reads up to {FORMAT}"),
+            ));
+        }
+        let model: Self = serde_json::from_str(&text).map_err(not_a_model)?;
+        model.check().in_file(path)?;
+        Ok(model)
+    }
+
+    fn check(&self) -> Result<()> {
+        crate::limits::check_rate(self.rate)?;
+        self.features.fault().map_or(Ok(()), |(_, cause)| Err(Error::new(cause)))?;
+        if self.derived.iter().any(|derived| derived.output >= derived.model.outputs.len()) {
+            fail!("a derived input names an output that its model does not have");
+        }
+        self.derived.iter().try_for_each(|derived| derived.model.check())?;
+        match &self.body {
+            Body::Linear { weights, .. } if weights.len() != self.inputs.len() || self.outputs.len() != 1 => {
+                fail!("its weights do not match its inputs")
+            }
+            _ => self.fitted().map(drop),
+        }
+    }
+
+    pub fn input_names(&self) -> Vec<String> {
+        self.inputs.iter().map(|input| input.name.clone()).collect()
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        Recipe { rate: self.rate, settings: self.features.clone(), derived: self.derived.clone() }
+    }
+
+    pub fn version_warning(&self) -> Option<String> {
+        let is_measured = self.inputs.iter().any(|input| features::catalogue::find(&input.name).is_some());
+        (is_measured && self.feature_version != features::VERSION).then(|| {
+            format!(
+                "the model was fitted to features of version {}, and these are version {}; fit it again",
+                self.feature_version,
+                features::VERSION
+            )
+        })
+    }
+
+    /// For songs whose columns are [`Self::input_names`]; none for a linear model.
+    pub fn fitted(&self) -> Result<Option<Fitted>> {
+        let Body::Dynamic { structure, output_means, coefficients, noise, spread } = &self.body else {
+            return Ok(None);
+        };
+        let (names, outputs) = (self.input_names(), self.outputs.len());
+        if !(1..=crate::limits::OUTPUTS).contains(&outputs) {
+            fail!("it must have from 1 to {} outputs", crate::limits::OUTPUTS);
+        }
+        let structure = structure.structure(&names, outputs).map_err(|(_, cause)| Error::new(cause))?.trimmed();
+        let is_whole =
+            structure.inputs.len() == names.len() && output_means.len() == outputs && noise.len() == outputs * outputs;
+        if !is_whole || spread.iter().chain([coefficients]).any(|values| values.len() != structure.parameters()) {
+            fail!("its numbers do not match its structure");
+        }
+        let (input_means, input_sds) = self.inputs.iter().map(|input| (input.mean, input.sd)).unzip();
+        let scaling = Scaling { input_means, input_sds, output_means: output_means.clone() };
+        let mut model = Fitted::new(structure, &names, self.rate, scaling, coefficients.clone())?;
+        (model.noise, model.spread) = (Matrix::from_row_slice(outputs, outputs, noise), spread.clone());
+        Ok(Some(model))
+    }
+
+    /// For a song whose columns are [`Self::input_names`].
+    pub fn simulate(&self, song: &Recording) -> Result<Curves> {
+        match (&self.body, self.fitted()?) {
+            (_, Some(model)) if model.is_stable() => Ok(model.simulate(song)),
+            (Body::Linear { .. }, _) => Ok(vec![
+                (0..song.rows).filter_map(|row| self.combine(|input| song.inputs[input].get(row).copied())).collect(),
+            ]),
+            _ => fail!("the model is unstable, so it cannot simulate"),
+        }
+    }
+
+    /// A linear model's output for one value per input; an input without one takes its training mean.
+    pub fn combine(&self, value: impl Fn(usize) -> Option<f64>) -> Option<f64> {
+        let Body::Linear { intercept, weights } = &self.body else { return None };
+        Some(
+            intercept
+                + weights
+                    .iter()
+                    .enumerate()
+                    .map(|(input, weight)| weight * value(input).unwrap_or(self.inputs[input].mean))
+                    .sum::<f64>(),
+        )
+    }
+
+    /// Why a prediction is doubtful, for a song with these `columns`: inputs that it lacks, and inputs
+    /// that for a quarter of its rows lie more than a quarter of the training range outside it.
+    pub fn doubts(&self, columns: &[&[f64]]) -> Vec<String> {
+        let named = |is_doubtful: &dyn Fn(&SavedInput, &[f64]) -> bool| {
+            self.inputs
+                .iter()
+                .zip(columns)
+                .filter(|(input, column)| is_doubtful(input, column))
+                .map(|(input, _)| input.name.as_str())
+                .collect::<Vec<_>>()
+        };
+        let far = named(&|input, column| {
+            let margin = (input.greatest - input.least) / 4.0;
+            4 * column.iter().filter(|&&value| value < input.least - margin || value > input.greatest + margin).count()
+                > column.len()
+        });
+        let lists = [
+            ("far outside the training range", far),
+            ("missing, so taken at the training mean", named(&|_, column| column.is_empty())),
+        ];
+        lists
+            .into_iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(fault, names)| format!("{fault}: {}", super::checks::some_of(&names)))
+            .collect()
+    }
+}

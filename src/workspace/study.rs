@@ -1,0 +1,464 @@
+//! A workspace's songs in memory, and the data sets that are assembled from them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use serde::{Deserialize, Serialize};
+
+use super::{Cache, Inventory, ModelSpec, Music, Outliers, Recipe, SongFiles, Workspace, checks, seal};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result, fail};
+use crate::features::catalogue;
+use crate::limits;
+use crate::model::Structure;
+use crate::ratings::{Ceiling, Consensus, Panel, Removed, ceilings, remove_outliers};
+use crate::read::song_table;
+use crate::regress::SongValues;
+use crate::series::stats::mean_of_known;
+use crate::series::{Dataset, Recording, position_of};
+
+#[derive(Debug, Clone)]
+pub enum State {
+    /// Not measured yet.
+    Waiting,
+    /// It has only ratings.
+    NoMusic,
+    Failed(Error),
+    Ready(Arc<Recording>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Song {
+    pub files: Arc<SongFiles>,
+    pub group: Option<String>,
+    /// The chosen raters, after cleaning.
+    pub panel: Arc<Panel>,
+    pub removed: Removed,
+    pub state: State,
+    /// Each input's value for the whole song.
+    pub wholes: Vec<Option<f64>>,
+    pub warnings: Vec<String>,
+}
+
+impl Song {
+    pub fn name(&self) -> &str {
+        &self.files.name
+    }
+
+    pub fn recording(&self) -> Option<&Arc<Recording>> {
+        if let State::Ready(recording) = &self.state { Some(recording) } else { None }
+    }
+}
+
+/// What the user has left out while exploring.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    pub songs_left_out: BTreeSet<String>,
+    pub raters_left_out: BTreeSet<String>,
+    /// The one listener who is modelled.
+    pub only_rater: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Study {
+    pub workspace: Workspace,
+    pub recipe: Recipe,
+    pub outputs: Vec<String>,
+    /// Every input that the files could give.
+    pub offered: Vec<String>,
+    /// The columns of the songs' recordings.
+    pub inputs: Vec<String>,
+    /// The songs on show, in byte order of their names.
+    pub songs: Vec<Song>,
+    /// Nothing reads these but [`Self::open_seal`].
+    sealed: Vec<Song>,
+    /// Whether each rating is one value for a whole song.
+    pub is_static: bool,
+    pub selection: Selection,
+    pub(super) file_notices: Vec<String>,
+}
+
+impl Study {
+    /// Reads the tables. The songs then wait to be measured for all that is offered, or what [`Self::want`] narrows it to.
+    pub fn open(workspace: Workspace) -> Result<Self> {
+        let (recipe, mut inventory) = (Recipe::of(&workspace)?, Inventory::with_ratings(&workspace)?);
+        let offered = inventory.offered(&recipe);
+        let (outputs, file_notices, is_static) =
+            (std::mem::take(&mut inventory.outputs), std::mem::take(&mut inventory.notices), inventory.is_static);
+        let files = inventory.into_songs();
+        if files.is_empty() {
+            return Err(file_notices.first().map_or(
+                Error::in_file(&workspace.file.path, "names no songs; add patterns under [songs]"),
+                Error::new,
+            ));
+        }
+        if let Some(name) = offered.iter().find(|name| {
+            !is_static
+                && outputs.contains(name)
+                && files.iter().any(|song| song.table.iter().any(|column| column.0 == **name))
+        }) {
+            return Err(Error::in_file(
+                &workspace.file.path,
+                format!("`{name}` is both rated and a feature column, so a model could read its own answer"),
+            ));
+        }
+        let names: Vec<&str> = files.iter().map(|song| song.name.as_str()).collect();
+        for derived in recipe
+            .derived
+            .iter()
+            .filter(|derived| position_of(&derived.model.outputs[derived.output], &outputs).is_some())
+        {
+            if derived.model.songs.iter().any(|song| names.binary_search(&song.as_str()).is_ok()) {
+                let cause = "this model was fitted to the same output of these songs, so held-out scores would see their own ratings";
+                return Err(workspace.file.error(&["derived", &derived.name], cause));
+            }
+        }
+        let groups = seal::groups(&workspace, &names)?;
+        let is_sealed = seal::sealed(&workspace, &names, &groups)?;
+        let mut study = Self {
+            inputs: offered.clone(),
+            songs: Vec::new(),
+            sealed: Vec::new(),
+            selection: Selection::default(),
+            workspace,
+            recipe,
+            outputs,
+            offered,
+            is_static,
+            file_notices,
+        };
+        for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
+            let state = files
+                .fault
+                .clone()
+                .map_or(if files.has_music() { State::Waiting } else { State::NoMusic }, State::Failed);
+            let (panel, removed) = study.clean(&files.panel);
+            let song =
+                Song { files: files.into(), group, panel, removed, state, wholes: Vec::new(), warnings: Vec::new() };
+            if is_sealed { study.sealed.push(song) } else { study.songs.push(song) }
+        }
+        Ok(study)
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.recipe.rate
+    }
+
+    /// Ratings of whole songs are averaged, as in Friberg et al., unless the workspace says otherwise.
+    pub fn consensus(&self) -> Consensus {
+        self.workspace.manifest.ratings.consensus.unwrap_or(if self.is_static {
+            Consensus::Mean
+        } else {
+            Consensus::Median
+        })
+    }
+
+    /// The outputs that go across and up: valence and arousal if they are there, and otherwise the first two.
+    pub fn plane_axes(&self) -> Option<[usize; 2]> {
+        let named = position_of("valence", &self.outputs).zip(position_of("arousal", &self.outputs));
+        named.map(Into::into).or((self.outputs.len() > 1).then_some([0, 1]))
+    }
+
+    fn clean(&self, panel: &Panel) -> (Arc<Panel>, Removed) {
+        let Selection { raters_left_out, only_rater, .. } = &self.selection;
+        let is_chosen =
+            |name: &String| only_rater.as_ref().map_or(!raters_left_out.contains(name), |only| only == name);
+        let mut panel = Panel { raters: panel.raters.iter().filter(|rater| is_chosen(&rater.name)).cloned().collect() };
+        let ratings = &self.workspace.manifest.ratings;
+        let region = (ratings.region_seconds() * self.rate()).round() as usize;
+        let removed = if ratings.outliers == Outliers::Korhonen {
+            remove_outliers(&mut panel, region)
+        } else {
+            Removed::default()
+        };
+        (panel.into(), removed)
+    }
+
+    /// Narrows what will be measured to the inputs of these models.
+    pub fn want(&mut self, models: &[(String, ModelSpec)]) -> Result<()> {
+        let mut wanted = BTreeSet::new();
+        for (name, spec) in models {
+            wanted.extend(
+                spec.input_names(&self.offered)
+                    .map_err(|fault| self.explain(self.workspace.model_error(name, fault)))?,
+            );
+        }
+        self.inputs = self.offered.iter().filter(|input| wanted.contains(*input)).cloned().collect();
+        Ok(())
+    }
+
+    fn first_failure(&self) -> Option<Error> {
+        self.songs
+            .iter()
+            .find_map(|song| if let State::Failed(error) = &song.state { Some(error.clone()) } else { None })
+    }
+
+    /// A missing input is more often due to a file that failed than to the model, so that comes first.
+    fn explain(&self, error: Error) -> Error {
+        let is_usable = |song: &Song| matches!(song.state, State::Waiting | State::Ready(_));
+        if self.songs.iter().any(is_usable) {
+            error
+        } else {
+            self.first_failure().or(self.file_notices.first().map(Error::new)).unwrap_or(error)
+        }
+    }
+
+    pub fn why_unrated(&self) -> Error {
+        let unmatched = || self.file_notices.last().map(Error::new);
+        self.first_failure()
+            .or_else(unmatched)
+            .unwrap_or_else(|| Error::in_file(&self.workspace.file.path, "no song has ratings"))
+    }
+
+    pub fn structure(&self, name: &str, spec: &ModelSpec) -> Result<Structure> {
+        if self.outputs.is_empty() {
+            return Err(self.why_unrated());
+        }
+        spec.structure(&self.inputs, self.outputs.len())
+            .map_err(|fault| self.explain(self.workspace.model_error(name, fault)))
+    }
+
+    pub fn waiting(&self) -> Vec<Arc<SongFiles>> {
+        self.songs
+            .iter()
+            .chain(&self.sealed)
+            .filter(|song| matches!(song.state, State::Waiting))
+            .map(|song| song.files.clone())
+            .collect()
+    }
+
+    /// Measures all waiting songs on the current thread pool.
+    pub fn load(&mut self, cache: &Cache, on_song: impl Fn() + Sync) {
+        let (waiting, study) = (self.waiting(), std::sync::Mutex::new(&mut *self));
+        let lock = || study.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let (recipe, inputs) = {
+            let study = lock();
+            (study.recipe.clone(), study.inputs.clone())
+        };
+        waiting.iter().par_bridge().for_each(|files| {
+            let music = recipe.measure(files, &inputs, cache, &Cancel::default());
+            lock().receive(&files.name, music);
+            on_song();
+        });
+        self.drop_absent_inputs();
+    }
+
+    pub fn receive(&mut self, name: &str, music: Result<Music>) {
+        let (rule, outputs, rate, is_static) = (self.consensus(), self.outputs.len(), self.rate(), self.is_static);
+        let lists = [&mut self.songs, &mut self.sealed].into_iter();
+        let Some(song) = lists
+            .filter_map(|songs| {
+                songs.binary_search_by(|song| song.name().cmp(name)).ok().map(|place| &mut songs[place])
+            })
+            .next()
+        else {
+            return;
+        };
+        song.state = match music.and_then(|music| checks::time_scale(&song.files, &music, rate).map(|()| music)) {
+            Err(error) => State::Failed(error),
+            Ok(mut music) => {
+                song.wholes = self.inputs.iter().map(|input| music.whole(input)).collect();
+                let columns =
+                    self.inputs.iter().map(|input| music.tracks.swap_remove(input).unwrap_or_default().rows).collect();
+                let unrated = Recording {
+                    first_row: music.first_row,
+                    group: song.group.clone(),
+                    ..Recording::new(name, music.rows, columns, Vec::new())
+                };
+                song.warnings = music.warnings;
+                let none = Panel::default();
+                State::Ready(with_ratings(unrated, if is_static { &none } else { &song.panel }, rule, outputs).into())
+            }
+        };
+    }
+
+    /// Once all songs are in, an input that none of them has is no longer offered.
+    pub fn drop_absent_inputs(&mut self) {
+        let recordings = || self.songs.iter().filter_map(Song::recording);
+        let kept: Vec<bool> =
+            (0..self.inputs.len()).map(|input| recordings().any(|song| !song.inputs[input].is_empty())).collect();
+        if kept.iter().all(|&kept| kept) {
+            return;
+        }
+        fn keep<T>(values: &mut Vec<T>, kept: &[bool]) {
+            let mut kept = kept.iter();
+            values.retain(|_| kept.next() == Some(&true));
+        }
+        keep(&mut self.inputs, &kept);
+        for song in self.songs.iter_mut().chain(&mut self.sealed) {
+            keep(&mut song.wholes, &kept);
+            if let State::Ready(recording) = &mut song.state {
+                keep(&mut Arc::make_mut(recording).inputs, &kept);
+            }
+        }
+    }
+
+    pub fn select(&mut self, selection: Selection) {
+        let same_raters = (&selection.raters_left_out, &selection.only_rater)
+            == (&self.selection.raters_left_out, &self.selection.only_rater);
+        self.selection = selection;
+        if same_raters {
+            return;
+        }
+        let (mut songs, mut sealed) = (std::mem::take(&mut self.songs), std::mem::take(&mut self.sealed));
+        for song in songs.iter_mut().chain(&mut sealed) {
+            (song.panel, song.removed) = self.clean(&song.files.panel);
+            if let (State::Ready(recording), false) = (&mut song.state, self.is_static) {
+                *recording =
+                    with_ratings((**recording).clone(), &song.panel, self.consensus(), self.outputs.len()).into();
+            }
+        }
+        (self.songs, self.sealed) = (songs, sealed);
+    }
+
+    pub fn song_index(&self, name: &str) -> Option<usize> {
+        self.songs.binary_search_by(|song| song.name().cmp(name)).ok()
+    }
+
+    /// Everyone who rated a song on show, in order.
+    pub fn raters(&self) -> Vec<String> {
+        let names: BTreeSet<&String> =
+            self.songs.iter().flat_map(|song| &song.files.panel.raters).map(|rater| &rater.name).collect();
+        names.into_iter().cloned().collect()
+    }
+
+    /// The songs that are neither sealed nor left out.
+    pub fn chosen(&self) -> impl Iterator<Item = &Song> + Clone {
+        self.songs.iter().filter(|song| !self.selection.songs_left_out.contains(song.name()))
+    }
+
+    /// The raters of the chosen songs; where there is music, only of songs that a model can use.
+    pub fn panels(&self) -> Vec<Arc<Panel>> {
+        let is_modelled = |song: &Song| song.recording().is_some_and(|song| song.rows_used() > 0);
+        let any_modelled = self.chosen().any(is_modelled);
+        self.chosen()
+            .filter(|song| !song.panel.raters.is_empty() && (is_modelled(song) || !any_modelled))
+            .map(|song| song.panel.clone())
+            .collect()
+    }
+
+    /// By output.
+    pub fn ceilings(&self) -> Vec<Ceiling> {
+        ceilings(&self.panels(), self.outputs.len(), self.consensus())
+    }
+
+    /// The chosen songs that have both music and ratings.
+    pub fn dataset(&self) -> Result<Dataset> {
+        let path = self.workspace.file.path.display();
+        if self.is_static {
+            fail!(
+                "{path}: each song has a single rating, so there is nothing dynamic to model; use `affectid regress`"
+            );
+        }
+        if self.outputs.len() > limits::OUTPUTS {
+            fail!(
+                "{path}: {} outputs are beyond the limit of {}; list those that you want under `outputs`",
+                self.outputs.len(),
+                limits::OUTPUTS
+            );
+        }
+        let songs = rated(self.chosen());
+        if songs.is_empty() {
+            return Err(self.first_failure().unwrap_or_else(|| {
+                Error::new(format!("{path}: no song has both music and ratings at the same times"))
+            }));
+        }
+        Ok(Dataset { rate: self.rate(), inputs: self.inputs.clone(), outputs: self.outputs.clone(), songs })
+    }
+
+    pub fn sealed_count(&self) -> usize {
+        self.sealed.len()
+    }
+
+    /// The sealed songs, for a final score.
+    pub fn open_seal(&self) -> Result<Vec<Arc<Recording>>> {
+        Some(rated(self.sealed.iter())).filter(|songs| !songs.is_empty()).ok_or_else(|| {
+            Error::in_file(&self.workspace.file.path, "no rated song is sealed; list some under `sealed` in [songs]")
+        })
+    }
+
+    /// One value per chosen song: each output's consensus averaged over time, then each input.
+    pub fn song_values(&self) -> Result<SongValues> {
+        if self.workspace.is_table {
+            let table = song_table::read(&self.workspace.file.path)?;
+            if table.raters.is_none() && table.songs.iter().collect::<BTreeSet<_>>().len() == table.songs.len() {
+                let (names, columns) = table.columns.into_iter().unzip();
+                return Ok(SongValues { songs: table.songs, names, columns });
+            }
+        }
+        let songs = || self.chosen().filter(|song| !matches!(song.state, State::Failed(_)));
+        let mut values =
+            SongValues { songs: songs().map(|song| song.name().to_owned()).collect(), ..SongValues::default() };
+        for (output, name) in self.outputs.iter().enumerate() {
+            let level = |song: &Song| match song.recording().filter(|_| !self.is_static) {
+                Some(recording) => mean_of_known(recording.outputs[output].iter().copied()),
+                None => mean_of_known(song.panel.consensus(output, self.consensus())),
+            };
+            values.set(name, songs().map(|song| level(song).unwrap_or(f64::NAN)).collect());
+        }
+        for (input, name) in self.inputs.iter().enumerate() {
+            let column = songs().map(|song| song.wholes.get(input).copied().flatten().unwrap_or(f64::NAN)).collect();
+            values.set(&self.column_of_input(name), column);
+        }
+        Ok(values)
+    }
+
+    /// An input's name among the song values. Where listeners rated a quality of the same name, theirs keeps it.
+    pub fn column_of_input(&self, input: &str) -> String {
+        if position_of(input, &self.outputs).is_some() { format!("{input}_measured") } else { input.to_owned() }
+    }
+
+    /// What `regress` starts with: the inputs of the supplied model, or else every other column.
+    pub fn default_predictors(&self, values: &SongValues, target: usize) -> Vec<usize> {
+        let compact = ModelSpec::supplied().input_names(&self.inputs).unwrap_or_default();
+        let measured: Vec<usize> =
+            compact.iter().filter_map(|input| values.find(&self.column_of_input(input)).ok()).collect();
+        let columns = if measured.is_empty() { (0..values.names.len()).collect() } else { measured };
+        columns.into_iter().filter(|&column| column != target).collect()
+    }
+
+    /// The inputs that a search starts from: all but those that name a key or a pitch class.
+    pub fn searchable(&self) -> Vec<String> {
+        self.inputs
+            .iter()
+            .filter(|input| catalogue::find(input).is_none_or(|feature| !feature.is_detail))
+            .cloned()
+            .collect()
+    }
+
+    /// The group of each of the songs in `values`.
+    pub fn groups_of(&self, values: &SongValues) -> Vec<Option<String>> {
+        let group = |name: &String| self.songs[self.song_index(name)?].group.clone();
+        values.songs.iter().map(group).collect()
+    }
+}
+
+fn rated<'a>(songs: impl Iterator<Item = &'a Song>) -> Vec<Arc<Recording>> {
+    songs.filter_map(Song::recording).filter(|song| song.rows_used() > 0).cloned().collect()
+}
+
+/// If the ratings are one row longer than the music, its last row is repeated, as in the thesis.
+fn with_ratings(music: Recording, panel: &Panel, rule: Consensus, outputs: usize) -> Recording {
+    let Recording { name, group, first_row, music_rows, mut inputs, .. } = music;
+    let rows = music_rows + usize::from(panel.rows() == first_row + music_rows + 1);
+    for column in inputs.iter_mut().filter(|column| !column.is_empty()) {
+        column.resize(rows, column[music_rows - 1]);
+    }
+    let ratings = |output| {
+        panel
+            .consensus(output, rule)
+            .into_iter()
+            .skip(first_row)
+            .chain(std::iter::repeat(f64::NAN))
+            .take(rows)
+            .collect()
+    };
+    Recording {
+        group,
+        first_row,
+        music_rows,
+        ..Recording::new(name, rows, inputs, (0..outputs).map(ratings).collect())
+    }
+}
