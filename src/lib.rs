@@ -25,8 +25,12 @@ pub mod workspace;
 
 pub mod demo;
 
+pub mod explore;
+
+pub mod listen;
+
 pub mod report;
 
-pub mod cli;
-
 pub mod tui;
+
+pub mod cli;

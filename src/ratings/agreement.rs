@@ -56,11 +56,17 @@ impl Totals {
     }
 }
 
-pub fn mean_deviation(panels: &[&Panel], output: usize) -> Option<f64> {
+fn mean_deviation(panels: &[&Panel], output: usize) -> Option<f64> {
     mean_of_known(panels.iter().flat_map(|panel| panel.per_row(output, |values| variance(values).sqrt())))
 }
 
-pub fn agreement(panels: &[&Panel], output: usize) -> Agreement {
+/// By output.
+pub fn agreements(panels: &[std::sync::Arc<Panel>], outputs: usize) -> Vec<Agreement> {
+    let panels: Vec<&Panel> = panels.iter().map(|panel| &**panel).collect();
+    (0..outputs).map(|output| agreement(&panels, output)).collect()
+}
+
+fn agreement(panels: &[&Panel], output: usize) -> Agreement {
     let mut pairs: BTreeMap<(&str, &str), Paired> = BTreeMap::new();
     for panel in panels {
         for a in &panel.raters {

@@ -6,12 +6,12 @@ mod outliers;
 
 use serde::{Deserialize, Serialize};
 
-pub use agreement::{Agreement, WithoutRater, agreement, mean_deviation, raters_off_scale};
+pub use agreement::{Agreement, WithoutRater, agreements, raters_off_scale};
 pub use ceiling::{Ceiling, ceilings};
 pub use outliers::{Removed, remove_outliers};
 
 use crate::series::grid::Curve;
-use crate::series::stats::{mean, median};
+use crate::series::stats::{mean, mean_of_known, median};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,15 +67,14 @@ impl Panel {
     pub fn consensus(&self, output: usize, rule: Consensus) -> Vec<f64> {
         self.per_row(output, |values| rule.of(values))
     }
+}
 
-    /// How many values were interpolated, and how many there are.
-    pub fn interpolated(&self) -> (usize, usize) {
-        let curves = || self.raters.iter().flat_map(|rater| &rater.curves);
-        let known = curves()
-            .flat_map(|curve| curve.values.iter().zip(&curve.interpolated))
-            .filter(|(value, _)| value.is_finite());
-        known.fold((0, 0), |(interpolated, all), (_, &is)| (interpolated + usize::from(is), all + 1))
-    }
+/// The share of the raters' rows that had no sample of their own.
+pub fn interpolated_share(panels: &[std::sync::Arc<Panel>]) -> f64 {
+    let curves = panels.iter().flat_map(|panel| &panel.raters).flat_map(|rater| &rater.curves);
+    let known =
+        curves.flat_map(|curve| curve.values.iter().zip(&curve.interpolated)).filter(|(value, _)| value.is_finite());
+    mean_of_known(known.map(|(_, &is_interpolated)| f64::from(is_interpolated))).unwrap_or(0.0)
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! A plot as data, with nothing of how it is drawn.
 
-use super::rows::{csv, number_cell, text_cell};
+use super::rows::number_cell;
 use crate::series::stats::extent;
+use crate::workspace::tables::{csv, text_cell};
 
 /// What a layer stands for. A theme gives each its colour, and each also has its own stroke.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

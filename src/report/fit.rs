@@ -76,6 +76,17 @@ impl Headline<'_> {
     }
 }
 
+/// The final score, on the songs that were sealed.
+pub fn sealed(tallies: &Tallies, evaluation: &Evaluation, ceilings: &[Ceiling]) -> Document {
+    let (bench, centre) = (&evaluation.bench, evaluation.model.structure.centre);
+    let mut document = Document::default();
+    document.heading(format!("The seal is open: {}, blind simulation", count(tallies.songs.len(), "sealed song")));
+    let headline =
+        Headline { tallies: Some(tallies), no_inputs: Some(tallies.of_training_mean(bench)), ceilings, centre };
+    headline.write(&mut document, &bench.data.outputs);
+    document
+}
+
 pub struct Fit<'a> {
     pub name: &'a str,
     pub study: &'a Study,
@@ -135,15 +146,7 @@ impl Fit<'_> {
             .for_each(|reason| document.text(format!("There is no held-out score: {reason}.")));
         headline.write(&mut document, outputs);
         if let Some(sealed) = &self.sealed {
-            document
-                .heading(format!("The seal is open: {}, blind simulation", count(sealed.songs.len(), "sealed song")));
-            Headline {
-                tallies: Some(sealed),
-                no_inputs: Some(sealed.of_training_mean(&evaluation.bench)),
-                ceilings: self.ceilings,
-                centre: structure.centre,
-            }
-            .write(&mut document, outputs);
+            document.blocks.extend(self::sealed(sealed, evaluation, self.ceilings).blocks);
         } else if self.study.sealed_count() > 0 {
             document.text(format!(
                 "Sealed and not used: {}. `--open-seal` scores them.",

@@ -8,13 +8,8 @@ use super::fit::by_output;
 use super::words::{count, number, percent, score};
 use super::{Document, Report, Table};
 use crate::error::Result;
-use crate::ratings::{Agreement, Ceiling, Panel, agreement};
+use crate::ratings::{Agreement, Ceiling, agreements};
 use crate::workspace::{Outliers, Study};
-
-pub fn agreements(panels: &[std::sync::Arc<Panel>], outputs: usize) -> Vec<Agreement> {
-    let panels: Vec<&Panel> = panels.iter().map(|panel| &**panel).collect();
-    (0..outputs).map(|output| agreement(&panels, output)).collect()
-}
 
 pub fn agreement_table(outputs: &[String], agreements: &[Agreement], ceilings: &[Ceiling]) -> Table {
     let row = |((name, found), ceiling): ((&String, &Agreement), &Ceiling)| {

@@ -1,15 +1,9 @@
-//! CSV in which names stay text, and the tables of values over time that `features` and `predict` print.
+//! The tables of values over time that `features` and `predict` print.
 
 use serde_json::{Map, Value, json};
 
-use super::words::safe;
 use crate::series::Recording;
-
-/// A spreadsheet would run a cell that begins like a formula, so such a name gets a leading apostrophe.
-pub fn text_cell(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{}", if is_formula { "'" } else { "" }, safe(text))
-}
+use crate::workspace::tables::{csv, text_cell};
 
 /// Every digit, so that reading it back gives the same number; empty for a gap.
 pub fn number_cell(value: f64) -> String {
@@ -18,12 +12,6 @@ pub fn number_cell(value: f64) -> String {
         size if size == 0.0 || (1e-5..1e15).contains(&size) => value.to_string(),
         _ => format!("{value:e}"),
     }
-}
-
-pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    rows.into_iter().for_each(|row| writer.write_record(row).expect("writing to memory cannot fail"));
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
 /// Named columns of one song.

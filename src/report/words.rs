@@ -2,14 +2,9 @@
 
 use crate::model::Centre;
 use crate::validate::Interval;
+pub use crate::workspace::tables::safe;
 
 pub const ABSENT: &str = "–";
-
-/// Text that cannot move the cursor, change colours or reverse the writing direction.
-pub fn safe(text: &str) -> String {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_unsafe(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
-}
 
 /// To `digits` significant figures, with an exponent only for very large or small values.
 pub fn significant(value: f64, digits: usize) -> String {

@@ -121,14 +121,4 @@ impl Study {
         }
         notices
     }
-
-    /// The share of the chosen raters' rows that had no sample of their own.
-    pub fn interpolated_share(&self) -> f64 {
-        let (interpolated, all) = self
-            .panels()
-            .iter()
-            .map(|panel| panel.interpolated())
-            .fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
-        interpolated as f64 / all.max(1) as f64
-    }
 }

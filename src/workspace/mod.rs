@@ -16,6 +16,7 @@ mod saved_model;
 mod seal;
 pub mod store;
 mod study;
+pub mod tables;
 mod toml_file;
 
 pub use cache::Cache;

@@ -339,6 +339,10 @@ impl Study {
             .collect()
     }
 
+    pub fn interpolated_share(&self) -> f64 {
+        crate::ratings::interpolated_share(&self.panels())
+    }
+
     /// By output.
     pub fn ceilings(&self) -> Vec<Ceiling> {
         ceilings(&self.panels(), self.outputs.len(), self.consensus())

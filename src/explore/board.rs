@@ -1,0 +1,58 @@
+//! Every structure that has been tried.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::workspace::{ModelSpec, Selection};
+
+/// Beyond this, the oldest entries that are neither pinned nor named make room.
+const MOST_ENTRIES: usize = 5000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub model: ModelSpec,
+    pub selection: Selection,
+    pub name: Option<String>,
+    pub pinned: bool,
+    pub parameters: usize,
+    /// Held out, by output, when it was last fitted.
+    pub r2: Vec<Option<f64>>,
+}
+
+/// Oldest first. Entries are shared, so that a copy for saving costs little.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Board {
+    pub entries: Vec<Arc<Entry>>,
+}
+
+impl Entry {
+    pub fn new(model: ModelSpec, selection: Selection) -> Self {
+        Self { model, selection, name: None, pinned: false, parameters: 0, r2: Vec::new() }
+    }
+}
+
+impl Board {
+    /// The place of this structure, which is added if it is new.
+    pub fn place(&mut self, entry: &Entry) -> usize {
+        self.entries
+            .iter()
+            .position(|known| known.model == entry.model && known.selection == entry.selection)
+            .unwrap_or_else(|| {
+                let spare = self.entries.iter().position(|entry| !entry.pinned && entry.name.is_none());
+                spare.filter(|_| self.entries.len() >= MOST_ENTRIES).map(|oldest| self.entries.remove(oldest));
+                self.entries.push(entry.clone().into());
+                self.entries.len() - 1
+            })
+    }
+
+    pub fn entry_mut(&mut self, place: usize) -> &mut Entry {
+        Arc::make_mut(&mut self.entries[place])
+    }
+
+    /// What an entry is called: its name, or its number.
+    pub fn label(&self, place: usize) -> String {
+        self.entries[place].name.clone().unwrap_or_else(|| format!("#{}", place + 1))
+    }
+}

@@ -1,0 +1,30 @@
+//! Undo and redo.
+
+const MOST_STEPS: usize = 1000;
+
+#[derive(Debug)]
+pub struct History<T> {
+    past: Vec<T>,
+    future: Vec<T>,
+}
+
+impl<T> Default for History<T> {
+    fn default() -> Self {
+        Self { past: Vec::new(), future: Vec::new() }
+    }
+}
+
+impl<T> History<T> {
+    /// Remembers what an edit has just replaced.
+    pub fn record(&mut self, replaced: T) {
+        self.future.clear();
+        self.past.push(replaced);
+        self.past.drain(..self.past.len().saturating_sub(MOST_STEPS));
+    }
+
+    /// Whether there was a step to take.
+    pub fn travel(&mut self, present: &mut T, is_back: bool) -> bool {
+        let (from, to) = if is_back { (&mut self.past, &mut self.future) } else { (&mut self.future, &mut self.past) };
+        from.pop().map(|state| to.push(std::mem::replace(present, state))).is_some()
+    }
+}

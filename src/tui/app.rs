@@ -1,0 +1,297 @@
+//! The workbench's state, and how a frame is prepared from it.
+
+use std::collections::HashMap;
+
+use crossterm::event::Event;
+use ratatui::Frame;
+use ratatui::layout::Rect;
+
+use super::editor::{Editor, Row};
+use super::layout::{self, Page, Pane};
+use super::list::Scroll;
+use super::overlay::Overlay;
+use super::song_list::SongList;
+use super::timeline::Timeline;
+use super::{Action, Look, chrome, panes, plot};
+use crate::explore::Session;
+use crate::listen::Player;
+use crate::report::{self, Figure, Scene};
+use crate::validate::mean_r2;
+
+/// What an input asks of the loop.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Request {
+    Nothing,
+    Draw,
+    Suspend,
+    Quit,
+}
+
+/// What a pane shows, where that takes computing.
+#[derive(Debug)]
+pub(super) enum Content {
+    Figure(Figure),
+    /// A title, and lines that are already wrapped.
+    Text(String, Vec<String>),
+}
+
+pub struct App {
+    pub session: Session,
+    pub look: Look,
+    pub(super) page: Page,
+    pub(super) focus: Pane,
+    /// The pane whose turn it is on a small screen, and the one that an export takes from the editor.
+    pub(super) shared: Pane,
+    pub(super) is_zoomed: bool,
+    pub(super) editor: Editor,
+    pub(super) songs: SongList,
+    pub(super) timeline: Timeline,
+    pub(super) raters: Vec<String>,
+    /// Places on the board, in the order on show.
+    pub(super) board_order: Vec<usize>,
+    pub(super) board_by_score: bool,
+    /// Of the panes that have no state besides.
+    pub(super) scrolls: HashMap<Pane, Scroll>,
+    pub(super) show_bands: bool,
+    pub(super) residuals_of_song: bool,
+    pub(super) last_action: Option<Action>,
+    pub(super) overlay: Option<Overlay>,
+    /// With the song that it plays.
+    pub(super) player: Option<(Player, usize)>,
+    pub(super) screen: Rect,
+    pub(super) areas: Vec<(Pane, Rect)>,
+    pub(super) contents: HashMap<Pane, Content>,
+}
+
+impl App {
+    pub fn new(session: Session, look: Look) -> Self {
+        let study = &session.study;
+        let is_per_song = study.is_static
+            || (study.workspace.is_table
+                && study.song_values().is_ok_and(|values| values.songs.len() > study.songs.len()));
+        let page = if is_per_song {
+            Page::Regress
+        } else if study.inputs.is_empty() {
+            Page::Ratings
+        } else {
+            Page::Model
+        };
+        let mut app = Self {
+            raters: study.raters(),
+            session,
+            look,
+            page,
+            focus: page.first_focus(),
+            shared: page.first_shared(),
+            is_zoomed: false,
+            editor: Editor::default(),
+            songs: SongList::default(),
+            timeline: Timeline::default(),
+            board_order: Vec::new(),
+            board_by_score: false,
+            scrolls: HashMap::new(),
+            show_bands: false,
+            residuals_of_song: false,
+            last_action: None,
+            overlay: None,
+            player: None,
+            screen: Rect::default(),
+            areas: Vec::new(),
+            contents: HashMap::new(),
+        };
+        app.open_page(page);
+        app.refresh();
+        app
+    }
+
+    pub fn input(&mut self, input: &Event) -> Request {
+        // Keys may arrive faster than frames, so each must find the lists as they are now.
+        self.refresh();
+        match input {
+            Event::Key(key) if self.overlay.is_some() => self.overlay_key(*key),
+            Event::Key(key) => self.look.keys.action(*key).map_or(Request::Nothing, |action| self.act(action)),
+            Event::Mouse(mouse) => self.mouse(*mouse),
+            Event::Resize(..) => Request::Draw,
+            _ => Request::Nothing,
+        }
+    }
+
+    pub fn render(&mut self, frame: &mut Frame) {
+        self.prepare(frame.area());
+        chrome::draw(frame.buffer_mut(), self);
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.player.is_some()
+    }
+
+    pub fn open_page(&mut self, page: Page) {
+        (self.page, self.focus, self.shared, self.is_zoomed) = (page, page.first_focus(), page.first_shared(), false);
+        self.session.want_diagnosis(page == Page::Diagnose);
+        if page == Page::Regress {
+            self.session.want_regression();
+        }
+    }
+
+    pub fn set_focus(&mut self, pane: Pane) {
+        self.focus = pane;
+        if self.page.is_shared(pane) {
+            self.shared = pane;
+        }
+    }
+
+    pub(super) fn scroll(&self, pane: Pane) -> Scroll {
+        match pane {
+            Pane::Model => self.editor.scroll,
+            Pane::Songs => self.songs.scroll,
+            _ => self.scrolls.get(&pane).copied().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn scroll_mut(&mut self, pane: Pane) -> &mut Scroll {
+        match pane {
+            Pane::Model => &mut self.editor.scroll,
+            Pane::Songs => &mut self.songs.scroll,
+            _ => self.scrolls.entry(pane).or_default(),
+        }
+    }
+
+    /// The board's entry under its cursor; on other pages, that of the model being edited.
+    pub(super) fn chosen_entry(&self) -> Option<usize> {
+        if self.page == Page::Board {
+            self.board_order.get(self.scroll(Pane::Board).cursor).copied()
+        } else {
+            self.session.on_board
+        }
+    }
+
+    pub(super) fn chosen_rater(&self) -> Option<&String> {
+        self.raters.get(self.scroll(Pane::Raters).cursor)
+    }
+
+    /// Brings the lists and the time cursor up to date with the session.
+    fn refresh(&mut self) {
+        self.editor.refresh(&self.session.draft.structure);
+        self.songs.refresh(&self.session);
+        if let Some(Row::Input(input)) = self.editor.row() {
+            self.session.hints.near = input;
+        }
+        if self.page == Page::Board {
+            let (entries, held) = (&self.session.board.entries, self.chosen_entry());
+            let score = |place: usize| {
+                if self.board_by_score {
+                    mean_r2(&entries[place].r2).unwrap_or(f64::NEG_INFINITY)
+                } else {
+                    place as f64
+                }
+            };
+            let mut order: Vec<usize> = (0..entries.len()).collect();
+            order.sort_by(|&a, &b| entries[b].pinned.cmp(&entries[a].pinned).then(score(b).total_cmp(&score(a))));
+            self.scroll_mut(Pane::Board).cursor = order.iter().position(|&place| Some(place) == held).unwrap_or(0);
+            self.board_order = order;
+        }
+        let lengths = [
+            (Pane::Board, self.board_order.len()),
+            (Pane::Raters, self.raters.len()),
+            (Pane::Predictors, self.session.regressor.values.names.len()),
+            (Pane::Plot(report::Plot::Scan), self.session.inquiries.scan.len()),
+        ];
+        lengths.into_iter().for_each(|(pane, length)| self.scroll_mut(pane).set_length(length));
+        match self.player.as_ref().filter(|(_, song)| *song == self.songs.chosen).map(|(player, _)| player.position()) {
+            Some(Ok((seconds, false))) => self.timeline.cursor = seconds,
+            Some(Err(error)) => {
+                self.session.complain(error);
+                self.player = None;
+            }
+            _ => self.player = None,
+        }
+        self.timeline.fit(self.scene(&[]).extent(), self.session.study.rate());
+    }
+
+    fn scene<'a>(&'a self, tried: &'a [(usize, Vec<Option<f64>>)]) -> Scene<'a> {
+        let (session, inquiries) = (&self.session, &self.session.inquiries);
+        let comparison = &inquiries.comparison;
+        Scene {
+            evaluation: session.evaluation(),
+            other: comparison
+                .with
+                .as_ref()
+                .zip(comparison.evaluation.as_deref())
+                .map(|((name, _), evaluation)| (name.as_str(), evaluation)),
+            song: self.songs.chosen,
+            input: self.editor.input.as_deref(),
+            output: self.editor.output.or((session.study.outputs.len() > 3).then_some(0)),
+            rater: self.chosen_rater().filter(|_| self.focus == Pane::Raters).map(String::as_str),
+            cursor: Some(self.timeline.cursor),
+            window: Some(self.timeline.window),
+            show_bands: self.show_bands,
+            residuals_of_song: self.residuals_of_song,
+            interpolated: inquiries.interpolated,
+            steps: &inquiries.steps,
+            singular_values: &inquiries.singular_values,
+            scan: &inquiries.scan,
+            tried,
+            chosen: [Some(self.scroll(Pane::Plot(report::Plot::Scan)).cursor), self.chosen_entry()],
+            ..Scene::new(&session.study)
+        }
+    }
+
+    /// `height` limits how many pairs a grid shows.
+    pub(super) fn figure(&self, pane: Pane, height: usize) -> Option<Figure> {
+        let regressor = &self.session.regressor;
+        Some(match pane {
+            Pane::Plot(plot) => {
+                let entries = self.session.board.entries.iter().filter(|_| plot == report::Plot::Board);
+                let tried: Vec<_> = entries.map(|entry| (entry.parameters, entry.r2.clone())).collect();
+                let figure =
+                    plot.figure(&Scene { most_inputs: (height / plot::LEAST_CHART_ROWS).max(1), ..self.scene(&tried) });
+                match plot {
+                    report::Plot::Scan if figure.panels.is_empty() => figure.noted(panes::scan_status(self)),
+                    _ => figure,
+                }
+            }
+            Pane::Predicted => match &regressor.result {
+                Some(Ok((design, regression, _))) => {
+                    report::regress::scatter(regression, design, &regressor.values.names[regressor.target])
+                }
+                _ => Figure::empty("Predicted against rated", ""),
+            },
+            Pane::Correlations => {
+                let target = (regressor.target < regressor.values.names.len()).then_some(regressor.target);
+                let columns: Vec<usize> =
+                    target.into_iter().chain(regressor.predictors.iter().copied()).take(height.min(200)).collect();
+                report::regress::heat_map(&regressor.values, &columns)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Does all the computing that a frame needs, so that drawing needs none.
+    fn prepare(&mut self, screen: Rect) {
+        self.refresh();
+        let body = layout::strips(screen)[1];
+        let summary_rows =
+            if self.page == Page::Regress { 5 } else { 3 + self.session.study.outputs.len().clamp(1, 8) as u16 };
+        self.screen = screen;
+        self.areas = if self.is_zoomed {
+            vec![(self.focus, body)]
+        } else {
+            self.page.arrange(screen, body, self.shared, summary_rows)
+        };
+        self.contents.clear();
+        for (pane, area) in self.areas.clone() {
+            let (width, height) =
+                (usize::from(area.width.saturating_sub(2)), usize::from(area.height.saturating_sub(2)));
+            let content = self
+                .figure(pane, height.saturating_sub(2))
+                .map(Content::Figure)
+                .or_else(|| panes::text(self, pane, width));
+            match &content {
+                Some(Content::Text(_, lines)) => self.scroll_mut(pane).fit_text(lines.len(), height),
+                _ => self.scroll_mut(pane).fit(height.saturating_sub(1)),
+            }
+            self.contents.extend(content.map(|content| (pane, content)));
+        }
+        self.overlay.iter_mut().for_each(|overlay| overlay.fit(screen));
+    }
+}

@@ -1,0 +1,50 @@
+//! The structures that have been tried.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::{brief, clipped, list, padded, span};
+use crate::tui::{App, Pane};
+use crate::workspace::Selection;
+
+const WIDTH: usize = 6;
+
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+    let (session, theme) = (&app.session, app.look.theme());
+    let width = usize::from(area.width.saturating_sub(7));
+    let outputs = &session.study.outputs[..session.study.outputs.len().min(width.saturating_sub(16) / WIDTH)];
+    let name_width = width.saturating_sub(WIDTH * outputs.len() + 5);
+    let names: String =
+        outputs.iter().map(|name| format!("{:>WIDTH$}", clipped(name, 4).trim_end_matches('…'))).collect();
+    let title = format!("Board · {} first", if app.board_by_score { "best" } else { "newest" });
+    list(buffer, area, app, Pane::Board, [&title, &format!("   {:name_width$} size{names}", "")], |row| {
+        let (place, board) = (app.board_order[row], &session.board);
+        let (entry, label) = (&board.entries[place], board.label(place));
+        let is_compared = session.inquiries.comparison.with.as_ref().is_some_and(|(name, _)| *name == label);
+        let role = if session.on_board == Some(place) {
+            "●"
+        } else if is_compared {
+            "○"
+        } else {
+            " "
+        };
+        // Scores under song centring, or on part of the data, cannot be set against the others.
+        let by_song = entry.model.centre == Some(crate::model::Centre::Song);
+        let kind = format!(
+            "{}{}{}",
+            entry.model.family().name(),
+            if by_song { " song" } else { "" },
+            if entry.selection == Selection::default() { "" } else { " part" }
+        );
+        let scores: String = (0..outputs.len())
+            .map(|output| format!("{:>WIDTH$}", brief(entry.r2.get(output).copied().flatten(), 3)))
+            .collect();
+        vec![
+            span(role, theme.model),
+            span(if entry.pinned { "★ " } else { "  " }, theme.warning),
+            span(padded(&format!("{label} {kind}"), name_width), Style::new()),
+            span(format!("{:>5}{scores}", entry.parameters), Style::new()),
+        ]
+    });
+}

@@ -1,0 +1,167 @@
+//! The line that says in plain words what the cursor is on.
+
+use super::model::{hint, setting_name, stroke_key};
+use crate::explore::Session;
+use crate::features::catalogue;
+use crate::model::{Edit, Setting};
+use crate::report::words::{clock, count};
+use crate::report::{self, Plot, advice};
+use crate::tui::editor::{Row, Stroke};
+use crate::tui::{Action, App, Pane};
+use crate::workspace::State;
+
+fn input(name: &str) -> String {
+    catalogue::find(name).map_or_else(
+        || format!("{name}: one of your own columns"),
+        |feature| format!("{name}: {}", report::catalogue::explain(feature)),
+    )
+}
+
+fn setting(setting: Setting, session: &Session) -> &'static str {
+    let structure = &session.draft.structure;
+    match setting {
+        Setting::Family => structure.family.meaning(),
+        Setting::Centre if structure.centre == crate::model::Centre::Song => {
+            "each song's means are removed, so only change within a song is modelled"
+        }
+        Setting::Centre => "the training means are removed, so a song's level is modelled too",
+        Setting::Na { .. } => "how many past values of this output feed each output",
+        Setting::Nf => "the order of the filter that the inputs pass through",
+        Setting::Nc => "how many past surprises linger in the noise",
+        Setting::Nd => "how many past values of the noise feed it",
+        Setting::Order => "how many hidden states carry the dynamics",
+        Setting::Taus => "the set of time constants that each input is smoothed with",
+        Setting::Tau(_) => "seconds in which this lag follows 63% of a step",
+        Setting::Ridge => "how strongly the inputs' coefficients are shrunk",
+        Setting::LevelRidge => "how strongly the coefficients of a song's level are shrunk",
+    }
+}
+
+pub fn describe_edit(session: &Session, edit: Edit) -> String {
+    let (structure, outputs) = (&session.draft.structure, &session.study.outputs);
+    let pair = |input: usize, output: Option<usize>| {
+        format!(
+            "{}{}",
+            structure.inputs[input].name,
+            output.map_or(String::new(), |output| format!(" → {}", outputs[output]))
+        )
+    };
+    let way = |step: isize| if step > 0 { "raised" } else { "lowered" };
+    match edit {
+        Edit::Toggle { input, output } => format!("toggled {}", pair(input, output)),
+        Edit::Order { input, output, step } => format!("{} the order of {}", way(step), pair(input, output)),
+        Edit::Delay { input, output, step } => format!("{} the delay of {}", way(step), pair(input, output)),
+        Edit::Transform { input, to } => format!("took the {} of {}", to.name(), pair(input, None)),
+        Edit::Step { setting, step } => format!("{} {}", way(step), setting_name(setting, outputs).trim()),
+    }
+}
+
+fn cell(app: &App) -> String {
+    let Some(row) = app.editor.row() else { return "no input passes the filter".to_owned() };
+    let session = &app.session;
+    let (meaning, strokes) = match row {
+        Row::Input(index) => {
+            let own = &session.draft.structure.inputs[index];
+            let link = app
+                .editor
+                .output
+                .map(|output| (own.links[output], &session.study.outputs[output]))
+                .filter(|(link, _)| link.on);
+            let of_link = link.map(|(link, output)| {
+                format!(
+                    "{} → {output}: {} from {} back",
+                    own.name,
+                    count(link.nb, "coefficient"),
+                    count(link.nk, "row")
+                )
+            });
+            (of_link.unwrap_or_else(|| input(&own.name)), &Stroke::ALL[..])
+        }
+        Row::Setting(which) => (setting(which, session).to_owned(), &Stroke::ALL[1..3]),
+    };
+    let hints = strokes.iter().filter_map(|&stroke| {
+        Some(format!("   {} {}", stroke_key(app, stroke), hint(app, stroke, row, app.editor.output)?.0))
+    });
+    [meaning].into_iter().chain(hints).collect()
+}
+
+fn song(app: &App) -> String {
+    let study = &app.session.study;
+    let Some(song) = study.songs.get(app.songs.chosen) else { return String::new() };
+    let facts = match &song.state {
+        State::Failed(error) => return error.to_string(),
+        State::Ready(recording) => format!(
+            "{}, {} used, ",
+            clock(recording.time(recording.music_rows, study.rate())),
+            count(recording.rows_used(), "row")
+        ),
+        State::Waiting | State::NoMusic => String::new(),
+    };
+    format!(
+        "{}: {facts}{}{}",
+        song.name(),
+        count(song.panel.raters.len(), "rater"),
+        song.warnings.first().map_or(String::new(), |warning| format!("; {warning}"))
+    )
+}
+
+pub fn explain(app: &App) -> String {
+    let (session, key) = (&app.session, |action| app.look.keys.key(action));
+    let leftover = session
+        .inquiries
+        .leftovers
+        .iter()
+        .zip(&session.study.outputs)
+        .find_map(|(leftover, output)| Some((leftover.as_ref()?, output)));
+    match app.focus {
+        Pane::Model => cell(app),
+        Pane::Songs => song(app),
+        Pane::Plot(Plot::Feature) => app.editor.input.as_deref().map(input).unwrap_or_default(),
+        Pane::Plot(Plot::Autocorrelation | Plot::CrossCorrelation) => {
+            match leftover.and_then(|((input, lag), output)| Some((session.study.inputs.get(*input)?, lag, output))) {
+                Some((input, &lag, output)) => format!("for {output}, {}", advice::on_leftover(input, lag)),
+                None => format!(
+                    "a good model leaves errors inside the band; {} shows this song's alone",
+                    key(Action::SongResiduals)
+                ),
+            }
+        }
+        Pane::Plot(Plot::Step | Plot::StepGrid) => {
+            format!("what follows a rise of one unit; {} adopts the data's delays", key(Action::AdoptDelays))
+        }
+        Pane::Plot(Plot::Fit) => {
+            "the simulation is blind: it comes from the music, by a model that never saw this song".to_owned()
+        }
+        Pane::Plot(Plot::Scan) => format!("arrows choose a point, and {} adopts it", key(Action::Choose)),
+        Pane::Plot(plot) => clap::ValueEnum::to_possible_value(&plot)
+            .and_then(|value| Some(value.get_help()?.to_string().to_lowercase()))
+            .unwrap_or_default(),
+        Pane::Scores => {
+            "R² is 1 for a perfect simulation and 0 for a constant; the ceiling is the raters' own reliability"
+                .to_owned()
+        }
+        Pane::Board => {
+            "● is being edited, ○ is compared, ★ is pinned; `song` and `part` scores are of other data".to_owned()
+        }
+        Pane::Findings => {
+            "intervals are 95% over songs; a gain is more than chance if its interval leaves out 0".to_owned()
+        }
+        Pane::Raters | Pane::Agreement => {
+            "r is a rater's mean correlation with the others; α is the reliability of their mean".to_owned()
+        }
+        Pane::Equations => "the model of all songs, in the data's own units".to_owned(),
+        Pane::Predictors => session
+            .regressor
+            .values
+            .names
+            .get(app.scroll(Pane::Predictors).cursor)
+            .and_then(|name| catalogue::find(name))
+            .map_or(
+                "r is alone with the target; β is beside the others; sr² is the R² lost without it".to_owned(),
+                |feature| input(&feature.name),
+            ),
+        Pane::Predicted | Pane::Correlations | Pane::RegressionScores => {
+            "scaling and tuning happen inside the folds".to_owned()
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The held-out scores, with what they should be held against.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::{brief, clipped, frame, padded, span, wrap, write_lines};
+use crate::explore::Outcome;
+use crate::model::Centre;
+use crate::report::advice;
+use crate::report::words::{centring, percent, significant};
+use crate::tui::theme::Theme;
+use crate::tui::{App, Pane};
+
+fn arrow(change: f64, is_gain_good: bool, size: String, theme: &Theme) -> Span<'static> {
+    let mark = if change.abs() < 0.0005 {
+        "="
+    } else if change > 0.0 {
+        "▲"
+    } else {
+        "▼"
+    };
+    span(format!("{mark}{size:<6}"), theme.change(if is_gain_good { change } else { -change }))
+}
+
+fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
+    let theme = app.look.theme();
+    if let Some(warning) = advice::warnings(&outcome.evaluation).first() {
+        return span(clipped(&format!("! {warning}"), width), theme.warning).into();
+    }
+    let mut spans = vec![span(format!("FPE {} ", significant(outcome.fpe.unwrap_or(f64::NAN), 3)), theme.dim)];
+    spans.extend(
+        outcome
+            .fpe_ratio
+            .map(|ratio| arrow(ratio - 1.0, false, format!("{:.1}%", 100.0 * (ratio - 1.0).abs().min(9.99)), theme)),
+    );
+    let milliseconds = outcome.time.as_secs_f64() * 1e3;
+    spans.push(span(
+        format!(
+            "· {} significant · fitted in {milliseconds:.0} ms",
+            percent(outcome.evaluation.model.significant_share())
+        ),
+        theme.dim,
+    ));
+    spans.into()
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+    let (session, theme) = (&app.session, app.look.theme());
+    let width = usize::from(area.width.saturating_sub(4));
+    let centre =
+        session.evaluation().map_or(session.draft.structure.centre, |evaluation| evaluation.model.structure.centre);
+    let is_stale = session.fit.is_running() && session.outcome.is_some();
+    let title = format!(
+        "Scores · {} · {}",
+        if is_stale { "STALE, fitting…" } else { "held-out songs, blind" },
+        centring(centre)
+    );
+    let footer = session.outcome.as_ref().map(|outcome| footer(app, outcome, width)).unwrap_or_default();
+    let inner = frame(buffer, area, theme, app.focus == Pane::Scores, &title, footer);
+    let reason = match &session.outcome {
+        Some(outcome) => outcome
+            .evaluation
+            .held_out
+            .as_ref()
+            .err()
+            .map(|reason| (format!("no held-out score: {reason}"), theme.warning)),
+        None => Some(
+            session
+                .failure
+                .as_ref()
+                .filter(|_| !session.fit.is_running())
+                .map_or(("fitting…".to_owned(), theme.dim), |failure| (failure.to_string(), theme.bad)),
+        ),
+    };
+    if let Some((reason, style)) = reason {
+        let training = session.evaluation().and_then(|evaluation| evaluation.training.as_ref().ok()).map(|training| {
+            let scores = session
+                .study
+                .outputs
+                .iter()
+                .zip(training.tallies.all_r2())
+                .map(|(name, r2)| format!("{name} {}", brief(r2, 3)));
+            span(format!(" R² on the training songs: {}", scores.collect::<Vec<_>>().join(", ")), Style::new()).into()
+        });
+        return write_lines(
+            buffer,
+            inner,
+            wrap(&reason, width).into_iter().map(|line| span(format!(" {line}"), style).into()).chain(training),
+        );
+    }
+    let Some(outcome) = &session.outcome else { return };
+    let name_width = session
+        .study
+        .outputs
+        .iter()
+        .map(|name| name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .clamp(7, 9 + width.saturating_sub(74));
+    let header = format!(
+        " {:name_width$}     R² change  {:>15} {:>9} {:>8} {:>7} {:>8}",
+        "", "95% over songs", "no inputs", "ceiling", "within", "RMSE"
+    );
+    let row = |(output, name): (usize, &String)| {
+        let (score, interval) = &outcome.scores[output];
+        let interval = interval.map_or("–".to_owned(), |interval| {
+            format!("{} to {}", brief(Some(interval.low), 2), brief(Some(interval.high), 2))
+        });
+        let ceiling = session.inquiries.ceilings.get(output).and_then(|ceiling| ceiling.bound(centre == Centre::Song));
+        let [no_inputs, ceiling, within] =
+            [outcome.no_inputs[output], ceiling, score.r2_within].map(|value| brief(value, 2));
+        let line = Line::from(vec![
+            span(format!(" {}", padded(name, name_width)), Style::new()),
+            span(format!(" {:>6} ", brief(score.r2, 3)), theme.title.patch(theme.model)),
+            outcome.r2_changes[output]
+                .map_or(Span::raw(" ".repeat(7)), |change| arrow(change, true, brief(Some(change.abs()), 3), theme)),
+            span(
+                format!(
+                    " {interval:>15} {no_inputs:>9} {ceiling:>8} {within:>7} {:>8}",
+                    significant(score.rmse.unwrap_or(f64::NAN), 3)
+                ),
+                Style::new(),
+            ),
+        ]);
+        if is_stale { line.style(theme.dim) } else { line }
+    };
+    let first = app.editor.output.map_or(0, |output| (output + 2).saturating_sub(inner.height.into()));
+    write_lines(
+        buffer,
+        inner,
+        [span(header, theme.dim).into()]
+            .into_iter()
+            .chain(session.study.outputs.iter().enumerate().skip(first).map(row)),
+    );
+}

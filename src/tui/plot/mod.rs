@@ -1,0 +1,84 @@
+//! Draws a figure in character cells.
+
+mod canvas;
+mod chart;
+mod glyphs;
+mod tables;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+pub use self::glyphs::Glyphs;
+use super::Look;
+use super::panes::{span, wrap, write_lines};
+use crate::report::{Figure, Panel, Shape};
+
+/// Rows that one chart of a grid needs.
+pub const LEAST_CHART_ROWS: usize = 5;
+
+/// How far along the x axis of a one-column figure in `area` the cell at `x` is, from 0 to 1.
+pub fn share_across(area: Rect, x: u16) -> f64 {
+    let plot = chart::plot_area(area);
+    (f64::from(x.saturating_sub(plot.x)) / f64::from(plot.width.max(2) - 1)).min(1.0)
+}
+
+/// As many of the entries as fit in `width`.
+pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
+    let theme = look.theme();
+    let mut line = Line::default();
+    for layer in figure.legend() {
+        let sample = match layer.shape {
+            Shape::Band(_) => span(canvas::shading(theme, layer.ink).to_string().repeat(2), theme.band(layer.ink)),
+            Shape::Dots => span(look.glyphs.dot(layer.ink).to_string(), theme.ink(layer.ink)),
+            Shape::Line | Shape::Bars => span(look.glyphs.sample(layer.ink), theme.ink(layer.ink)),
+        };
+        let entry = [
+            span(if line.spans.is_empty() { "" } else { "  " }, Style::new()),
+            sample,
+            span(format!(" {}", layer.name), theme.dim),
+        ];
+        if line.width() + entry.iter().map(|part| part.width()).sum::<usize>() <= width {
+            line.spans.extend(entry);
+        }
+    }
+    line
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
+    let note =
+        if figure.note.is_empty() { Vec::new() } else { wrap(&figure.note, area.width.saturating_sub(2).into()) };
+    let note_rows = if figure.panels.is_empty() { area.height } else { (note.len() as u16).min(area.height / 4) };
+    let [body, note_area] = Layout::vertical([Constraint::Fill(1), Constraint::Length(note_rows)]).areas(area);
+    write_lines(buffer, note_area, note.into_iter().map(|line| span(format!(" {line}"), look.theme().dim).into()));
+
+    // Side by side needs room for names; otherwise the panels are stacked.
+    let columns = figure.columns.clamp(1, usize::from(area.width / 30).max(1));
+    let rows = figure.panels.len().div_ceil(columns);
+    let has_axis = matches!(figure.panels.first(), Some(Panel::Chart(_))) && body.height > 3;
+    let [charts, axis] = Layout::vertical([Constraint::Fill(1), Constraint::Length(has_axis.into())]).areas(body);
+    let across = |area: Rect| Layout::horizontal(vec![Constraint::Fill(1); columns]).spacing(1).split(area).to_vec();
+    let cells: Vec<Rect> =
+        Layout::vertical(vec![Constraint::Fill(1); rows]).split(charts).iter().flat_map(|row| across(*row)).collect();
+    for (index, (panel, cell)) in figure.panels.iter().zip(cells).enumerate().filter(|(_, (_, cell))| !cell.is_empty())
+    {
+        match panel {
+            Panel::Chart(own) => {
+                let plot = chart::draw(buffer, cell, own, figure.cursor, look);
+                if index + columns >= figure.panels.len() && has_axis {
+                    chart::draw_x_axis(
+                        buffer,
+                        Rect { y: axis.y, height: 1, ..plot },
+                        cell.x,
+                        own,
+                        &figure.x_label,
+                        look.theme(),
+                    );
+                }
+            }
+            Panel::Bars(label, bars) => tables::bars(buffer, cell, label, bars, look.theme()),
+            Panel::Heat(names, cells) => tables::heat(buffer, cell, names, cells, look.theme()),
+        }
+    }
+}
