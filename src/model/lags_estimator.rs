@@ -151,9 +151,10 @@ impl<'a> LagsEstimator<'a> {
             weights[output] = -1.0;
             block.iter().map(|fold| self.moments.of_fold(fold).quadratic_form(&weights)).sum::<f64>()
         };
-        ridge_at(best_step(|step| {
-            if cancel.check().is_ok() { blocks.iter().map(|&block| error(step, block)).sum() } else { f64::NAN }
-        }))
+        let total = |step: i32| blocks.iter().map(|&block| error(step, block)).sum();
+        let best = ridge_at(best_step(|step| if cancel.check().is_ok() { total(step) } else { f64::NAN }));
+        // The same penalty is spread over more rows once the held-out block is back.
+        best * (inside.count() * (blocks.len() - 1)) as f64 / (blocks.len() * training.count()) as f64
     }
 
     pub fn estimate(&self, training: FoldSet, scaling: &Scaling, cancel: &Cancel) -> Result<Estimate> {

@@ -60,8 +60,8 @@ pub fn on_singular_values(values: &[f64]) -> String {
 
 pub fn on_gain(interval: Option<Interval>) -> &'static str {
     match interval {
-        Some(interval) if interval.low > 0.0 => "better than chance",
-        Some(interval) if interval.high < 0.0 => "worse than chance",
+        Some(interval) if interval.low > 0.0 => "a gain beyond chance",
+        Some(interval) if interval.high < 0.0 => "a loss beyond chance",
         _ => "within chance",
     }
 }

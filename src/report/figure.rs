@@ -69,6 +69,8 @@ pub struct Chart {
     pub y_range: Option<(f64, f64)>,
     /// Whether one unit is as long across as it is up.
     pub is_square: bool,
+    /// Whether a band may run off the chart, sooner than flatten the lines.
+    pub favours_lines: bool,
 }
 
 /// Always finite and in order, whatever the values.
@@ -96,7 +98,15 @@ impl Chart {
                 |index: usize| layer.upper().get(index).copied().or((layer.shape == Shape::Bars).then_some(0.0));
             extent(shown.flat_map(|(index, point)| [Some(point.1), other_end(index)]).flatten())
         };
-        usable(self.y_range.or_else(|| extent(self.layers.iter().filter_map(of_layer).flat_map(<[f64; 2]>::from))))
+        let of_layers = |with_bands: bool| {
+            let layers = self.layers.iter().filter(|layer| with_bands || layer.upper().is_empty());
+            extent(layers.filter_map(of_layer).flat_map(<[f64; 2]>::from))
+        };
+        let limited = of_layers(true).zip(of_layers(false)).filter(|_| self.favours_lines).map(|(all, (low, high))| {
+            let margin = (0.25 * (high - low)).max(0.1 * (all.1 - all.0));
+            (all.0.max(low - margin), all.1.min(high + margin))
+        });
+        usable(self.y_range.or(limited).or_else(|| of_layers(true)))
     }
 }
 

@@ -236,15 +236,19 @@ impl App {
         }
     }
 
-    /// `height` limits how many pairs a grid shows.
+    /// `height` limits how many charts there are.
     pub(super) fn figure(&self, pane: Pane, height: usize) -> Option<Figure> {
         let regressor = &self.session.regressor;
         Some(match pane {
             Pane::Plot(plot) => {
                 let entries = self.session.board.entries.iter().filter(|_| plot == report::Plot::Board);
                 let tried: Vec<_> = entries.map(|entry| (entry.parameters, entry.r2.clone())).collect();
-                let figure =
-                    plot.figure(&Scene { most_inputs: (height / plot::LEAST_CHART_ROWS).max(1), ..self.scene(&tried) });
+                let mut scene = Scene { most_inputs: (height / plot::LEAST_CHART_ROWS).max(1), ..self.scene(&tried) };
+                // One readable chart is worth more than several slivers; the arrow keys choose which.
+                if scene.most_inputs < scene.study.outputs.len() && plot != report::Plot::Contributions {
+                    scene.output.get_or_insert(0);
+                }
+                let figure = plot.figure(&scene);
                 match plot {
                     report::Plot::Scan if figure.panels.is_empty() => figure.noted(panes::scan_status(self)),
                     _ => figure,
@@ -272,11 +276,12 @@ impl App {
         let body = layout::strips(screen)[1];
         let summary_rows =
             if self.page == Page::Regress { 5 } else { 3 + self.session.study.outputs.len().clamp(1, 8) as u16 };
+        let song_rows = 3 + self.session.study.songs.len().min(1000) as u16;
         self.screen = screen;
         self.areas = if self.is_zoomed {
             vec![(self.focus, body)]
         } else {
-            self.page.arrange(screen, body, self.shared, summary_rows)
+            self.page.arrange(screen, body, self.shared, [song_rows, summary_rows])
         };
         self.contents.clear();
         for (pane, area) in self.areas.clone() {

@@ -125,8 +125,14 @@ impl Page {
         self.plan().rows[0].1[0]
     }
 
-    /// `shared` is the pane whose turn it is, and `summary_rows` the height that the summary would like.
-    pub fn arrange(self, screen: Rect, body: Rect, shared: Pane, summary_rows: u16) -> Vec<(Pane, Rect)> {
+    /// `shared` is the pane whose turn it is. The songs and the summary get no more rows than they would like.
+    pub fn arrange(
+        self,
+        screen: Rect,
+        body: Rect,
+        shared: Pane,
+        [song_rows, summary_rows]: [u16; 2],
+    ) -> Vec<(Pane, Rect)> {
         let plan = self.plan();
         let summary_rows = Constraint::Length(summary_rows.min(body.height / 3 + 1));
         if screen.width < ROOMY.0 || screen.height < ROOMY.1 {
@@ -138,7 +144,7 @@ impl Page {
         let [left, right] =
             Layout::horizontal([Constraint::Length((body.width * 7 / 20).min(60)), Constraint::Fill(1)]).areas(body);
         let [songs, main] = Layout::vertical([
-            Constraint::Length(if self == Self::Regress { 0 } else { body.height / 3 }),
+            Constraint::Length(if self == Self::Regress { 0 } else { song_rows.min(body.height / 3) }),
             Constraint::Fill(1),
         ])
         .areas(left);

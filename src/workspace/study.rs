@@ -423,13 +423,16 @@ impl Study {
         columns.into_iter().filter(|&column| column != target).collect()
     }
 
-    /// The inputs that a search starts from: all but those that name a key or a pitch class.
+    /// The inputs that a search starts from: all but those that never vary, or name a key or a pitch class.
     pub fn searchable(&self) -> Vec<String> {
-        self.inputs
-            .iter()
-            .filter(|input| catalogue::find(input).is_none_or(|feature| !feature.is_detail))
-            .cloned()
-            .collect()
+        let varies = |input: usize| {
+            let mut values = self.chosen().filter_map(Song::recording).flat_map(|song| &song.inputs[input]);
+            values.next().is_some_and(|first| values.any(|value| value != first))
+        };
+        let is_telling = |(input, name): &(usize, &String)| {
+            varies(*input) && catalogue::find(name).is_none_or(|feature| !feature.is_detail)
+        };
+        self.inputs.iter().enumerate().filter(is_telling).map(|(_, name)| name.clone()).collect()
     }
 
     /// The group of each of the songs in `values`.

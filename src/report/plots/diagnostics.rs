@@ -36,7 +36,7 @@ pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
         let acf = validate::autocorrelation(evaluation, output, song);
         charts.push(correlogram(
             format!(
-                "{name}  {} of {} outside, Ljung-Box p {}",
+                "{name}  {} of {} outside  Ljung-Box p {}",
                 acf.outside(),
                 acf.lags.len(),
                 p_value(acf.ljung_box.map(|test| test.1))

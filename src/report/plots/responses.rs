@@ -48,8 +48,8 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
             modelled.iter().map(|(values, _)| Layer::line("model", Ink::Model, scene.timed(0, values[output].clone()))),
         );
         let found = |step: &StepEstimate| {
-            step.delay.map_or(format!("  no delay found, {}", grade(step)), |delay| {
-                format!("  delay {delay}, grade {}", grade(step))
+            step.delay.map_or(format!("  grade {}  no delay found", grade(step)), |delay| {
+                format!("  grade {}  delay {delay}", grade(step))
             })
         };
         let pair = if with_input { format!("{input} → {name}") } else { name.clone() };

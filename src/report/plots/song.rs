@@ -113,7 +113,7 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
         if let Some(row) = scene.row() {
             let at_cursor = [
                 ("rated", rated.get(row)),
-                ("simulated", simulated.as_ref().and_then(|curves| curves[output].get(row.checked_sub(first_row)?))),
+                ("model", simulated.as_ref().and_then(|curves| curves[output].get(row.checked_sub(first_row)?))),
             ];
             label.extend(at_cursor.into_iter().filter_map(|(what, value)| {
                 Some(format!("  {what} {}", significant(*value.filter(|value| value.is_finite())?, 3)))
@@ -127,7 +127,7 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
                 scene.timed(first_row, curves[output].clone()),
             )
         }));
-        Chart::new(label, layers)
+        Chart { favours_lines: bands.is_none(), ..Chart::new(label, layers) }
     };
     let all = Scene { output: None, ..*scene };
     let shown = if scene.study.outputs.len() > 3 { scene.outputs() } else { all.outputs() };

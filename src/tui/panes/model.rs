@@ -64,7 +64,7 @@ pub fn stroke_key(app: &App, stroke: Stroke) -> &str {
 pub fn hint(app: &App, stroke: Stroke, row: Row, output: Option<usize>) -> Option<(String, Style)> {
     let theme = app.look.theme();
     let change = app.session.hints.change(stroke.edit(row, output)?, output)?;
-    Some(change.map_or(("none".to_owned(), theme.dim), |change| (brief_change(change), theme.change(change))))
+    Some(change.map_or(("fails".to_owned(), theme.dim), |change| (brief_change(change), theme.change(change))))
 }
 
 pub fn setting_name(setting: Setting, outputs: &[String]) -> String {
@@ -141,12 +141,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         };
         let cell = |text: String, style: Style, output: Option<usize>, width: usize| {
             let (hint, hint_style) = hint(app, editor.hinted, row, output).unwrap_or_default();
-            let gap = " ".repeat((width - 1 - HINT_WIDTH).saturating_sub(text.chars().count()));
-            [
-                " ".into(),
-                span(text, style.patch(cursor_style(output))),
-                span(format!("{gap}{hint:>HINT_WIDTH$}"), hint_style),
-            ]
+            let hint = format!("{}{hint:>HINT_WIDTH$}", " ".repeat(4_usize.saturating_sub(text.chars().count())));
+            let rest = (width - 1).saturating_sub(text.chars().count());
+            [" ".into(), span(text, style.patch(cursor_style(output))), span(format!("{hint:rest$}"), hint_style)]
         };
         let mut spans = Vec::new();
         match row {

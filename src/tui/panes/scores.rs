@@ -21,7 +21,7 @@ fn arrow(change: f64, is_gain_good: bool, size: String, theme: &Theme) -> Span<'
     } else {
         "▼"
     };
-    span(format!("{mark}{size:<6}"), theme.change(if is_gain_good { change } else { -change }))
+    span(format!("{mark}{size:<5}"), theme.change(if is_gain_good { change } else { -change }))
 }
 
 fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
@@ -33,9 +33,9 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
     spans.extend(
         outcome
             .fpe_ratio
-            .map(|ratio| arrow(ratio - 1.0, false, format!("{:.1}%", 100.0 * (ratio - 1.0).abs().min(9.99)), theme)),
+            .map(|ratio| arrow(ratio - 1.0, false, format!("{:.1}% ", 100.0 * (ratio - 1.0).abs().min(9.99)), theme)),
     );
-    let milliseconds = outcome.time.as_secs_f64() * 1e3;
+    let milliseconds = (outcome.time.as_secs_f64() * 1e3).ceil();
     spans.push(span(
         format!(
             "· {} significant · fitted in {milliseconds:.0} ms",
@@ -100,7 +100,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         .unwrap_or(0)
         .clamp(7, 9 + width.saturating_sub(74));
     let header = format!(
-        " {:name_width$}     R² change  {:>15} {:>9} {:>8} {:>7} {:>8}",
+        " {:name_width$}     R²  change {:>15} {:>10} {:>8} {:>7} {:>7}",
         "", "95% over songs", "no inputs", "ceiling", "within", "RMSE"
     );
     let row = |(output, name): (usize, &String)| {
@@ -113,12 +113,12 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             [outcome.no_inputs[output], ceiling, score.r2_within].map(|value| brief(value, 2));
         let line = Line::from(vec![
             span(format!(" {}", padded(name, name_width)), Style::new()),
-            span(format!(" {:>6} ", brief(score.r2, 3)), theme.title.patch(theme.model)),
+            span(format!(" {:>6}  ", brief(score.r2, 3)), theme.title.patch(theme.model)),
             outcome.r2_changes[output]
-                .map_or(Span::raw(" ".repeat(7)), |change| arrow(change, true, brief(Some(change.abs()), 3), theme)),
+                .map_or(Span::raw(" ".repeat(6)), |change| arrow(change, true, brief(Some(change.abs()), 3), theme)),
             span(
                 format!(
-                    " {interval:>15} {no_inputs:>9} {ceiling:>8} {within:>7} {:>8}",
+                    " {interval:>15} {no_inputs:>10} {ceiling:>8} {within:>7} {:>7}",
                     significant(score.rmse.unwrap_or(f64::NAN), 3)
                 ),
                 Style::new(),

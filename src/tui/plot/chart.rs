@@ -41,7 +41,14 @@ pub fn draw(buffer: &mut Buffer, area: Rect, chart: &Chart, cursor: Option<f64>,
     }
     let (name, details) = chart.label.split_once("  ").unwrap_or((&chart.label, ""));
     let room = usize::from(area.width.saturating_sub(1));
-    let label = [span(format!(" {}", clipped(name, room)), Style::new()), span(format!("  {details}"), theme.dim)];
+    // A detail is shown whole or not at all, since half a number misleads.
+    let lengthened = details.split("  ").scan(String::new(), |text, part| {
+        *text += &format!("  {part}");
+        Some(text.clone())
+    });
+    let details =
+        lengthened.take_while(|text| name.chars().count() + text.chars().count() <= room).last().unwrap_or_default();
+    let label = [span(format!(" {}", clipped(name, room)), Style::new()), span(details, theme.dim)];
     Line::from(label.to_vec()).render(Rect { height: label_rows, ..area }, buffer);
     if plot.is_empty() {
         return plot;

@@ -12,7 +12,7 @@ use ratatui::text::Line;
 
 pub use self::glyphs::Glyphs;
 use super::Look;
-use super::panes::{span, wrap, write_lines};
+use super::panes::{clipped, span, wrap, write_lines};
 use crate::report::{Figure, Panel, Shape};
 
 /// Rows that one chart of a grid needs.
@@ -47,10 +47,13 @@ pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
-    let note =
+    let mut note =
         if figure.note.is_empty() { Vec::new() } else { wrap(&figure.note, area.width.saturating_sub(2).into()) };
     let note_rows = if figure.panels.is_empty() { area.height } else { (note.len() as u16).min(area.height / 4) };
     let [body, note_area] = Layout::vertical([Constraint::Fill(1), Constraint::Length(note_rows)]).areas(area);
+    if let Some(last) = usize::from(note_rows).checked_sub(1).filter(|last| last + 1 < note.len()) {
+        note[last] = clipped(&note[last..].join(" "), area.width.saturating_sub(1).into());
+    }
     write_lines(buffer, note_area, note.into_iter().map(|line| span(format!(" {line}"), look.theme().dim).into()));
 
     // Side by side needs room for names; otherwise the panels are stacked.
