@@ -228,9 +228,10 @@ impl<'a> LagsEstimator<'a> {
     }
 }
 
-/// How much of the settled response shows in the songs' levels, from 0 to 1. The slope is weighted by the share that it
-/// explains, squared, so that it takes over only where levels really are the changes writ large.
+/// How much of the settled response shows in the songs' levels, from 0 to 1. It takes over from the impressions only
+/// where the levels really are the changes writ large: not at all below an r² of 0.6, and fully from 0.9.
 fn carry(settled: &[f64], levels: &[f64]) -> f64 {
     let pairs = Paired::of_slices(settled, levels);
-    pairs.r().and_then(|r| finite(pairs.xy / pairs.xx * r.powi(4))).unwrap_or(0.0).clamp(0.0, 1.0)
+    let trust = pairs.r().map_or(0.0, |r| ((r * r - 0.6) / 0.3).clamp(0.0, 1.0));
+    finite(trust * pairs.xy / pairs.xx).unwrap_or(0.0).clamp(0.0, 1.0)
 }

@@ -9,14 +9,17 @@ use crate::series::stats::mean;
 
 /// How much the last row counts towards a song's level, against the first.
 /// Early music has the rest of the song to act on the ratings, and late music has not.
-const LAST_WEIGHT: f64 = 0.2;
+const LAST_WEIGHT: f64 = 0.1;
+
+/// A row counts as z = STEEPNESS · (u − mean)/sd, and its influence z/√(1 + z²) levels off beyond z = 1.
+const STEEPNESS: f64 = 1.5;
 
 /// What one input says about one song as a whole. Both are 0 at the training mean.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Summary {
     /// The song's mean less the training mean.
     pub offset: f64,
-    /// The weighted mean of z/√(1 + z²) over the standardised rows z, which no outlier can move far.
+    /// The weighted mean of z/√(1 + z²) over the rows, which no outlier can move far.
     pub impression: f64,
 }
 
@@ -26,7 +29,10 @@ impl Summary {
             return Self::default();
         }
         let values = &values[..song.music_rows];
-        Self { offset: mean(values) - training_mean, impression: impression(values, training_mean, 1.0 / training_sd) }
+        Self {
+            offset: mean(values) - training_mean,
+            impression: impression(values, training_mean, STEEPNESS / training_sd),
+        }
     }
 }
 

@@ -129,7 +129,7 @@ impl Tallies {
             r2: self.r2(output),
             r2_within: finite(1.0 - total(within_error) / total(|song| song.xx)),
             rmse: finite((total(error) / total(|song| song.count)).sqrt()),
-            r: mean_of_known(sums.iter().filter_map(Paired::r)),
+            r: mean_of_known(self.song_r(output).into_iter().flatten()),
             ccc: mean_of_known(sums.iter().filter_map(Paired::concordance)),
         }
     }
@@ -139,6 +139,11 @@ impl Tallies {
     pub fn song_r2(&self, output: usize) -> Vec<Option<f64>> {
         let variance = self.totals(output).1 / self.sums[output].iter().map(|song| song.count).sum::<f64>();
         self.sums[output].iter().map(|song| finite(1.0 - error(song) / song.count / variance)).collect()
+    }
+
+    /// Each song's correlation of simulation and rating.
+    pub fn song_r(&self, output: usize) -> Vec<Option<f64>> {
+        self.sums[output].iter().map(Paired::r).collect()
     }
 
     /// Each song's R² against its own variance, as the thesis's Table 5.6 has it.

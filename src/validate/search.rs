@@ -14,7 +14,7 @@ use crate::model::{Bench, Estimator, Memo, Structure};
 use crate::series::FoldSet;
 
 /// Two scores this close are alike, and the smaller model wins.
-const ALIKE: f64 = 0.002;
+const ALIKE: f64 = 0.001;
 /// A round whose moves keep being accepted is repeated at most this often.
 const MOST_REPEATS: usize = 3;
 
@@ -223,18 +223,18 @@ impl Searcher<'_> {
     }
 }
 
-/// The gain in R² for one output, or the mean of all, and about one standard error of it over songs.
+/// The gain in R² for one output, or the mean of all, and the half-width of its 95% interval over songs.
 fn gain(new: &Candidate, old: &Candidate, output: Option<usize>) -> (f64, f64) {
     let outputs = output.map_or(0..new.tallies.outputs(), |output| output..output + 1);
     let count = outputs.len() as f64;
     let gains = outputs.filter_map(|output| new.tallies.gain_over(&old.tallies, output));
     let (total, variance) = gains.fold((0.0, 0.0), |(total, variance), (gain, interval)| {
-        (total + gain, variance + interval.map_or(0.0, |interval| ((interval.high - interval.low) / 4.0).powi(2)))
+        (total + gain, variance + interval.map_or(0.0, |interval| ((interval.high - interval.low) / 2.0).powi(2)))
     });
     (total / count, variance.sqrt() / count)
 }
 
-/// The gain, if it is worth taking. Its standard error counts against it, since among many tries some gain by chance.
+/// The gain, if it is worth taking. The low end of its interval is what counts, since among many tries some gain by chance.
 /// A smaller model then only has to score alike; any other must score better.
 fn merit(new: &Candidate, old: &Candidate, output: Option<usize>) -> Option<f64> {
     let (gain, error) = gain(new, old, output);

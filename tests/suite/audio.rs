@@ -1,0 +1,168 @@
+//! Every format gives the same music at the same time, and damage never shifts it.
+
+use affectid::read::audio::{AudioStream, Mix};
+use affectid::series::stats::argmax;
+
+use crate::support::sandbox::{fixture, sine};
+use crate::support::{Sandbox, assert_contains, assert_near, column};
+
+struct Decoded {
+    samples: Vec<f32>,
+    warnings: String,
+}
+
+fn decode(bytes: &[u8]) -> Result<Decoded, String> {
+    let sandbox = Sandbox::new();
+    let mut stream = AudioStream::open(&sandbox.write("song", bytes), Mix::Mono).map_err(|error| error.to_string())?;
+    let mut samples = Vec::new();
+    while let Some(block) = stream.next_block().map_err(|error| error.to_string())? {
+        samples.extend_from_slice(block);
+    }
+    Ok(Decoded { samples, warnings: stream.warnings().join("\n") })
+}
+
+impl Decoded {
+    fn seconds(&self) -> f64 {
+        self.samples.len() as f64 / 44_100.0
+    }
+
+    fn click(&self) -> f64 {
+        self.samples.iter().position(|sample| sample.abs() > 0.45).unwrap() as f64 / 44_100.0
+    }
+
+    fn rms(&self, from: usize, to: usize) -> f64 {
+        (self.samples[from..to].iter().map(|&sample| f64::from(sample).powi(2)).sum::<f64>() / (to - from) as f64)
+            .sqrt()
+    }
+}
+
+fn bytes_of(name: &str) -> Vec<u8> {
+    std::fs::read(fixture(name)).unwrap()
+}
+
+#[test]
+fn a_click_falls_at_the_same_time_in_every_format() {
+    // An M4A's edit list is not applied, so AAC keeps its 1,024 samples of priming.
+    for (name, late) in [
+        ("click.flac", 0.0),
+        ("click.mp3", 0.0),
+        ("click.ogg", 0.0),
+        ("click.aiff", 0.0),
+        ("click-alac.m4a", 0.0),
+        ("click-aac.m4a", 0.0232),
+    ] {
+        let decoded = decode(&bytes_of(name)).unwrap();
+        assert_near(decoded.click(), 2.0 + late, 0.001);
+        assert_near(decoded.seconds(), 3.0, 0.001 + 2.0 * late);
+        assert_near(decoded.rms(22_050, 66_150), 0.05 / 2f64.sqrt(), 0.002);
+        assert_eq!(decoded.warnings, "", "{name}");
+    }
+}
+
+#[test]
+fn damage_becomes_silence_of_the_same_length_and_is_reported() {
+    for name in ["click.mp3", "click.flac", "click.ogg"] {
+        let mut bytes = bytes_of(name);
+        let start = bytes.len() * if name == "click.ogg" { 70 } else { 35 } / 100;
+        bytes[start..start + if name == "click.ogg" { 20 } else { 700 }].fill(0);
+        let decoded = decode(&bytes).unwrap();
+        assert_contains(&decoded.warnings, &["damaged audio became silence"]);
+        assert_near(decoded.click(), 2.0, 0.001);
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_says_so() {
+    for name in ["click.mp3", "click.flac", "click.aiff"] {
+        let bytes = bytes_of(name);
+        assert_contains(&decode(&bytes[..bytes.len() * 2 / 3]).unwrap().warnings, &["header states 3.00 s"]);
+    }
+}
+
+#[test]
+fn large_cover_art_and_chained_streams_are_read_through() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let picture: Vec<u8> =
+        b"\0image/jpeg\0\x03\0".iter().copied().chain(std::iter::repeat_with(|| rng.u8(..)).take(300_000)).collect();
+    let frame = [b"APIC", &(picture.len() as u32).to_be_bytes()[..], &[0, 0], &picture].concat();
+    let size = [21, 14, 7, 0].map(|shift| (frame.len() >> shift & 0x7f) as u8);
+    assert_near(
+        decode(&[b"ID3\x03\0\0", &size[..], &frame, &bytes_of("click.mp3")].concat()).unwrap().click(),
+        2.0,
+        0.001,
+    );
+    assert_near(decode(&bytes_of("click.ogg").repeat(2)).unwrap().seconds(), 6.0, 0.03);
+}
+
+fn wav(rate: u32, channels: u16, bits: u16, is_float: bool, samples: impl Iterator<Item = f32>) -> Vec<u8> {
+    let sample_format = if is_float { hound::SampleFormat::Float } else { hound::SampleFormat::Int };
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut writer = hound::WavWriter::new(
+        &mut file,
+        hound::WavSpec { channels, sample_rate: rate, bits_per_sample: bits, sample_format },
+    )
+    .unwrap();
+    for sample in samples.flat_map(|sample| std::iter::repeat_n(sample, channels.into())) {
+        if is_float {
+            writer.write_sample(sample)
+        } else {
+            writer.write_sample((f64::from(sample) * 2f64.powi(i32::from(bits) - 1)).round() as i32)
+        }
+        .unwrap();
+    }
+    writer.finalize().unwrap();
+    file.into_inner()
+}
+
+#[test]
+fn depth_channels_and_rate_do_not_change_the_level_or_the_time() {
+    for (rate, channels, bits, is_float) in [
+        (44_100, 1, 8, false),
+        (48_000, 2, 16, false),
+        (96_000, 6, 24, false),
+        (11_025, 1, 32, false),
+        (22_051, 2, 32, true),
+    ] {
+        let samples = sine(440.0, 0.4, rate, 1.0)
+            .enumerate()
+            .map(|(n, sample)| if n == rate as usize / 2 { 0.99 } else { sample });
+        let decoded = decode(&wav(rate, channels, bits, is_float, samples)).unwrap();
+        assert_eq!(decoded.samples.len(), 44_100);
+        assert_near(decoded.rms(4410, 17_640), 0.4 / 2f64.sqrt(), 0.001);
+        assert_near(argmax(decoded.samples.iter().map(|&sample| sample.into())).unwrap() as f64, 22_050.0, 2.5);
+    }
+}
+
+#[test]
+fn wrong_sizes_in_a_wav_header_are_mended() {
+    let good = wav(44_100, 1, 16, false, sine(440.0, 0.4, 44_100, 0.5));
+    let whole = good.len() as u32 - 8;
+    for (riff, data) in [(0, 0), (u32::MAX, u32::MAX), (whole - 8, whole - 36), (36, 0)] {
+        let mut bytes = good.clone();
+        bytes[4..8].copy_from_slice(&riff.to_le_bytes());
+        bytes[40..44].copy_from_slice(&data.to_le_bytes());
+        assert_eq!(decode(&bytes).unwrap().samples, decode(&good).unwrap().samples);
+    }
+}
+
+#[test]
+fn what_cannot_be_read_gives_its_cause() {
+    let refusal = |bytes: &[u8]| decode(bytes).err().unwrap();
+    assert_contains(&refusal(&bytes_of("click.opus")), &["song", "Opus", "ffmpeg"]);
+    assert_contains(&refusal(&wav(44_100, 1, 32, true, [0.0, f32::NAN].into_iter())), &["not finite"]);
+    assert_contains(&refusal(&wav(44_100, 1, 16, false, std::iter::empty())), &["no audio"]);
+    assert_contains(&refusal(&wav(7, 1, 16, false, [0.0].into_iter())), &["7 Hz"]);
+    assert_contains(&refusal(b"ID3\x04\0\xff\x7f\x7f\x7f\x7f 23 bytes of no sound"), &["not a readable"]);
+}
+
+#[test]
+fn calibration_and_normalisation_set_the_level() {
+    let sandbox = Sandbox::new();
+    sandbox.write_wav("a.wav", 48_000, sine(997.0, 0.1, 48_000, 3.0));
+    let level =
+        |options: &str| column(&sandbox.run(&format!("features a.wav --set dynamics {options}")), "dynamics")[1];
+    assert_near(level(""), 74.0, 0.01);
+    assert_near(level("--full-scale-db 100"), 80.0, 0.01);
+    // BS.1770 defines a full-scale sine at 997 Hz in one channel as −3.01 LUFS.
+    assert_near(level("--normalise -13.01"), 84.0, 0.05);
+}

@@ -1,0 +1,22 @@
+//! Tests of the whole library and of the real binary. All data here are synthetic, except in `real_data`.
+
+mod support;
+
+mod audio;
+mod commands;
+mod degenerate;
+mod durability;
+mod exploring;
+mod honesty;
+mod manual;
+mod midi;
+mod real_data;
+mod recovery;
+mod regression;
+mod screens;
+#[cfg(target_os = "linux")]
+mod sound;
+mod tables;
+#[cfg(unix)]
+mod terminal;
+mod workspaces;

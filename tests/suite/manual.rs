@@ -1,0 +1,43 @@
+//! The pages of the manual that are generated. `UPDATE_MANUAL=1 cargo test` writes them anew.
+
+use affectid::report::{Table, catalogue};
+use affectid::tui::KeyMap;
+
+const MARK: &str = "<!-- Generated from here on. -->\n";
+
+fn markdown(table: &Table, code_columns: usize) -> String {
+    let cell = |(column, cell): (usize, &String)| {
+        if column < code_columns && !cell.is_empty() { format!("`{}`", cell.replace(' ', "` `")) } else { cell.clone() }
+    };
+    let rows: String = table
+        .rows
+        .iter()
+        .map(|row| format!("| {} |\n", row.iter().enumerate().map(cell).collect::<Vec<_>>().join(" | ")))
+        .collect();
+    format!("\n| {} |\n|{}\n{rows}", table.header.join(" | "), "---|".repeat(table.header.len()))
+}
+
+fn check(page: &str, generated: &str) {
+    let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(&path).unwrap();
+    let expected = format!("{}{MARK}{generated}", text.split_once(MARK).unwrap().0);
+    if std::env::var_os("UPDATE_MANUAL").is_some() {
+        std::fs::write(path, expected).unwrap();
+    } else {
+        assert!(text == expected, "{page} is out of date");
+    }
+}
+
+#[test]
+fn the_features_page_is_the_catalogue() {
+    check("features.md", &markdown(&catalogue::table(), 1));
+}
+
+#[test]
+fn the_keys_page_is_the_key_map() {
+    let tables = KeyMap::new(&Default::default()).unwrap().tables();
+    check(
+        "keys.md",
+        &tables.iter().map(|(group, table)| format!("\n### {group}\n{}", markdown(table, 2))).collect::<String>(),
+    );
+}
