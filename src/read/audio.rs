@@ -208,29 +208,40 @@ impl AudioStream {
     }
 
     fn decode(&mut self, packet: &Packet) -> Result<()> {
+        let decoded = match self.track.decoder.decode(packet) {
+            Ok(buffer) => {
+                buffer.copy_to_vecs_planar(&mut self.planes);
+                Some((buffer.spec().rate(), buffer.frames()))
+            }
+            Err(Fault::DecodeError(_) | Fault::IoError(_)) => None,
+            Err(fault) => fail!("cannot be decoded at {:.2} s ({fault}); {CONVERT}", self.seconds(self.frames)),
+        };
         let ticks = packet.dur.get() + packet.trim_start.get() + packet.trim_end.get();
         let skipped_ticks = match &mut self.mp3_gaps {
-            Some(gaps) => gaps.frames_lost_before(&packet.data).map_err(Error::new)? * ticks,
-            None => self.track.next_stamp.map_or(0, |expected| (packet.pts.get() - expected).max(0) as u64),
+            Some(gaps) => gaps
+                .frames_lost_before(&packet.data, decoded.is_some())
+                .map_err(Error::new)?
+                .map(|frames| frames * ticks),
+            None => Some(
+                self.track.next_stamp.map_or(0, |expected| packet.pts.get().saturating_sub(expected).max(0) as u64),
+            ),
         };
+        let Some(skipped_ticks) = skipped_ticks else { return Ok(()) };
         self.track.next_stamp = Some(packet.pts.get().saturating_add_unsigned(ticks));
         let frames_per_tick = self.track.frames_per_tick;
         let in_frames = |ticks: u64| (ticks as f64 * frames_per_tick).round() as u64;
         // Containers that stamp in milliseconds jitter by less than a packet.
-        if 2 * skipped_ticks > ticks && ticks > 0 {
+        if skipped_ticks > ticks / 2 && ticks > 0 {
             self.replace_with_silence(in_frames(skipped_ticks));
         }
-        match self.track.decoder.decode(packet) {
-            Ok(buffer) if buffer.is_empty() => {}
-            Ok(buffer) => {
-                let (rate, frames) = (buffer.spec().rate(), buffer.frames());
-                buffer.copy_to_vecs_planar(&mut self.planes);
+        match decoded {
+            Some((_, 0)) => {}
+            Some((rate, frames)) => {
                 self.adopt_rate(rate)?;
                 self.frames += frames as u64;
                 self.planes_waiting = true;
             }
-            Err(Fault::DecodeError(_) | Fault::IoError(_)) => self.replace_with_silence(in_frames(packet.dur.get())),
-            Err(fault) => fail!("cannot be decoded at {:.2} s ({fault}); {CONVERT}", self.seconds(self.frames)),
+            None => self.replace_with_silence(in_frames(packet.dur.get())),
         }
         Ok(())
     }

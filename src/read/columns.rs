@@ -96,3 +96,8 @@ impl Role {
         !matches!(self, Self::Value | Self::Ignored)
     }
 }
+
+/// Whether a row's or a column's label says that it sums up the others.
+pub fn is_summary(label: &str) -> bool {
+    ["total", "sum", "mean", "average", "avg", "median", "sd", "std", "stdev"].contains(&name_key(label).as_str())
+}

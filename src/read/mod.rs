@@ -53,7 +53,9 @@ fn song_name(cell: &str) -> String {
         |extension: &str| ["avi", "mov", "mkv", "wmv", "mpg", "webm"].contains(&extension.to_lowercase().as_str());
     let is_media = matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
         || file.extension().and_then(|extension| extension.to_str()).is_some_and(is_video);
-    if is_media { stem(file) } else { cell.to_owned() }
+    // A column of numbers that has been through floating point says 12.0 for song 12.
+    let whole = cell.strip_suffix(".0").filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+    if is_media { stem(file) } else { whole.unwrap_or(cell).to_owned() }
 }
 
 fn check_size(path: &Path) -> Result<()> {

@@ -14,12 +14,14 @@ pub struct Mp3Gaps {
     has_length_tag: bool,
     packets: u64,
     packet_bytes: u64,
+    /// Bytes since the last frame that was known to be one.
+    lost_bytes: usize,
 }
 
 impl Mp3Gaps {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = BufReader::new(File::open(path)?);
-        Ok(Self { file, window: Vec::new(), has_length_tag: false, packets: 0, packet_bytes: 0 })
+        Ok(Self { file, window: Vec::new(), has_length_tag: false, packets: 0, packet_bytes: 0, lost_bytes: 0 })
     }
 
     /// Whether a Xing, Info or VBRI frame before the music states its length.
@@ -27,22 +29,25 @@ impl Mp3Gaps {
         self.has_length_tag
     }
 
-    /// Exact at a constant bit rate, and an estimate from the mean frame size otherwise.
-    pub fn frames_lost_before(&mut self, packet: &[u8]) -> io::Result<u64> {
+    /// The frames lost before this packet: exact at a constant bit rate, and otherwise an estimate from the mean
+    /// frame size. None if the packet is itself only damage that happened to look like a header.
+    pub fn frames_lost_before(&mut self, packet: &[u8], is_decodable: bool) -> io::Result<Option<u64>> {
         let skipped = self.skip_to(packet)?;
         let holds = |tags: &[&[u8]]| tags.iter().any(|tag| skipped.windows(tag.len()).any(|bytes| bytes == *tag));
-        let lost = if self.packets == 0 {
+        if self.packets == 0 {
             self.has_length_tag = holds(&[b"Xing", b"Info", b"VBRI"]);
-            0
-        } else if skipped.starts_with(b"ID3") || skipped.starts_with(b"TAG") || holds(&[b"Xing", b"Info"]) {
-            // Files joined end to end have tags between them, and no music is missing there.
-            0
-        } else {
-            (skipped.len() as f64 * self.packets as f64 / self.packet_bytes as f64).round() as u64
-        };
+        // Files joined end to end have tags between them, and no music is missing there.
+        } else if !(skipped.starts_with(b"ID3") || skipped.starts_with(b"TAG") || holds(&[b"Xing", b"Info"])) {
+            self.lost_bytes += skipped.len();
+        }
+        if self.lost_bytes > 0 && !is_decodable {
+            self.lost_bytes += packet.len();
+            return Ok(None);
+        }
+        let lost = std::mem::take(&mut self.lost_bytes) as f64 * self.packets as f64 / self.packet_bytes.max(1) as f64;
         self.packets += 1;
         self.packet_bytes += packet.len() as u64;
-        Ok(lost)
+        Ok(Some(lost.round() as u64))
     }
 
     /// Reads past `packet`, and returns the bytes that came before it.

@@ -2,7 +2,7 @@
 
 use crate::limits;
 
-const GAPS: [&str; 11] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "?", "."];
+const GAPS: [&str; 9] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "."];
 const GROUP_SPACES: [char; 4] = ['\u{a0}', '\u{202f}', '\'', '\u{2019}'];
 
 /// The decimal mark of one table.
@@ -12,6 +12,8 @@ pub enum Decimal {
     Comma,
     /// No cell shows which it is, so `1,234` could be either.
     Unknown,
+    /// Nor does any here, and the semicolons between cells suggest that `1.234` may be a thousand.
+    UnknownAmongSemicolons,
 }
 
 impl Decimal {
@@ -32,6 +34,20 @@ pub fn is_gap(cell: &str) -> bool {
 
 pub fn looks_numeric(cell: &str) -> bool {
     !is_gap(cell) && [Decimal::Point, Decimal::Comma].iter().any(|&mark| parse_time(cell.trim(), mark).is_ok())
+}
+
+/// Whether a cell that is not a number was more likely meant as one than as a name.
+pub fn is_failed_number(cell: &str) -> bool {
+    let is_value = |word: &str| {
+        looks_numeric(word) || ["inf", "infinity"].contains(&word.trim_start_matches('-').to_lowercase().as_str())
+    };
+    !cell.is_empty()
+        && (is_spreadsheet_error(cell) || !cell.contains(char::is_alphabetic) || cell.split_whitespace().any(is_value))
+}
+
+/// As in `#DIV/0!` and `#NAME?`.
+pub fn is_spreadsheet_error(cell: &str) -> bool {
+    cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ')
 }
 
 /// Whether a whole line could be one number with a decimal comma, or a gap.
@@ -55,6 +71,11 @@ pub fn parse(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
         None if is_gap(cell) => f64::NAN,
         None => parse_styled(cell, decimal)?,
     };
+    if decimal == Decimal::UnknownAmongSemicolons && cell.contains('.') && is_grouped(cell, '.') {
+        return Err(
+            "could have a decimal point or a thousands separator; save the table without grouping, or with commas between cells",
+        );
+    }
     if value.abs() > limits::MAGNITUDE {
         return Err("is beyond the limit of 1e30");
     }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::Naming;
-use super::columns::Role;
+use super::columns::{Role, is_summary};
 use super::table::Table;
 use crate::error::{Result, unknown};
 use crate::limits;
@@ -78,6 +78,8 @@ struct Layout {
     rater: Option<usize>,
     output: Option<usize>,
     rated: Vec<Rated>,
+    /// Names for the rows of a wide table that has none.
+    unnamed_raters: Vec<String>,
 }
 
 pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<Vec<Trace>> {
@@ -92,7 +94,8 @@ pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<Vec<Trace
     let mut current = None;
     for row in 0..table.rows() {
         let name = |column: Option<usize>| column.map_or(Ok(""), |column| table.name(row, column));
-        let key = [name(layout.song)?, name(layout.rater)?, name(layout.output)?];
+        let rater = layout.unnamed_raters.get(row).map_or_else(|| name(layout.rater), |rater| Ok(rater))?;
+        let key = [name(layout.song)?, rater, name(layout.output)?];
         let run = match current {
             Some((last, run)) if last == key => run,
             _ => {
@@ -112,7 +115,7 @@ pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<Vec<Trace
     let mut traces = Vec::new();
     for ([song, rater, output], rows) in runs {
         let song = layout.song.map_or_else(|| only_song.clone(), |_| super::song_name(song));
-        let rater = layout.rater.map_or(only_rater, |_| rater);
+        let rater = if rater.is_empty() { only_rater } else { rater };
         for columns in layout.rated.chunk_by(|a, b| a.moment.is_some() && b.moment.is_some()) {
             let output = layout.output.map_or(columns[0].output.as_str(), |_| output);
             let Some(output) = wanted_output(output, &options.outputs) else { continue };
@@ -171,6 +174,7 @@ impl Layout {
             rater: find(Role::Rater),
             output: find(Role::Output),
             rated: Vec::new(),
+            unnamed_raters: Vec::new(),
         };
         layout.find_rated(table, &roles, labels, &options.outputs)?;
         Ok(layout)
@@ -187,10 +191,15 @@ impl Layout {
         if !self.rated.is_empty() {
             if self.song.is_none() && self.rater.is_none() && self.output.is_none() && table.rows() > 1 {
                 // The rows of a wide table are songs or raters, whatever its first column is called.
-                let Some(names) = roles.iter().position(|role| matches!(role, Role::Value | Role::Ignored)) else {
-                    return Err(table.header_error("no column says which song or rater a row belongs to"));
-                };
-                *(if labels.song.is_some() { &mut self.rater } else { &mut self.song }) = Some(names);
+                let names = roles.iter().position(|role| matches!(role, Role::Value | Role::Ignored));
+                match (names, &labels.song) {
+                    (Some(_), Some(_)) => self.rater = names,
+                    (Some(_), None) => self.song = names,
+                    (None, Some(_)) => {
+                        self.unnamed_raters = (1..=table.rows()).map(|row| format!("row {row}")).collect()
+                    }
+                    (None, None) => return Err(table.header_error("no column says which song a row belongs to")),
+                }
             }
             return Ok(());
         }
@@ -206,7 +215,13 @@ impl Layout {
             values.iter().copied().filter(is_wanted).map(|column| rated(column, None, &table.header[column])).collect();
         if self.rated.is_empty() && (only_output.is_some() || self.output.is_some()) {
             // No header names the output, so the columns are its raters.
-            let columns: Vec<usize> = values.iter().copied().filter(|&column| table.is_numeric(column)).collect();
+            let numeric = values.iter().copied().filter(|&column| table.is_numeric(column));
+            let (summaries, raters): (Vec<usize>, Vec<usize>) =
+                numeric.partition(|&column| is_summary(&table.header[column]));
+            // Raters come before their own mean, and a mean before the deviation beside it.
+            let is_mean = |column: &usize| !name_key(&table.header[*column]).starts_with('s');
+            let columns =
+                if raters.is_empty() { summaries.into_iter().filter(is_mean).take(1).collect() } else { raters };
             let names_outputs =
                 columns.iter().any(|&c| ["valence", "arousal"].contains(&name_key(&table.header[c]).as_str()));
             if !names_outputs && (columns.len() == 1 || self.rater.is_none()) {

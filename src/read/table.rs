@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::cells::Cells;
-use super::columns::{Naming, Role, TimeUnit};
+use super::columns::{Naming, Role, TimeUnit, is_summary};
 use super::number::{self, Decimal};
 use crate::error::{Error, Result};
 use crate::series::name_key;
@@ -34,7 +34,11 @@ impl Table {
         let is_note = |row: usize| {
             let first = cells.get(row, 0);
             let is_rule = first.starts_with("%%%") || first.starts_with("---");
-            is_rule || (first.starts_with('#') && !number::is_gap(first) && !cells.row(row).skip(1).any(is_data_or_key))
+            is_rule
+                || (first.starts_with('#')
+                    && !number::is_gap(first)
+                    && !number::is_spreadsheet_error(first)
+                    && !cells.row(row).skip(1).any(is_data_or_key))
         };
         let rows: Vec<usize> = (0..cells.rows()).filter(|&row| !is_note(row)).collect();
         let rule = (1..cells.rows().min(HEADER_SEARCH)).find(|&row| cells.get(row, 0).starts_with("%%%"));
@@ -52,6 +56,7 @@ impl Table {
         };
         let otherwise = match cells.delimiter {
             b';' if data.iter().any(|&row| cells.row(row).any(|cell| cell.contains(','))) => Decimal::Comma,
+            b';' => Decimal::UnknownAmongSemicolons,
             _ => Decimal::Unknown,
         };
         let is_value =
@@ -71,6 +76,7 @@ impl Table {
             decimal,
         };
         table.match_header_to_rows()?;
+        table.check_no_summary_row()?;
         Ok(table)
     }
 
@@ -86,6 +92,18 @@ impl Table {
         }
         let cells = self.cells.width(self.data[wider]);
         Err(self.error(wider, format!("has {cells} cells, but the header names {named} columns")))
+    }
+
+    /// A spreadsheet's last row often sums up the others, and would pass for one more song or rater.
+    fn check_no_summary_row(&self) -> Result<()> {
+        let (last, label) = (self.rows() - 1, self.text(self.rows() - 1, 0));
+        if last > 0 && is_summary(label) && self.text(last - 1, 0) != label {
+            return Err(self.error(
+                last,
+                format!("`{label}` looks like a summary of the other rows; delete the row, or move it if it is data"),
+            ));
+        }
+        Ok(())
     }
 
     pub fn path(&self) -> &Path {
@@ -218,8 +236,13 @@ fn locate(cells: &Cells, rows: &[usize]) -> (Option<usize>, usize) {
     let first_full = top.iter().position(|&row| is_data(row) && is_full(row) && !is_telling(row));
     let above = &top[..first_full.unwrap_or(top.len())];
     let telling = above.iter().find(|&&row| is_telling(row) && numbers_in(row) == 0);
-    let worded =
-        || above.iter().rfind(|&&row| is_spanning(row) && numbers_in(row) == 0 && !cells.row(row).all(number::is_gap));
+    // A mistyped first value must not pass for the header, or the header for a title: that would shift every row.
+    let worded = || {
+        let is_worded =
+            |&&row: &&usize| is_spanning(row) && numbers_in(row) == 0 && !cells.row(row).all(number::is_gap);
+        let candidates = || above.iter().filter(is_worded);
+        candidates().rfind(|&&row| !cells.row(row).all(number::is_failed_number)).or_else(|| candidates().next())
+    };
     let mixed = || above.iter().rfind(|&&row| is_telling(row));
     match telling.or_else(mixed).or_else(worded) {
         Some(&header) => (Some(header), header + 1),

@@ -63,7 +63,7 @@ pub(super) fn read(workspace: &Workspace, files: &[(PathBuf, Labels)]) -> Result
     };
     let contents: Vec<Result<Vec<Gridded>>> = files.par_iter().map(read_file).collect();
     let traces = || contents.iter().flatten().flatten();
-    let outputs = outputs(workspace, files, traces().map(|trace| trace.output.as_str()))?;
+    let outputs = outputs(workspace, traces().map(|trace| trace.output.as_str()))?;
     let is_static = traces().next().is_some() && traces().all(|trace| trace.is_single);
     let first_songs = first_songs(workspace)?;
 
@@ -104,13 +104,9 @@ pub(super) fn read(workspace: &Workspace, files: &[(PathBuf, Labels)]) -> Result
     })
 }
 
-/// The workspace's own list, or else every rated column as first met. Files per output have no order
-/// of their own, and there valence comes first.
-fn outputs<'a>(
-    workspace: &Workspace,
-    files: &[(PathBuf, Labels)],
-    rated: impl Iterator<Item = &'a str>,
-) -> Result<Vec<String>> {
+/// The workspace's own list, or else every rated column as first met; but valence comes first, so that
+/// a model means the same whichever way round a table has it and arousal.
+fn outputs<'a>(workspace: &Workspace, rated: impl Iterator<Item = &'a str>) -> Result<Vec<String>> {
     let mut found: Vec<String> = Vec::new();
     for name in rated {
         if position_of(name, &found).is_none() {
@@ -123,9 +119,7 @@ fn outputs<'a>(
             .file
             .error(&["outputs"], format!("no rating table has it: {}", unknown("output", missing, &found))));
     }
-    if files.iter().any(|(_, labels)| labels.output.is_some()) {
-        found.sort_by_key(|name| name != "valence");
-    }
+    found.sort_by_key(|name| name != "valence");
     Ok(if declared.is_empty() { found } else { declared.clone() })
 }
 

@@ -420,7 +420,10 @@ impl Study {
         let measured: Vec<usize> =
             compact.iter().filter_map(|input| values.find(&self.column_of_input(input)).ok()).collect();
         let columns = if measured.is_empty() { (0..values.names.len()).collect() } else { measured };
-        columns.into_iter().filter(|&column| column != target).collect()
+        columns
+            .into_iter()
+            .filter(|&column| column != target && values.columns[column].iter().any(|value| value.is_finite()))
+            .collect()
     }
 
     /// The inputs that a search starts from: all but those that never vary, or name a key or a pitch class.

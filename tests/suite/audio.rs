@@ -61,22 +61,28 @@ fn a_click_falls_at_the_same_time_in_every_format() {
 
 #[test]
 fn damage_becomes_silence_of_the_same_length_and_is_reported() {
-    for name in ["click.mp3", "click.flac", "click.ogg"] {
-        let mut bytes = bytes_of(name);
-        let start = bytes.len() * if name == "click.ogg" { 70 } else { 35 } / 100;
-        bytes[start..start + if name == "click.ogg" { 20 } else { 700 }].fill(0);
-        let decoded = decode(&bytes).unwrap();
-        assert_contains(&decoded.warnings, &["damaged audio became silence"]);
-        assert_near(decoded.click(), 2.0, 0.001);
+    let mut rng = fastrand::Rng::with_seed(2);
+    for (name, length, places) in [("click.mp3", 700, 10..55), ("click.flac", 700, 10..55), ("click.ogg", 20, 60..71)] {
+        for place in places {
+            let mut bytes = bytes_of(name);
+            let start = bytes.len() * place / 100;
+            bytes[start..start + length].fill_with(|| if place % 2 == 0 { 0 } else { rng.u8(..) });
+            let decoded = decode(&bytes).unwrap();
+            assert_contains(&decoded.warnings, &["damaged audio became silence"]);
+            // Damage may itself be loud, so the click is looked for after it.
+            let click = decoded.samples[80_000..].iter().position(|sample| sample.abs() > 0.45).unwrap() + 80_000;
+            assert!(click.abs_diff(88_200) < 45, "{name} damaged at {place}% has its click at {click}");
+        }
     }
 }
 
 #[test]
 fn a_file_that_is_cut_short_says_so() {
-    for name in ["click.mp3", "click.flac", "click.aiff"] {
-        let bytes = bytes_of(name);
-        assert_contains(&decode(&bytes[..bytes.len() * 2 / 3]).unwrap().warnings, &["header states 3.00 s"]);
-    }
+    let cut = |name: &str| decode(&bytes_of(name)[..bytes_of(name).len() * 2 / 3]);
+    ["click.mp3", "click.flac"]
+        .into_iter()
+        .for_each(|name| assert_contains(&cut(name).unwrap().warnings, &["header states 3.00 s"]));
+    assert_contains(&cut("click.aiff").err().unwrap(), &["unexpected end of file"]);
 }
 
 #[test]
@@ -123,12 +129,12 @@ fn depth_channels_and_rate_do_not_change_the_level_or_the_time() {
         (11_025, 1, 32, false),
         (22_051, 2, 32, true),
     ] {
-        let samples = sine(440.0, 0.4, rate, 1.0)
+        let samples = sine(440.0, 0.2, rate, 1.0)
             .enumerate()
             .map(|(n, sample)| if n == rate as usize / 2 { 0.99 } else { sample });
         let decoded = decode(&wav(rate, channels, bits, is_float, samples)).unwrap();
         assert_eq!(decoded.samples.len(), 44_100);
-        assert_near(decoded.rms(4410, 17_640), 0.4 / 2f64.sqrt(), 0.001);
+        assert_near(decoded.rms(4410, 17_640), 0.2 / 2f64.sqrt(), 0.001);
         assert_near(argmax(decoded.samples.iter().map(|&sample| sample.into())).unwrap() as f64, 22_050.0, 2.5);
     }
 }

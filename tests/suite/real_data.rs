@@ -158,7 +158,8 @@ fn the_sample_tables() {
         1e-9,
     );
     assert_eq!(consensus("pagan.csv", "", "value").len(), 92);
-    assert_eq!(sandbox.json("ratings")["outputs"]["value"]["raters"], 11);
+    // Two of the eleven participants left at 0 s.
+    assert_eq!(sandbox.json("ratings")["outputs"]["value"]["raters"], 9);
     for (name, first_interval) in
         [("audacity-labels.txt", 2.731034 - 1.215277), ("sonic-visualiser.csv", 0.993877551 - 0.548571428)]
     {

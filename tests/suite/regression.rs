@@ -78,8 +78,10 @@ fn a_chain_predicts_its_links_instead_of_reading_them() {
     let mut values = values(200, 1.0, |[a, ..]| a);
     values.set("emotion", values.columns[0].clone());
     let design = values.design(4, &[1, 2], &[0]).unwrap();
-    let chain = regress(&design, Method::Ols, &Resampling::default(), &Cancel::default()).unwrap();
-    assert_near(chain.cv_r2, 0.5, 0.1);
+    let [chain, direct] = [design, values.design(4, &[1, 2], &[]).unwrap()]
+        .map(|design| regress(&design, Method::Ols, &Resampling::default(), &Cancel::default()).unwrap());
+    // The link is the target itself, so reading it would score 1.
+    assert_near(chain.cv_r2, direct.cv_r2.unwrap(), 1e-9);
     assert_near(chain.terms[0].beta, 1.0, 1e-9);
 }
 

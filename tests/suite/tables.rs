@@ -38,6 +38,7 @@ fn a_table_as_people_save_it_gives_the_same_result() {
         "time,valence,arousal\n0:02,-1,1.5\n00:00,0.5,−0.25\n0:00:01,7.5e-1,0\n".to_owned(),
         "time,valence,arousal,remark\n0,\"0,5\",\"-0,25\",nice\n1,\"0,75\",0,\n2,-1,\"1,5\",\"so, so\"\n".to_owned(),
         "valence,arousal\n0.5,-0.25\n0.75,0\n-1,1.5".to_owned(),
+        "arousal,time,valence\n-0.25,0,0.5\n0,1,0.75\n1.5,2,-1\n".to_owned(),
         format!("{CLEAN}0.5,NA,\n1.5,,n/a\n"),
         "time,dimension,value\n0,valence,0.5\n1,valence,0.75\n2,valence,-1\n0,arousal,-0.25\n1,arousal,0\n2,arousal,1.5\n".to_owned(),
     ];
@@ -79,6 +80,10 @@ fn a_doubtful_table_gives_its_file_line_and_cause() {
         ("time,valence\n0,1\n,2\n", ["line 3", "time is missing"]),
         ("time,valence\n0,1\n90000,2\n", ["line 3", "time_unit"]),
         ("time,valence\n0,1e99\n1,2\n", ["line 2", "limit"]),
+        ("valence\nabout 1\n2\n3\n", ["line 2", "not a number"]),
+        ("valence\n#DIV/0!\n2\n3\n", ["line 2", "not a number"]),
+        ("time_ms;valence\n0;1\n1.500;2\n", ["line 3", "thousands separator"]),
+        ("rater,time,valence\nx,0,1\nx,1,2\nTotal,1,3\n", ["line 4", "summary"]),
         ("0,0.5\n1,0.75\n", ["line 1", "no header"]),
     ];
     for (table, [line, cause]) in cases {
@@ -97,8 +102,9 @@ fn the_workspace_can_name_columns_and_the_time_unit() {
 
 #[test]
 fn raters_may_have_a_column_a_row_or_a_file_each() {
-    let layouts: [(&str, &[(&str, &[u8])]); 5] = [
-        ("{song}_{output}.csv", &[("a_valence.csv", b"time,1,2,3\n0,1,2,9\n1,4,5,6\n")]),
+    let layouts: [(&str, &[(&str, &[u8])]); 6] = [
+        ("{output}/{song}.csv", &[("valence/a.csv", b"sample_0ms,sample_1000ms\n1,4\n2,5\n9,6\n")]),
+        ("{song}_{output}.csv", &[("a_valence.csv", b"time,1,2,3,Mean\n0,1,2,9,4\n1,4,5,6,5\n")]),
         (
             "{output}/{song}.csv",
             &[("valence/a.csv", b"WorkerId, sample_0ms, sample_1000ms\nx, 1, 4\ny, 2, 5\nz, 9, 6\n")],
@@ -128,7 +134,7 @@ fn deam_s_and_pmemo_s_layouts_keep_their_times() {
     let deam = sandbox_with(&manifest("{output}.csv"), &[("arousal.csv", &wide("3,4")), ("valence.csv", &wide("1,2"))]);
     let pmemo = sandbox_with(
         &manifest("x.csv"),
-        &[("x.csv", b"musicId,frameTime,Valence(mean),Arousal(mean),Arousal(std)\n7,15,1,3,9\n7,15.5,2,4,9\n")],
+        &[("x.csv", b"musicId,frameTime,Valence(mean),Arousal(mean),Arousal(std)\n7.0,15,1,3,9\n7.0,15.5,2,4,9\n")],
     );
     [deam, pmemo].iter().for_each(|sandbox| {
         assert_eq!(sandbox.run("ratings --consensus"), "song,time,valence,arousal\n7,0,1,3\n7,0.5,2,4\n")

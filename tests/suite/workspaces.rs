@@ -100,7 +100,7 @@ fn a_group_never_trains_on_its_own_songs() {
             .run("plot . fit --song song000")
             .lines()
             .filter(|line| line.contains(",simulated,"))
-            .map(|line| line.split(',').nth(3).unwrap().to_owned())
+            .map(|line| line.split(',').nth(3).unwrap().parse::<f32>().unwrap())
             .collect::<Vec<_>>()
     };
     let (before, other) = (simulated(), sandbox.read("ratings/song001.csv"));

@@ -1,0 +1,179 @@
+"""Times affectid beside its peers on the same work, and alone where it has none: speed.py DATA [PART…]"""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from common import BINARY, processor_seconds, result, run, synthetic_songs, wall_seconds, write_tables
+
+# isort: split
+import numpy as np
+
+ONE_CORE = ("--no-cache", "--jobs", 1)
+RATE = 44_100
+
+
+def versus(work: str, peer: float, ours: float) -> None:
+    print(f"{work:58} peer {peer * 1e3:9.1f} ms   ours {ours * 1e3:8.2f} ms   {peer / ours:7.1f}x", flush=True)
+
+
+def alone(work: str, seconds: float) -> None:
+    print(f"{work:58} {seconds:.3f} s", flush=True)
+
+
+def ffmpeg(*arguments: object) -> None:
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", "-threads", "1", *map(str, arguments)], check=True)
+
+
+def features(data: Path, scratch: Path) -> None:
+    import essentia.standard as essentia
+    import librosa
+    import opensmile
+    import soundfile
+
+    clips = [librosa.load(path, sr=RATE)[0] for path in sorted((data / "deam/audio").iterdir())[-18:]]
+    music, wav, mp3 = np.concatenate(clips).clip(-1, 1), scratch / "music.wav", scratch / "music.mp3"
+    soundfile.write(wav, music, RATE)
+    ffmpeg("-i", wav, "-ac", 2, "-b:a", "192k", mp3)
+    print(f"{len(music) / RATE:.0f} s of recorded music; the peers start from samples in memory")
+
+    def by_librosa() -> None:
+        short = abs(librosa.stft(music, n_fft=512, hop_length=512))
+        for measure in (librosa.feature.spectral_centroid, librosa.feature.spectral_rolloff):
+            measure(S=short, sr=RATE)
+        np.linalg.norm(np.diff(short), axis=0)
+        librosa.beat.beat_track(y=music, sr=RATE)
+
+    def by_essentia() -> None:
+        peaks, roughness = essentia.SpectralPeaks(minFrequency=20), essentia.Dissonance()
+        long = [lambda frame: roughness(*peaks(frame)), essentia.ERBBands(inputSize=2049), essentia.Centroid()]
+        short = [essentia.Centroid(), essentia.RollOff(), essentia.Flux()]
+        for size, hop, shape, measures in ((4096, 1024, "hann", long), (512, 512, "hamming", short)):
+            taper, transform = essentia.Windowing(type=shape), essentia.Spectrum()
+            for samples in essentia.FrameGenerator(music, size, hop):
+                spectrum = transform(taper(samples))
+                for measure in measures:
+                    measure(spectrum)
+        essentia.BeatTrackerDegara()(music)
+
+    def ours(path: Path, *options: object) -> float:
+        return processor_seconds(lambda: run("features", path, *options, *ONE_CORE))
+
+    thesis, smile = ours(wav), opensmile.Smile(opensmile.FeatureSet.ComParE_2016)
+    versus("the thesis's 18 features / librosa's 7 of them", processor_seconds(by_librosa), thesis)
+    versus("the thesis's 18 features / Essentia's nearest", processor_seconds(by_essentia, 1), thesis)
+    compare = processor_seconds(lambda: smile.process_signal(music, RATE), 1)
+    versus("all audio features / openSMILE's ComParE", compare, ours(wav, "--set", "audio"))
+    (scratch / "beats.txt").write_text("1\n2\n")
+    decoding = ours(mp3, "--set", "tempo", "--beats", scratch / "beats.txt")
+    versus("decoding MP3 / ffmpeg", processor_seconds(lambda: ffmpeg("-i", mp3, "-f", "null", "-")), decoding)
+
+
+def midi(data: Path, _: Path) -> None:
+    import pretty_midi
+
+    paths = sorted((data / "vgmidi/midi").iterdir())
+    peer = processor_seconds(lambda: [pretty_midi.PrettyMIDI(str(path)).get_chroma(fs=4) for path in paths], 1)
+    ours = processor_seconds(lambda: run("features", *paths, *ONE_CORE))
+    versus(f"all MIDI features of {len(paths)} files / pretty_midi's chroma", peer, ours)
+
+
+def numpy_folds(songs: list[tuple[Any, Any]]) -> None:
+    """Ten-fold ARX from cross-products, with a blind simulation of every song through SciPy's filters."""
+    from scipy.signal import lfilter
+
+    designs = [np.column_stack([y[2:], y[1:-1], y[:-2], u[1:-1]]) for u, y in songs]
+    products = np.array([sum(rows.T @ rows for rows in designs[fold::10]) for fold in range(10)])
+    for fold, training in enumerate(products.sum(0) - products):
+        weights = np.linalg.solve(training[2:, 2:], training[2:, :2])
+        (a, b), (c, d) = np.stack([np.eye(2), -weights[:2].T, -weights[2:4].T], axis=-1)
+        common = np.polysub(np.convolve(a, d), np.convolve(b, c))
+        for rows in designs[fold::10]:
+            p, q = (rows[:, 6:] @ weights[4:]).T
+            for output, (own, other) in enumerate(((d, -b), (-c, a))):
+                ((rows[:, output] - lfilter(own, common, p) - lfilter(other, common, q)) ** 2).sum()
+
+
+def models(_: Path, scratch: Path) -> None:
+    from sippy_unipi import system_identification as sippy
+
+    def ours(workspace: Path, family: str, *phases: str) -> float:
+        timings = (result("fit", workspace, "--model", family, "--jobs", 1)["seconds"] for _ in range(5))
+        return min(sum(timing[phase] for phase in phases) for timing in timings)
+
+    families = "".join(f'[models.{family}]\nfamily = "{family}"\n' for family in ("arx", "ss", "oe"))
+    songs = synthetic_songs(6, 186)
+    small, (u, y) = write_tables(scratch / "6", songs, families), (np.vstack(part).T for part in zip(*songs, strict=True))
+    ones, zeros = [1] * 18, [0] * 18
+    peers = {
+        "arx": lambda: sippy(y, u, "ARX", ARX_orders=[[2, 2], [ones, ones], [zeros, zeros]]),
+        "ss": lambda: sippy(y, u, "N4SID", SS_fixed_order=2, SS_f=10),
+        "oe": lambda: [sippy(row[None], u, "OE", OE_orders=[[ones], [2], [zeros]]) for row in y],
+    }
+    for family, peer in peers.items():
+        versus(f"{family} at the thesis's size, synthetic / SIPPY", processor_seconds(peer, 2), ours(small, family, "fit"))
+    for count, rows in ((140, 110), (1802, 60)):
+        songs = synthetic_songs(count, rows)
+        own = ours(write_tables(scratch / str(count), songs, families), "arx", "fit", "validate")
+        versus(f"arx and ten folds, {count} synthetic songs / NumPy", processor_seconds(partial(numpy_folds, songs), 5), own)
+
+
+def svr(data: Path, _: Path) -> None:
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.model_selection import GridSearchCV, RepeatedKFold, cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVR
+
+    path = data / "soundtracks/emotions.csv"
+    table = np.genfromtxt(path, delimiter=",", names=True)
+    names = list(table.dtype.names or ())[4:]
+    x, y = np.column_stack([table[name] for name in names]), table["Energy"]
+    fixed = TransformedTargetRegressor(make_pipeline(StandardScaler(), SVR(gamma=0.04)), transformer=StandardScaler())
+    grid = {"regressor__svr__C": [0.25, 1, 4, 16], "regressor__svr__gamma": np.array([1, 4, 16]) / 16 / len(names)}
+    tuned = GridSearchCV(fixed, grid, scoring="neg_mean_squared_error")
+    for label, model, repeats, options in (("fixed", fixed, 50, ("--cost", 1, "--gamma", 0.04)), ("tuned", tuned, 3, ())):
+        command = ("regress", path, "--target", "Energy", "--inputs", ",".join(names), "--method", "svr", *options)
+        peer = processor_seconds(partial(cross_val_score, model, x, y, cv=RepeatedKFold(n_splits=10, n_repeats=repeats)), 1)
+        ours = processor_seconds(partial(run, *command, "--repeats", repeats, *ONE_CORE))
+        versus(f"SVR, {label}, 10 folds × {repeats} / scikit-learn", peer, ours)
+
+
+def commands(data: Path, scratch: Path) -> None:
+    for name in ("vgmidi", "deam"):
+        workspace = data / name
+        run("features", workspace, "--set", "all", "--per-song")
+        for command, *options in (("fit",), ("steps",), ("scan",), ("search", "--no-save"), ("report", "-o", scratch / "r.html")):
+            alone(f"{command} {name}, features cached", wall_seconds(partial(run, command, workspace, *options)))
+    for jobs in (1, 2):
+        measure = partial(run, "features", data / "deam", "--no-cache", "--jobs", jobs)
+        alone(f"features deam --jobs {jobs}", wall_seconds(measure))
+
+
+def scale(data: Path, scratch: Path) -> None:
+    for count in (1800, 18_000):
+        workspace = write_tables(scratch / f"scale-{count}", synthetic_songs(count, 60), "[models.arx]\n")
+        alone(f"fit, from loading {count} synthetic songs", wall_seconds(partial(run, "fit", workspace, "--json"), 2))
+    long = scratch / "long.flac"
+    ffmpeg("-stream_loop", -1, "-i", data / "beats/easy_example.flac", "-t", 3 * 3600, "-compression_level", 0, long)
+    # A fresh interpreter, because a child's peak memory starts at its parent's.
+    probe = "import os,subprocess as s,sys; print(os.wait4(s.Popen(sys.argv[1:],stdout=s.DEVNULL).pid,0)[2].ru_maxrss)"
+    for chosen in ("thesis", "audio"):
+        command = [sys.executable, "-c", probe, BINARY, "features", str(long), "--set", chosen, "--no-cache"]
+        print(f"{f'three hours of audio, set {chosen}':58} {int(subprocess.check_output(command)) / 1024:.0f} MB", flush=True)
+
+
+def workbench(data: Path, scratch: Path) -> None:
+    large = write_tables(scratch / "synthetic", synthetic_songs(1802, 60), "[models.arx]\n")
+    for arguments in ([data / "vgmidi"], [data / "deam", large, "--linear"]):
+        subprocess.run(["cargo", "bench", "--quiet", "--bench", "workbench", "--", *map(str, arguments)], check=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (features, midi, models, svr, commands, scale, workbench)}
+    with tempfile.TemporaryDirectory() as folder:
+        for chosen_part in sys.argv[2:] or parts:
+            parts[chosen_part](Path(sys.argv[1]).resolve(), Path(folder))
