@@ -40,7 +40,12 @@ def sippy(data: Path, scratch: Path) -> None:
     for name, inputs, outputs, nk in (("gas", gas[:, :1], gas[:, 1:], 3), ("glass", glass[:, 1:4], glass[:, 4:], 1)):
         u, all_y, m = inputs - inputs.mean(0), outputs - outputs.mean(0), inputs.shape[1]
         nb, theta = [[2] * m], [[nk - 1] * m]
-        orders = {"ARX": [[2], nb, theta], "ARMAX": [[2], nb, [1], theta], "OE": [nb, [2], theta], "BJ": [nb, [1], [1], [2], theta]}
+        orders = {
+            "ARX": [[2], nb, theta],
+            "ARMAX": [[2], nb, [1], theta],
+            "OE": [nb, [2], theta],
+            "BJ": [nb, [1], [1], [2], theta],
+        }
         models = "".join(f'[models.{method}]\nfamily = "{method.lower()}"\nnb = 2\nnk = {nk}\n' for method in orders)
         ratios: dict[str, list[float]] = {method: [] for method in orders}
         for output, y in enumerate(all_y.T):
@@ -58,7 +63,13 @@ def sippy(data: Path, scratch: Path) -> None:
         # SIPPY's state-space model is scored by running its own predictor, on the rows that ours predicts.
         workspace = write_tables(scratch / name, [(u, all_y)], '[models.ss]\nfamily = "ss"\norder = 4\n')
         fit, peer = result("fit", workspace), system_identification(all_y.T, u.T, "N4SID", SS_fixed_order=4)
-        predictor = (peer.A - peer.K @ peer.C, np.hstack([peer.B, peer.K]), peer.C, np.zeros((len(peer.C), m + len(peer.C))), 1)
+        predictor = (
+            peer.A - peer.K @ peer.C,
+            np.hstack([peer.B, peer.K]),
+            peer.C,
+            np.zeros((len(peer.C), m + len(peer.C))),
+            1,
+        )
         errors = (all_y - signal.dlsim(predictor, np.hstack([u, all_y]))[1])[-fit["samples"] :]
         ours = np.array(fit["model"]["noise_covariance"]) * (fit["samples"] - fit["model"]["parameters"])
         ratio = np.linalg.det(ours) / np.linalg.det(errors.T @ errors)
@@ -84,7 +95,9 @@ def scikit_learn(data: Path, _: Path) -> None:
         (f"{fixed} --kernel polynomial", SVR(C=2, gamma=0.03, kernel="poly", degree=2, coef0=1), 5e-3),
     )
     for options, estimator, tolerance in cases:
-        ours = result("regress", path, "--target", "Energy", "--inputs", ",".join(names), "--repeats", 3, *options.split())
+        ours = result(
+            "regress", path, "--target", "Energy", "--inputs", ",".join(names), "--repeats", 3, *options.split()
+        )
         model = TransformedTargetRegressor(make_pipeline(StandardScaler(), estimator), transformer=StandardScaler())
         theirs = np.mean([cross_val_predict(model, x, y, cv=PredefinedSplit(folds)) for folds in ours["folds"]], 0)
         apart = abs(theirs - [song["predicted"] for song in ours["predictions"]]).max()
@@ -129,9 +142,17 @@ def beats(data: Path, _: Path) -> None:
 
 
 def proxies(data: Path, _: Path) -> None:
-    table = columns(run("features", data / "vgmidi", "--set", "perceptual,nps_all,f0_all,art_all,midi_mode", "--per-song"))
+    table = columns(
+        run("features", data / "vgmidi", "--set", "perceptual,nps_all,f0_all,art_all,midi_mode", "--per-song")
+    )
     pairs = [(name, f"midi_{name}") for name in table if f"midi_{name}" in table]
-    for audio, midi in [*pairs, ("speed", "nps_all"), ("pitch", "f0_all"), ("articulation", "art_all"), ("modality", "midi_mode")]:
+    for audio, midi in [
+        *pairs,
+        ("speed", "nps_all"),
+        ("pitch", "f0_all"),
+        ("articulation", "art_all"),
+        ("modality", "midi_mode"),
+    ]:
         known = np.isfinite(table[midi])
         print(f"{f'{audio} against {midi}':52} r {np.corrcoef(table[audio][known], table[midi][known])[0, 1]:.2f}")
 
@@ -140,7 +161,9 @@ def bands(data: Path, _: Path) -> None:
     for model in ("arx21", "default"):
         inside = []
         for song in sorted((data / "vgmidi/ratings").iterdir())[::5]:
-            rows = list(csv.DictReader(io.StringIO(run("plot", data / "vgmidi", "fit", "--model", model, "--song", song.stem))))
+            rows = list(
+                csv.DictReader(io.StringIO(run("plot", data / "vgmidi", "fit", "--model", model, "--song", song.stem)))
+            )
             rated = {(row["panel"], row["x"]): float(row["y"]) for row in rows if row["series"] == "rated" and row["y"]}
             band = [row for row in rows if row["series"] == "98% band" and (row["panel"], row["x"]) in rated]
             inside += [float(row["y"]) <= rated[row["panel"], row["x"]] <= float(row["y_upper"]) for row in band]

@@ -58,7 +58,9 @@ def write_tables(folder: Path, songs: list[tuple[Any, Any]], models: str) -> Pat
             (folder / kind).mkdir(parents=True, exist_ok=True)
             header = ",".join(f"{kind}{column}" for column in range(values.shape[1]))
             np.savetxt(folder / kind / f"{index:05}.csv", values, "%.9g", ",", header=header, comments="")
-    (folder / "workspace.toml").write_text(f'[songs]\nfeatures = "u/{{song}}.csv"\nratings = "y/{{song}}.csv"\n{models}')
+    (folder / "workspace.toml").write_text(
+        f'[songs]\nfeatures = "u/{{song}}.csv"\nratings = "y/{{song}}.csv"\n{models}'
+    )
     return folder
 
 
@@ -70,4 +72,6 @@ def synthetic_songs(count: int, rows: int, inputs: int = 18) -> list[tuple[Any, 
     random = np.random.default_rng(1)
     mixing = random.standard_normal((inputs, 2))
     drawn = [lfilter([1], [1, -0.6], random.standard_normal((rows, inputs)), axis=0) for _ in range(count)]
-    return [(u, lfilter([0, 1], [1, -1.1, 0.28], u @ mixing + random.standard_normal((rows, 2)), axis=0)) for u in drawn]
+    return [
+        (u, lfilter([0, 1], [1, -1.1, 0.28], u @ mixing + random.standard_normal((rows, 2)), axis=0)) for u in drawn
+    ]

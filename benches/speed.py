@@ -106,7 +106,10 @@ def models(_: Path, scratch: Path) -> None:
 
     families = "".join(f'[models.{family}]\nfamily = "{family}"\n' for family in ("arx", "ss", "oe"))
     songs = synthetic_songs(6, 186)
-    small, (u, y) = write_tables(scratch / "6", songs, families), (np.vstack(part).T for part in zip(*songs, strict=True))
+    small, (u, y) = (
+        write_tables(scratch / "6", songs, families),
+        (np.vstack(part).T for part in zip(*songs, strict=True)),
+    )
     ones, zeros = [1] * 18, [0] * 18
     peers = {
         "arx": lambda: sippy(y, u, "ARX", ARX_orders=[[2, 2], [ones, ones], [zeros, zeros]]),
@@ -114,11 +117,17 @@ def models(_: Path, scratch: Path) -> None:
         "oe": lambda: [sippy(row[None], u, "OE", OE_orders=[[ones], [2], [zeros]]) for row in y],
     }
     for family, peer in peers.items():
-        versus(f"{family} at the thesis's size, synthetic / SIPPY", processor_seconds(peer, 2), ours(small, family, "fit"))
+        versus(
+            f"{family} at the thesis's size, synthetic / SIPPY", processor_seconds(peer, 2), ours(small, family, "fit")
+        )
     for count, rows in ((140, 110), (1802, 60)):
         songs = synthetic_songs(count, rows)
         own = ours(write_tables(scratch / str(count), songs, families), "arx", "fit", "validate")
-        versus(f"arx and ten folds, {count} synthetic songs / NumPy", processor_seconds(partial(numpy_folds, songs), 5), own)
+        versus(
+            f"arx and ten folds, {count} synthetic songs / NumPy",
+            processor_seconds(partial(numpy_folds, songs), 5),
+            own,
+        )
 
 
 def svr(data: Path, _: Path) -> None:
@@ -135,9 +144,14 @@ def svr(data: Path, _: Path) -> None:
     fixed = TransformedTargetRegressor(make_pipeline(StandardScaler(), SVR(gamma=0.04)), transformer=StandardScaler())
     grid = {"regressor__svr__C": [0.25, 1, 4, 16], "regressor__svr__gamma": np.array([1, 4, 16]) / 16 / len(names)}
     tuned = GridSearchCV(fixed, grid, scoring="neg_mean_squared_error")
-    for label, model, repeats, options in (("fixed", fixed, 50, ("--cost", 1, "--gamma", 0.04)), ("tuned", tuned, 3, ())):
+    for label, model, repeats, options in (
+        ("fixed", fixed, 50, ("--cost", 1, "--gamma", 0.04)),
+        ("tuned", tuned, 3, ()),
+    ):
         command = ("regress", path, "--target", "Energy", "--inputs", ",".join(names), "--method", "svr", *options)
-        peer = processor_seconds(partial(cross_val_score, model, x, y, cv=RepeatedKFold(n_splits=10, n_repeats=repeats)), 1)
+        peer = processor_seconds(
+            partial(cross_val_score, model, x, y, cv=RepeatedKFold(n_splits=10, n_repeats=repeats)), 1
+        )
         ours = processor_seconds(partial(run, *command, "--repeats", repeats, *ONE_CORE))
         versus(f"SVR, {label}, 10 folds × {repeats} / scikit-learn", peer, ours)
 
@@ -146,7 +160,13 @@ def commands(data: Path, scratch: Path) -> None:
     for name in ("vgmidi", "deam"):
         workspace = data / name
         run("features", workspace, "--set", "all", "--per-song")
-        for command, *options in (("fit",), ("steps",), ("scan",), ("search", "--no-save"), ("report", "-o", scratch / "r.html")):
+        for command, *options in (
+            ("fit",),
+            ("steps",),
+            ("scan",),
+            ("search", "--no-save"),
+            ("report", "-o", scratch / "r.html"),
+        ):
             alone(f"{command} {name}, features cached", wall_seconds(partial(run, command, workspace, *options)))
     for jobs in (1, 2):
         measure = partial(run, "features", data / "deam", "--no-cache", "--jobs", jobs)
@@ -163,7 +183,10 @@ def scale(data: Path, scratch: Path) -> None:
     probe = "import os,subprocess as s,sys; print(os.wait4(s.Popen(sys.argv[1:],stdout=s.DEVNULL).pid,0)[2].ru_maxrss)"
     for chosen in ("thesis", "audio"):
         command = [sys.executable, "-c", probe, BINARY, "features", str(long), "--set", chosen, "--no-cache"]
-        print(f"{f'three hours of audio, set {chosen}':58} {int(subprocess.check_output(command)) / 1024:.0f} MB", flush=True)
+        print(
+            f"{f'three hours of audio, set {chosen}':58} {int(subprocess.check_output(command)) / 1024:.0f} MB",
+            flush=True,
+        )
 
 
 def workbench(data: Path, scratch: Path) -> None:

@@ -159,7 +159,8 @@ fn dissonance_of_listed_chords() {
 
 #[test]
 fn dissonance_peaks_where_the_curves_do() {
-    let peak = |measure: &dyn Fn(&[(f32, f32)]) -> f64| {
+    type Partials = [(f32, f32)];
+    let peak = |measure: &dyn Fn(&Partials) -> f64| {
         let at =
             |tenths: i32| (f64::from(tenths) / 10.0, measure(&[(1000.0, 1.0), (1000.0 + tenths as f32 / 10.0, 1.0)]));
         (1..1000).map(at).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
@@ -187,7 +188,7 @@ fn intervals_rank_by_dissonance() {
 
 #[test]
 fn tonalness_of_chords() {
-    let cases: [(&[f64], usize, [f64; 3], Option<f64>); 5] = [
+    let cases: [(&[f64], usize, [f64; 3], _); 5] = [
         (&[60.0, 64.0, 67.0], 11, [0.6157, 0.3100, 2.8439], Some(0.1)),
         (&[40.0, 54.0, 67.0], 11, [0.5374, 0.4470, 2.2205], None),
         (&[60.0, 61.0, 62.0], 11, [0.0055, 0.0007, 1.2936], None),

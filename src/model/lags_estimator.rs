@@ -33,9 +33,12 @@ pub(super) struct LagsEstimator<'a> {
     /// By column and song: the mean over the music, and over the rows used.
     column_means: Vec<Arc<Vec<[f64; 2]>>>,
     sums: Memo<FoldSet, Arc<(Products, Vec<f64>)>>,
-    /// By training set, ridge and first output of a kind: the weights by column for each such output.
-    solutions: Memo<(FoldSet, u64, usize), Arc<Vec<Vec<f64>>>>,
+    /// By training set, ridge and first output of a kind.
+    solutions: Memo<(FoldSet, u64, usize), Arc<Weights>>,
 }
+
+/// By output of one kind, then by column.
+type Weights = Vec<Vec<f64>>;
 
 pub(super) struct Estimate {
     pub theta: Vec<f64>,

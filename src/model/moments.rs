@@ -90,7 +90,9 @@ impl Column {
 
 /// Products that have been computed: for column i, a run of i + 1 values per fold, with NaN where unknown.
 #[derive(Debug, Default)]
-pub(super) struct KnownProducts(RwLock<(HashMap<Column, usize>, Vec<Vec<f64>>)>);
+pub(super) struct KnownProducts(RwLock<(ColumnNumbers, Vec<Vec<f64>>)>);
+
+type ColumnNumbers = HashMap<Column, usize>;
 
 fn known_place(a: usize, b: usize, fold: usize) -> (usize, usize) {
     (a.max(b), fold * (a.max(b) + 1) + a.min(b))

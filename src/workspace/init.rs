@@ -210,7 +210,8 @@ fn describe(workspace: Workspace, files: &[String]) -> Result<Vec<String>> {
     let unused: Vec<&String> = files.iter().filter(|file| !matched.contains(&workspace.root.join(file))).collect();
     let study = Study::open(workspace)?;
     let songs = &study.workspace.manifest.songs;
-    let kinds: [(_, fn(&super::SongFiles) -> bool); 5] = [
+    type Has = fn(&super::SongFiles) -> bool;
+    let kinds: [(_, Has); 5] = [
         (&songs.audio, |song| song.audio.is_some()),
         (&songs.midi, |song| song.midi.is_some()),
         (&songs.features, |song| !song.table.is_empty()),

@@ -51,7 +51,8 @@ impl Inventory {
     pub fn of_music(workspace: &Workspace, rate: f64) -> Result<Self> {
         let (songs, tables) = (&workspace.manifest.songs, &workspace.manifest.feature_tables);
         let mut inventory = Self::default();
-        let kinds: [(_, _, _, fn(&mut SongFiles) -> &mut Option<PathBuf>); 3] = [
+        type Slot = fn(&mut SongFiles) -> &mut Option<PathBuf>;
+        let kinds: [(_, _, _, Slot); 3] = [
             ("audio", &songs.audio, FileKind::Audio, |song| &mut song.audio),
             ("midi", &songs.midi, FileKind::Midi, |song| &mut song.midi),
             ("beats", &songs.beats, FileKind::Table, |song| &mut song.beats),

@@ -181,7 +181,7 @@ fn add_families(families: &mut BTreeSet<Family>, wanted: &[String], derived: &[D
     for name in wanted {
         if let Some(DerivedInput { model, .. }) = derived.iter().find(|derived| derived.name == *name) {
             add_families(families, &model.input_names(), &model.derived, song);
-        } else if !song.table.iter().any(|(column, _)| column == name) && !(name == "tempo" && song.beats.is_some()) {
+        } else if !(song.table.iter().any(|(column, _)| column == name) || name == "tempo" && song.beats.is_some()) {
             families.extend(catalogue::find(name).map(|feature| feature.family));
         }
     }

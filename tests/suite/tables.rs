@@ -102,7 +102,8 @@ fn the_workspace_can_name_columns_and_the_time_unit() {
 
 #[test]
 fn raters_may_have_a_column_a_row_or_a_file_each() {
-    let layouts: [(&str, &[(&str, &[u8])]); 6] = [
+    type Files<'a> = &'a [(&'a str, &'a [u8])];
+    let layouts: [(&str, Files); 6] = [
         ("{output}/{song}.csv", &[("valence/a.csv", b"sample_0ms,sample_1000ms\n1,4\n2,5\n9,6\n")]),
         ("{song}_{output}.csv", &[("a_valence.csv", b"time,1,2,3,Mean\n0,1,2,9,4\n1,4,5,6,5\n")]),
         (

@@ -122,12 +122,14 @@ fn place_in(model: &Fitted, input: &str) -> Option<usize> {
     model.structure.inputs.iter().position(|own| own.name == input)
 }
 
+type Draw = fn(&Scene) -> Result<Figure, String>;
+
 impl Plot {
     pub fn title(self) -> &'static str {
         self.declared().0
     }
 
-    fn declared(self) -> (&'static str, fn(&Scene) -> Result<Figure, String>) {
+    fn declared(self) -> (&'static str, Draw) {
         match self {
             Self::Fit => ("Fit", song::fit),
             Self::Feature => ("Feature", song::feature),
