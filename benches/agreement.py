@@ -31,6 +31,15 @@ def columns(text: str) -> dict[str, Any]:
     return {name: np.array([row[name] or "nan" for row in rows], float) for name in rows[0] if name != "song"}
 
 
+def rerun(peer: Any, u: Any, y: Any, rows: int) -> Any:
+    """The errors of SIPPY's coefficients from rest, as ours are. Its own fit starts from the measured output."""
+    pairs = list(zip(peer.G.num[0], peer.G.den[0], strict=True))
+    if max(abs(np.roots(pairs[0][1]))) >= 1:
+        return None
+    response = sum(signal.lfilter(np.pad(b, (len(f) - len(b), 0)), f, u[:, i]) for i, (b, f) in enumerate(pairs))
+    return signal.lfilter([1], peer.H.num[0][0], signal.lfilter(peer.H.den[0][0], [1], y - response)[-rows:])
+
+
 def sippy(data: Path, scratch: Path) -> None:
     """One output at a time, since SIPPY's polynomial models do not couple them. Its theta is nk − 1."""
     from sippy_unipi import system_identification
@@ -55,7 +64,11 @@ def sippy(data: Path, scratch: Path) -> None:
                 peer = system_identification(y[None], u.T, method, **{f"{method}_orders": given})
                 rows, model = fit["samples"], fit["model"]
                 ours = model["noise_covariance"][0][0] * (rows - model["parameters"])
-                ratios[method].append(ours / ((y - np.ravel(peer.Yid))[-rows:] ** 2).sum())
+                errors = rerun(peer, u, y, rows) if method in ("OE", "BJ") else (y - np.ravel(peer.Yid))[-rows:]
+                if errors is None:
+                    print(f"{name} furnace, output {output + 1}: SIPPY's {method} is unstable, and is left out")
+                else:
+                    ratios[method].append(ours / (errors**2).sum())
         for method, values in ratios.items():
             holds = np.allclose(values, 1, atol=1e-6) if method == "ARX" else max(values) < 1.0001
             check(f"{name} furnace, {method}: our loss over SIPPY's", f"{min(values):.5f} to {max(values):.5f}", holds)

@@ -3,7 +3,7 @@
 use super::signals::Signals;
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::series::linalg::{Factor, Matrix, add_products, dot};
+use crate::series::linalg::{Factor, Matrix, add_products, add_scaled, column, dot};
 
 const MOST_ITERATIONS: usize = 200;
 /// A step that gains less than this in −2·ln likelihood moves no parameter by 3% of its deviation.
@@ -63,11 +63,9 @@ struct Problem<'a> {
 }
 
 impl Problem<'_> {
-    /// The cross-products of the first `columns` sensitivities followed by the errors.
-    fn products(&self, theta: &[f64], columns: usize) -> Result<Matrix> {
-        let outputs = self.rating_squares.len();
-        let mut products = Matrix::zeros(columns + outputs, columns + outputs);
-        let mut rows = Rows::new(outputs, columns);
+    /// Visits all rows in chunks that fit the cache: the first `columns` sensitivities, followed by the errors.
+    fn for_chunks(&self, theta: &[f64], columns: usize, mut visit: impl FnMut(&[&[f64]])) -> Result<()> {
+        let mut rows = Rows::new(self.rating_squares.len(), columns);
         for (song, signals) in self.songs.iter().enumerate() {
             self.predictor.predict(theta, signals, &mut rows);
             let count = rows.errors[0].len();
@@ -75,15 +73,18 @@ impl Problem<'_> {
                 for start in (0..count).step_by(CHUNK_ROWS) {
                     self.cancel.check()?;
                     let all = rows.sensitivities.iter().chain(&rows.errors);
-                    add_products(
-                        &mut products,
-                        &all.map(|column| &column[start..count.min(start + CHUNK_ROWS)]).collect::<Vec<_>>(),
-                        0,
-                    );
+                    visit(&all.map(|column| &column[start..count.min(start + CHUNK_ROWS)]).collect::<Vec<_>>());
                 }
                 rows.clear();
             }
         }
+        Ok(())
+    }
+
+    fn products(&self, theta: &[f64], columns: usize) -> Result<Matrix> {
+        let size = columns + self.rating_squares.len();
+        let mut products = Matrix::zeros(size, size);
+        self.for_chunks(theta, columns, |chunk| add_products(&mut products, chunk, 0))?;
         products.fill_lower_triangle_with_upper_triangle();
         Ok(products)
     }
@@ -96,22 +97,39 @@ impl Problem<'_> {
         }
     }
 
-    /// The state at `theta`, and the direction of descent Σ ψ (Σ e eᵀ)⁻¹ e.
-    fn linearise(&self, theta: Vec<f64>) -> Result<(Solution, Vec<f64>)> {
-        let (count, outputs) = (self.columns.len(), self.rating_squares.len());
-        let products = self.products(&theta, count)?;
-        let squares = products.view((count, count), (outputs, outputs)).into_owned();
-        let weight = floored(squares.clone(), &self.rating_squares).inverse();
-        let mut curvature = Matrix::zeros(theta.len(), theta.len());
-        let mut descent = vec![0.0; theta.len()];
-        for (j, &(b, output_b)) in self.columns.iter().enumerate() {
-            for (i, &(a, output_a)) in self.columns.iter().enumerate() {
-                curvature[(a, b)] += weight[(output_a, output_b)] * products[(i, j)];
+    /// The state at `theta`, whose Σ e eᵀ is `squares`, and the direction of descent Σ ψ (Σ e eᵀ)⁻¹ e.
+    fn linearise(&self, theta: Vec<f64>, squares: Matrix) -> Result<(Solution, Vec<f64>)> {
+        let (factor, count) = (floored(squares.clone(), &self.rating_squares), theta.len());
+        // `(place, output)` of each column of a chunk, with the errors in the place after the parameters.
+        let errors = (0..squares.nrows()).map(|output| (count, output));
+        let places: Vec<(usize, usize)> = self.columns.iter().copied().chain(errors).collect();
+        let mut weighted = Matrix::zeros(count + 1, count + 1);
+        if self.columns.len() > count {
+            // Where parameters reach every output, whitening first divides the products by the number of outputs.
+            let (roots, mut whitened) = (factor.inverse_roots(), vec![Vec::new(); count + 1]);
+            self.for_chunks(&theta, self.columns.len(), |chunk| {
+                for root in &roots {
+                    for column in &mut whitened {
+                        column.clear();
+                        column.resize(chunk[0].len(), 0.0);
+                    }
+                    let reached = places.iter().zip(chunk).filter(|((_, output), _)| root[*output] != 0.0);
+                    reached
+                        .for_each(|(&(place, output), column)| add_scaled(&mut whitened[place], root[output], column));
+                    add_products(&mut weighted, &whitened.iter().map(Vec::as_slice).collect::<Vec<_>>(), 0);
+                }
+            })?;
+            weighted.fill_lower_triangle_with_upper_triangle();
+        } else {
+            let (products, weight) = (self.products(&theta, self.columns.len())?, factor.inverse());
+            for (j, &(b, output_b)) in places.iter().enumerate() {
+                for (i, &(a, output_a)) in places.iter().enumerate() {
+                    weighted[(a, b)] += weight[(output_a, output_b)] * products[(i, j)];
+                }
             }
-            descent[b] +=
-                (0..outputs).map(|output| weight[(output, output_b)] * products[(count + output, j)]).sum::<f64>();
         }
-        Ok((Solution { theta, squares, curvature, converged: false }, descent))
+        let descent = column(&weighted, count)[..count].to_vec();
+        Ok((Solution { theta, squares, curvature: weighted.resize(count, count, 0.0), converged: false }, descent))
     }
 }
 
@@ -130,11 +148,12 @@ pub(super) fn minimise(
     let rows =
         songs.iter().flat_map(|song| song.song.segments_after(predictor.skip())).map(|rows| rows.len()).sum::<usize>()
             as f64;
-    let (mut solution, mut descent) = problem.linearise(start)?;
+    let squares = problem.products(&start, 0)?;
+    let (mut solution, mut descent) = problem.linearise(start, squares)?;
     let mut damping = 1e-4;
     for _ in 0..MOST_ITERATIONS {
         let loss = problem.loss(solution.squares.clone());
-        let (theta, gain) = loop {
+        let (theta, squares, gain) = loop {
             let mut damped = solution.curvature.clone();
             (0..descent.len()).for_each(|i| damped[(i, i)] *= 1.0 + damping);
             let step = Factor::new(damped).solve(&descent);
@@ -150,26 +169,20 @@ pub(super) fn minimise(
                 }
             }
             let theta: Vec<f64> = solution.theta.iter().zip(&step).map(|(value, step)| value + step).collect();
-            let gain = if predictor.is_stable(&theta) {
-                rows * (loss - problem.loss(problem.products(&theta, 0)?))
-            } else {
-                0.0
-            };
-            if gain > 0.0 {
-                damping = (damping
-                    * if gain > 0.5 * promised {
-                        0.1
-                    } else if gain > 0.1 * promised {
-                        1.0
-                    } else {
-                        3.0
-                    })
-                .max(1e-9);
-                break (theta, gain);
+            let squares = predictor.is_stable(&theta).then(|| problem.products(&theta, 0)).transpose()?;
+            let gain = squares.clone().map_or(0.0, |squares| rows * (loss - problem.loss(squares)));
+            if let Some(squares) = squares.filter(|_| gain > 0.0) {
+                let change = match gain / promised {
+                    0.5.. => 0.1,
+                    0.1.. => 1.0,
+                    _ => 3.0,
+                };
+                damping = (damping * change).max(1e-9);
+                break (theta, squares, gain);
             }
             damping *= 8.0;
         };
-        (solution, descent) = problem.linearise(theta)?;
+        (solution, descent) = problem.linearise(theta, squares)?;
         if gain < TOLERANCE && damping <= 1e-8 {
             return Ok(Solution { converged: true, ..solution });
         }

@@ -3,6 +3,8 @@
 //! The states are the outputs and their predictions, (y₁[t], …, yₚ[t], y₁[t+1], …), less the direct terms.
 //! That fixes the basis, and leaves n·(inputs + 2·outputs) free parameters besides D.
 
+use multiversion::multiversion;
+
 use super::Structure;
 use super::fitted::{Curves, Term};
 use super::pem::{Predictor, Rows};
@@ -131,10 +133,6 @@ impl StateSpace {
         System { b: k, d: Matrix::identity(self.outputs, self.outputs), ..system }
     }
 
-    fn input_at(&self, signals: &Signals, input: usize, row: usize) -> f64 {
-        row.checked_sub(self.delays[input].saturating_sub(1)).map_or(0.0, |row| signals.input(input)[row])
-    }
-
     /// `matrix` times the delayed inputs, for every row.
     fn drive(&self, matrix: &Matrix, signals: &Signals) -> Curves {
         let mut drive = vec![vec![0.0; signals.rows()]; matrix.nrows()];
@@ -167,11 +165,72 @@ fn row_times(matrix: &Matrix, row: usize, vector: &[f64]) -> f64 {
     vector.iter().enumerate().map(|(column, value)| matrix[(row, column)] * value).sum()
 }
 
-/// target += sign · matrix · source, where both hold one vector over the parameters per row of the matrix.
-fn add_product(target: &mut [Vec<f64>], sign: f64, matrix: &Matrix, source: &[Vec<f64>]) {
-    for (row, target) in target.iter_mut().enumerate() {
-        for (column, source) in source.iter().enumerate().filter(|(column, _)| matrix[(row, *column)] != 0.0) {
-            add_scaled(target, sign * matrix[(row, column)], source);
+/// target += sign · matrix · source, where both hold one run of `width` values per row of the matrix.
+#[multiversion(targets("x86_64+avx2"))]
+fn add_product(target: &mut [f64], sign: f64, matrix: &Matrix, source: &[f64], width: usize) {
+    for row in 0..matrix.nrows() {
+        for column in (0..matrix.ncols()).filter(|&column| matrix[(row, column)] != 0.0) {
+            let gain = sign * matrix[(row, column)];
+            let pairs = target[row * width..][..width].iter_mut().zip(&source[column * width..]);
+            pairs.for_each(|(target, source)| *target += gain * source);
+        }
+    }
+}
+
+/// ∂x/∂θ and ψ = ∂ŷ/∂θ as the predictor runs, each with one run over the parameters per state or output.
+struct Derivatives {
+    width: usize,
+    /// `(place, signal)`: where a parameter enters directly, and which of `signals` it multiplies.
+    into_outputs: Vec<(usize, usize)>,
+    into_states: Vec<(usize, usize)>,
+    /// The states, the errors and the inputs of this row.
+    signals: Vec<f64>,
+    moved: Vec<f64>,
+    next_moved: Vec<f64>,
+    psi: Vec<f64>,
+    /// ψ of the rows that are predicted, one after another.
+    kept: Vec<f64>,
+}
+
+impl Derivatives {
+    fn new(form: &StateSpace, rows: usize) -> Self {
+        let (n, p, width) = (form.order, form.outputs, form.free.len());
+        let (mut into_outputs, mut into_states) = (Vec::new(), Vec::new());
+        for (parameter, &(part, row, column)) in form.free.iter().enumerate() {
+            let signal = match part {
+                Part::A | Part::C => column,
+                Part::K => n + column,
+                Part::B | Part::D => n + p + column,
+            };
+            let entries = if matches!(part, Part::C | Part::D) { &mut into_outputs } else { &mut into_states };
+            entries.push((row * width + parameter, signal));
+        }
+        let [signals, moved, next_moved, psi] =
+            [n + p + form.delays.len(), n * width, n * width, p * width].map(|length| vec![0.0; length]);
+        let kept = Vec::with_capacity(rows * psi.len());
+        Self { width, into_outputs, into_states, signals, moved, next_moved, psi, kept }
+    }
+
+    fn observe(&mut self, c: &Matrix) {
+        self.psi.fill(0.0);
+        self.into_outputs.iter().for_each(|&(place, signal)| self.psi[place] = self.signals[signal]);
+        add_product(&mut self.psi, 1.0, c, &self.moved, self.width);
+    }
+
+    /// `k` is given where the row is rated.
+    fn advance(&mut self, a: &Matrix, k: Option<&Matrix>) {
+        self.next_moved.fill(0.0);
+        self.into_states.iter().for_each(|&(place, signal)| self.next_moved[place] = self.signals[signal]);
+        add_product(&mut self.next_moved, 1.0, a, &self.moved, self.width);
+        if let Some(k) = k {
+            add_product(&mut self.next_moved, -1.0, k, &self.psi, self.width);
+        }
+        std::mem::swap(&mut self.moved, &mut self.next_moved);
+    }
+
+    fn append_to(&self, columns: &mut [Vec<f64>]) {
+        for (index, column) in columns.iter_mut().enumerate() {
+            column.extend(self.kept.chunks_exact(self.psi.len()).map(|row| flush(row[index])));
         }
     }
 }
@@ -195,67 +254,52 @@ impl Predictor for StateSpace {
         let Matrices { system: System { a, b, c, d }, k } = self.matrices(theta);
         let (n, p) = (self.order, self.outputs);
         let (pushes, direct) = (self.drive(&b, signals), self.drive(&d, signals));
-        let wanted = if rows.sensitivities.is_empty() { 0 } else { self.free.len() };
-        let free = &self.free[..wanted];
-        let (mut state, mut next, mut error, mut inputs) =
-            (vec![0.0; n], vec![0.0; n], vec![0.0; p], vec![0.0; self.delays.len()]);
-        // ∂x/∂θ for this row and the next, and ψ = ∂ŷ/∂θ.
-        let [mut moved, mut next_moved, mut psi] = [n, n, p].map(|count| vec![vec![0.0; wanted]; count]);
-        let mut segments = signals.song.segments.iter().peekable();
+        let mut derivatives = (!rows.sensitivities.is_empty()).then(|| Derivatives::new(self, signals.rows()));
+        let inputs: Vec<(&[f64], usize)> =
+            self.delays.iter().enumerate().map(|(i, delay)| (signals.input(i), delay.saturating_sub(1))).collect();
+        let (mut state, mut next, mut error) = (vec![0.0; n], vec![0.0; n], vec![0.0; p]);
+        let find_error = |error: &mut [f64], state: &[f64], row: usize| {
+            (0..p).for_each(|o| error[o] = signals.output(o)[row] - direct[o][row] - row_times(&c, o, state));
+        };
+        let (skip, mut segments) = (self.skip(), signals.song.segments.iter().peekable());
         for row in 0..signals.rows() {
             segments.next_if(|segment| segment.end <= row);
             let Some(segment) = segments.peek() else { break };
-            let is_rated = segment.contains(&row);
-            if wanted > 0 {
-                inputs.iter_mut().enumerate().for_each(|(input, value)| *value = self.input_at(signals, input, row));
+            let (is_rated, is_predicted) = (row >= segment.start, row >= segment.start + skip);
+            if let Some(derivatives) = &mut derivatives {
+                let values = inputs.iter().map(|&(input, delay)| row.checked_sub(delay).map_or(0.0, |row| input[row]));
+                derivatives.signals[n + p..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
             }
-            for is_start in
-                [true, false].into_iter().filter(|&is_start| is_rated && (!is_start || row == segment.start))
-            {
-                (0..p).for_each(|o| error[o] = signals.output(o)[row] - direct[o][row] - row_times(&c, o, &state));
-                if wanted > 0 {
-                    psi.iter_mut().for_each(|psi| psi.fill(0.0));
-                    add_product(&mut psi, 1.0, &c, &moved);
+            if row == segment.start {
+                if let Some(derivatives) = &mut derivatives {
+                    derivatives.signals[..n].copy_from_slice(&state);
+                    derivatives.observe(&c);
+                    add_scaled(&mut derivatives.moved, -1.0, &derivatives.psi);
                 }
-                for (parameter, &(part, i, j)) in free.iter().enumerate() {
-                    match part {
-                        Part::C => psi[i][parameter] += state[j],
-                        Part::D => psi[i][parameter] += inputs[j],
-                        _ => {}
-                    }
-                }
-                for i in 0..if is_start { n.min(p) } else { 0 } {
-                    state[i] += error[i];
-                    add_scaled(&mut moved[i], -1.0, &psi[i]);
-                }
+                find_error(&mut error, &state, row);
+                add_scaled(&mut state, 1.0, &error);
             }
-            if !is_rated {
+            if is_rated {
+                find_error(&mut error, &state, row);
+            } else {
                 error.fill(0.0);
-            } else if row >= segment.start + self.skip() {
-                rows.errors.iter_mut().zip(&error).for_each(|(column, &value)| column.push(value));
-                rows.sensitivities
-                    .iter_mut()
-                    .zip(psi.iter().flatten())
-                    .for_each(|(column, &value)| column.push(flush(value)));
             }
-            if wanted > 0 {
-                next_moved.iter_mut().for_each(|moved| moved.fill(0.0));
-                for (parameter, &(part, i, j)) in free.iter().enumerate() {
-                    match part {
-                        Part::A => next_moved[i][parameter] = state[j],
-                        Part::B => next_moved[i][parameter] = inputs[j],
-                        Part::K => next_moved[i][parameter] = error[j],
-                        _ => {}
-                    }
+            if is_predicted {
+                rows.errors.iter_mut().zip(&error).for_each(|(column, &value)| column.push(value));
+            }
+            if let Some(derivatives) = &mut derivatives {
+                derivatives.signals.iter_mut().zip(state.iter().chain(&error)).for_each(|(slot, &value)| *slot = value);
+                derivatives.observe(&c);
+                if is_predicted {
+                    derivatives.kept.extend_from_slice(&derivatives.psi);
                 }
-                add_product(&mut next_moved, 1.0, &a, &moved);
-                if is_rated {
-                    add_product(&mut next_moved, -1.0, &k, &psi);
-                }
-                std::mem::swap(&mut moved, &mut next_moved);
+                derivatives.advance(&a, is_rated.then_some(&k));
             }
             (0..n).for_each(|i| next[i] = pushes[i][row] + row_times(&a, i, &state) + row_times(&k, i, &error));
             std::mem::swap(&mut state, &mut next);
+        }
+        if let Some(derivatives) = derivatives {
+            derivatives.append_to(&mut rows.sensitivities);
         }
     }
 }

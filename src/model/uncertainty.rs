@@ -114,7 +114,12 @@ impl Fitted {
     /// through the model's noise filter.
     pub fn band(&self, song: &Recording) -> Curves {
         let signals = self.signals(song);
-        let mut variances = self.propagate(|theta| self.run(theta, &signals));
+        // The noise of `lags` is that of held-out simulations, so it holds the coefficients' errors already.
+        let mut variances = if self.structure.family == Family::Lags {
+            vec![vec![0.0; song.rows]; self.structure.outputs()]
+        } else {
+            self.propagate(|theta| self.run(theta, &signals))
+        };
         // Schubert's noise is a random walk, with no settled size; it is given the length of the song to wander.
         let memory = if self.structure.family == Family::Schubert { song.rows } else { NOISE_MEMORY };
         let mut noise = Matrix::zeros(variances.len(), variances.len());
