@@ -17,10 +17,10 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 ROOT = Path(__file__).resolve().parents[1]
-COLUMNS, ROWS = 132, 38
+COLUMNS, ROWS = 140, 46
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 12, 24, 20
 INK, PAPER = "#d0d0d0", "#101010"
-KEYS = ["a", "a", "n"]
+KEYS = ["n"]
 # The column and row of each dot of a Braille character, by bit.
 DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
 

@@ -161,12 +161,7 @@ pub fn compare(arguments: &arguments::Compare, console: &Console) -> Result<()> 
     let bar = progress("fitting", structures.len());
     let results = validate::compare(&bench, &structures, song, &Cancel::default(), || bar.inc(1));
     drop(bar);
-    let entries: Vec<Entry> = names
-        .into_iter()
-        .zip(structures)
-        .zip(results)
-        .map(|((name, structure), result)| Entry { name, structure, result })
-        .collect();
+    let entries = Entry::all(names, structures, results);
     console.report(&report::compare::comparison(&entries, &data.outputs, song.map(|song| song.name.as_str())))
 }
 

@@ -15,7 +15,7 @@ pub(super) fn declared() -> Vec<Declared> {
         declare("articulation", "", "duration over the interval to the next onset, at most 1 for each note").proxy(),
         declare("dynamics", "dB", "the mean level of the notes").proxy(),
         declare("pitch", "MIDI pitch", "the mean pitch of the notes").proxy(),
-        declare("brightness", "MIDI pitch", "the highest pitch, raised by a semitone for each dB of the notes' level")
+        declare("brightness", "MIDI pitch", "the pitch of the notes' mean frequency, in which high notes count most")
             .proxy(),
         declare("pitch_spread", "semitones", "the standard deviation of the notes' pitches"),
         declare("polyphony", "notes", "how many notes sound at once"),
@@ -84,11 +84,10 @@ fn tracks(notes: &[Played], clock: Clock) -> Vec<Track> {
     let sound = clock.tracks(0.0, |span| {
         let level = mean_in(notes, &span, |note| note.level);
         let [pitch, square] = [1, 2].map(|power| mean_in(&pitched, &span, |note| f64::from(note.pitch).powi(power)));
-        let highest =
-            within(&pitched, &span, |note| note.start).iter().map(|note| note.pitch).max().map_or(f64::NAN, f64::from);
+        let centroid = 12.0 * mean_in(&pitched, &span, |note| (f64::from(note.pitch) / 12.0).exp2()).log2();
         let sounding = sampled(&blocks, BLOCKS_PER_SECOND, &span);
         let spread = if pitch.is_nan() { f64::NAN } else { deviation(pitch, square) };
-        [level, pitch, highest + level, spread, sounding.as_flattened().iter().sum::<f64>() / sounding.len() as f64]
+        [level, pitch, centroid, spread, sounding.as_flattened().iter().sum::<f64>() / sounding.len() as f64]
     });
     let complexity =
         clock.tracks(pulse::CONTEXT, |span| [pulse::interval_entropy(within(&onsets, &span, |&time| time))]);

@@ -28,7 +28,11 @@ pub fn declared() -> Vec<Declared> {
         declare("pulse_clarity_envelope", "", "how periodic the rises of the envelope are, 0 to 1"),
         declare("tempo_autocorrelation", "BPM", "the strongest period in the autocorrelation of the flux"),
         declare("tempo_spectrum", "BPM", "the strongest frequency in the spectrum of the flux"),
-        declare("tempo_product", "BPM", "the strongest period in the product of those two"),
+        declare(
+            "tempo_product",
+            "BPM",
+            "the strongest period in the autocorrelation and the spectrum of the flux together",
+        ),
         declare("rhythmic_clarity", "", "the mean of the two pulse clarities").proxy(),
         declare("rhythmic_complexity", "bits", "the entropy of the intervals between onsets").proxy(),
         declare("speed", "octaves", "log₂(1 + flux onsets per second)").proxy(),

@@ -1,44 +1,74 @@
 //! Sound on macOS and Windows, whose audio interfaces are part of the system.
 
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
+use std::time::{Duration, Instant};
 
-use tinyaudio::{OutputDevice, OutputDeviceParameters, run_output_device};
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::{BufferSize, OutputCallbackInfo, Stream, StreamConfig};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::read::audio::SAMPLE_RATE;
 
-const BLOCK_FRAMES: usize = 1024;
-/// One block waits in the queue, and the device keeps two more.
-const WAITING_BLOCKS: usize = 3;
+const QUEUED_FRAMES: usize = 4096;
+/// A device that takes no sound for this long has been unplugged.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// An open stream of interleaved stereo.
 pub struct Output {
-    queue: SyncSender<f32>,
-    _device: OutputDevice,
+    queue: SyncSender<[f32; 2]>,
+    written: u64,
+    device: Arc<Progress>,
+    _stream: Stream,
+}
+
+/// In frames.
+#[derive(Default)]
+struct Progress {
+    taken: AtomicU64,
+    /// Taken, but not yet heard.
+    held: AtomicU64,
 }
 
 impl Output {
     pub fn open() -> Result<Self> {
-        let (queue, samples) = sync_channel(2 * BLOCK_FRAMES);
-        let parameters =
-            OutputDeviceParameters { sample_rate: SAMPLE_RATE, channels_count: 2, channel_sample_count: BLOCK_FRAMES };
-        let fill = move |block: &mut [f32]| {
-            // The two samples of a frame are sent together, so the second is never long in coming.
-            for frame in block.as_chunks_mut::<2>().0 {
-                *frame = samples.try_recv().map_or([0.0; 2], |left| [left, samples.recv().unwrap_or(0.0)]);
-            }
+        let Some(speaker) = cpal::default_host().default_output_device() else { fail!("there is no sound device") };
+        let (queue, frames) = sync_channel(QUEUED_FRAMES);
+        let device = Arc::new(Progress::default());
+        let progress = device.clone();
+        let fill = move |block: &mut [f32], info: &OutputCallbackInfo| {
+            block.fill(0.0);
+            let slots = block.as_chunks_mut::<2>().0.iter_mut();
+            let taken = slots.zip(frames.try_iter()).fold(0, |taken, (slot, frame)| {
+                *slot = frame;
+                taken + 1
+            });
+            let ahead = info.timestamp().playback.duration_since(info.timestamp().callback);
+            progress.taken.fetch_add(taken, Ordering::Relaxed);
+            progress.held.store(taken + (ahead.as_secs_f64() * SAMPLE_RATE as f64) as u64, Ordering::Relaxed);
         };
-        let device = run_output_device(parameters, fill)
+        let config = StreamConfig { channels: 2, sample_rate: SAMPLE_RATE as u32, buffer_size: BufferSize::Default };
+        let stream = speaker
+            .build_output_stream(config, fill, drop, Some(PATIENCE))
+            .and_then(|stream| stream.play().map(|()| stream))
             .map_err(|cause| Error::new(format!("no sound device answers: {cause}")))?;
-        Ok(Self { queue, _device: device })
+        Ok(Self { queue, written: 0, device, _stream: stream })
     }
 
     /// Blocks until there is room, and returns the seconds of sound that are written but not yet heard.
     pub fn write(&mut self, samples: &[f32]) -> Result<f64> {
-        samples
-            .iter()
-            .try_for_each(|&sample| self.queue.send(sample))
-            .map_err(|_| Error::new("the sound device stopped answering"))?;
-        Ok((WAITING_BLOCKS * BLOCK_FRAMES) as f64 / SAMPLE_RATE as f64)
+        for &frame in samples.as_chunks::<2>().0 {
+            let since = Instant::now();
+            while let Err(refusal) = self.queue.try_send(frame) {
+                if matches!(refusal, TrySendError::Disconnected(_)) || since.elapsed() > PATIENCE {
+                    fail!("the sound device stopped answering");
+                }
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            self.written += 1;
+        }
+        let [taken, held] = [&self.device.taken, &self.device.held].map(|frames| frames.load(Ordering::Relaxed));
+        Ok((self.written - taken + held) as f64 / SAMPLE_RATE as f64)
     }
 }

@@ -20,6 +20,12 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Pairs each named structure with its result.
+    pub fn all(names: Vec<String>, structures: Vec<Structure>, results: Vec<Result<Compared>>) -> Vec<Self> {
+        let parts = names.into_iter().zip(structures).zip(results);
+        parts.map(|((name, structure), result)| Self { name, structure, result }).collect()
+    }
+
     /// 0 is blind and 1 has a fitted start.
     fn tallies(&self, kind: usize) -> Option<&Tallies> {
         Some(&self.result.as_ref().ok()?.tallies.as_ref().ok()?[kind])

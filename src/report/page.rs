@@ -94,12 +94,7 @@ fn write_comparison(page: &mut Document, fit: &Fit, cancel: &Cancel) {
     let (names, structures): (Vec<String>, Vec<Structure>) =
         [(fit.name.to_owned(), (*fit.evaluation.model.structure).clone())].into_iter().chain(others).unzip();
     let results = validate::compare(&fit.evaluation.bench, &structures, None, cancel, || ());
-    let entries: Vec<Entry> = names
-        .into_iter()
-        .zip(structures)
-        .zip(results)
-        .map(|((name, structure), result)| Entry { name, structure, result })
-        .collect();
+    let entries = Entry::all(names, structures, results);
     page.heading("Comparison with the workspace's models and the thesis's");
     page.blocks.extend(compare::comparison(&entries, &study.outputs, None).document.blocks);
 }

@@ -21,7 +21,9 @@ pub enum Event {
     Update(Update),
     /// A signal asks for it, or the terminal has gone.
     Quit,
+    #[cfg_attr(not(unix), allow(dead_code))]
     Suspend,
+    #[cfg_attr(not(unix), allow(dead_code))]
     Resumed,
 }
 

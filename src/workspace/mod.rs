@@ -14,6 +14,7 @@ pub mod presets;
 mod save;
 mod saved_model;
 mod seal;
+mod song_values;
 pub mod store;
 mod study;
 pub mod tables;
