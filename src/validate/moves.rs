@@ -5,6 +5,8 @@ use crate::series::Dataset;
 
 /// Up to this many inputs are tried one by one; more are tried in their groups.
 const FEW_INPUTS: usize = 24;
+/// Up to this many songs, a search also grows a model input by input.
+const FEW_SONGS: usize = 20;
 /// Rows × parameters² up to which iterative families are tried.
 const ITERATIVE_WORK: usize = 3_000_000;
 
@@ -32,6 +34,24 @@ pub(super) fn openings(base: &Structure, data: &Dataset) -> Vec<Structure> {
     };
     openings.extend([Family::Oe, Family::Ss].map(plain).into_iter().filter(is_affordable));
     openings
+}
+
+/// Few songs cannot teach a model of many inputs. For them a search also grows this one, in which no input is on yet.
+pub(super) fn seed(base: &Structure, data: &Dataset) -> Option<Structure> {
+    let outputs = base.outputs();
+    let mut seed = Structure {
+        centre: base.centre,
+        na: (0..outputs).map(|to| (0..outputs).map(|from| usize::from(to == from)).collect()).collect(),
+        ..Structure::new(Family::Arx, &base.input_names(), outputs)
+    };
+    seed.inputs.iter_mut().flat_map(|input| &mut input.links).for_each(|link| link.on = false);
+    (data.songs.len() <= FEW_SONGS && seed.inputs.len() > 1).then_some(seed)
+}
+
+/// Switching on each input that is off.
+pub(super) fn additions(structure: &Structure) -> Vec<Move> {
+    let off = (0..structure.inputs.len()).filter(|&input| !structure.inputs[input].is_on());
+    off.map(|input| Move { edits: vec![Edit::Order { input, output: None, step: 1 }] }).collect()
 }
 
 /// The model that knows nothing of the music.

@@ -15,6 +15,8 @@ use crate::series::FoldSet;
 
 /// Two scores this close are alike, and the smaller model wins.
 const ALIKE: f64 = 0.001;
+/// The gain in R² that an input must bring to a growing model, where the best of many is taken.
+const WORTH_AN_INPUT: f64 = 0.02;
 /// A round whose moves keep being accepted is repeated at most this often.
 const MOST_REPEATS: usize = 3;
 
@@ -161,6 +163,7 @@ impl Searcher<'_> {
         let openings: Vec<Candidate> = moves::openings(self.base, &self.bench.data)
             .into_par_iter()
             .filter_map(|opening| self.score(opening, pool))
+            .chain(moves::seed(self.base, &self.bench.data).and_then(|seed| self.grow(seed, &blind, pool)))
             .collect();
         let mean = |candidate: &Candidate| mean_r2(&candidate.tallies.all_r2()).unwrap_or(f64::NEG_INFINITY);
         let top = openings.iter().map(mean).fold(f64::NEG_INFINITY, f64::max);
@@ -187,6 +190,29 @@ impl Searcher<'_> {
         }
         self.finished.fetch_add(1, Ordering::Relaxed);
         Ok(if merit(&best, &blind, None).is_some() { best } else { blind })
+    }
+
+    /// Gives each output the input that helps it most, for as long as the gain clears about one standard error.
+    fn grow(&self, seed: Structure, blind: &Candidate, pool: FoldSet) -> Option<Candidate> {
+        let mut grown: Option<Candidate> = None;
+        for _ in 0..MOST_REPEATS {
+            let (structure, so_far) = grown.as_ref().map_or((&seed, blind), |grown| (&grown.structure, grown));
+            let moves = moves::additions(structure);
+            let tried: Vec<Option<Candidate>> =
+                moves.par_iter().map(|step| self.score(step.apply(structure, None)?, pool)).collect();
+            let mut next = structure.clone();
+            for output in 0..blind.tallies.outputs() {
+                let sure_gains = moves.iter().zip(&tried).filter_map(|(step, candidate)| {
+                    let (gain, error) = gain(candidate.as_ref()?, so_far, Some(output));
+                    Some((gain - error / 2.0, step))
+                });
+                let best = sure_gains.filter(|(gain, _)| *gain > WORTH_AN_INPUT).max_by(|a, b| a.0.total_cmp(&b.0));
+                next = best.and_then(|(_, step)| step.apply(&next, Some(output))).unwrap_or(next);
+            }
+            let Some(better) = (next != *structure).then(|| self.score(next, pool)).flatten() else { break };
+            grown = Some(better);
+        }
+        grown
     }
 
     /// Tries every move alone, then takes up those with merit one after another, the best first.

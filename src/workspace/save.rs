@@ -28,9 +28,15 @@ fn rewrite(
     let _lock = store::lock(&workspace.root);
     let current = Workspace::from_file(TomlFile::read(path)?)?;
     let mut document: DocumentMut = current.file.text.parse().in_file(path)?;
-    change(&mut document, &current)?;
     document.entry("format").or_insert(toml_edit::value(i64::from(FORMAT)));
+    // Comments at the end belong to the last table, so a new table goes after them.
+    let ending = document.trailing().as_str().unwrap_or_default().to_owned();
+    document.set_trailing("");
+    let before = document.to_string();
+    change(&mut document, &current)?;
     let mut text = document.to_string();
+    let adds_table = text.strip_prefix(&before).is_some_and(|added| added.trim_start().starts_with('['));
+    text.insert_str(if adds_table { before.len() } else { text.len() }, &ending);
     if current.file.text.contains("\r\n") {
         text = text.replace("\r\n", "\n").replace('\n', "\r\n");
     }

@@ -116,6 +116,20 @@ fn a_search_finds_the_inputs_that_matter_and_drops_the_one_that_does_not() {
 }
 
 #[test]
+fn with_few_songs_a_search_picks_the_inputs_that_matter_out_of_many() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut data = plain(7, 6, 60);
+    data.inputs.extend((0..40).map(|i| format!("noise{i}")));
+    for song in data.songs.iter_mut().map(std::sync::Arc::make_mut) {
+        let rows = song.rows;
+        song.inputs.extend((0..40).map(|_| (0..rows).map(|_| rng.f64()).collect()));
+    }
+    let found = searched(&data);
+    assert_eq!(found.structure.input_names(), ["loud", "fast"]);
+    assert!(found.nested.all_r2().iter().all(|r2| r2.unwrap() > 0.7), "{:?}", found.nested.all_r2());
+}
+
+#[test]
 fn a_fold_s_ratings_cannot_change_what_the_search_simulates_for_it() {
     let data = plain(6, 6, 50);
     // Mirroring keeps the song's spread, so equal simulations show as an exactly mirrored correlation.

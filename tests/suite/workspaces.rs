@@ -111,6 +111,15 @@ fn a_group_never_trains_on_its_own_songs() {
 }
 
 #[test]
+fn comments_at_the_end_stay_with_their_table() {
+    let sandbox = Sandbox::new();
+    let text = format!("format = 1\n{TABLES}\n# sealed = 0.2\n");
+    let opened = Workspace::open(&sandbox.write("workspace.toml", &text)).unwrap();
+    save_model(&opened, "new", &ModelSpec::of(&structure("na = 2"))).unwrap();
+    assert!(sandbox.read("workspace.toml").starts_with(&format!("{text}\n[models.new]\n")));
+}
+
+#[test]
 fn saving_keeps_comments_order_and_edits_made_outside() {
     let sandbox = Sandbox::new();
     let text = format!(
