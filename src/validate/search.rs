@@ -174,8 +174,15 @@ impl Searcher<'_> {
         {
             best = opening;
         }
+        let best = self.refine(best, pool, pool == self.bench.folds.all())?;
+        self.finished.fetch_add(1, Ordering::Relaxed);
+        Ok(if merit(&best, &blind, None).is_some() { best } else { blind })
+    }
+
+    /// Takes `best` through all the rounds of moves.
+    fn refine(&self, mut best: Candidate, pool: FoldSet, is_shown: bool) -> Result<Candidate> {
         for round in 0.. {
-            if pool == self.bench.folds.all() {
+            if is_shown {
                 self.tell(Some(&best));
             }
             if moves::round(round, &best.structure, &self.groups).is_none() || best.structure.inputs.is_empty() {
@@ -188,11 +195,11 @@ impl Searcher<'_> {
             }
             self.cancel.check()?;
         }
-        self.finished.fetch_add(1, Ordering::Relaxed);
-        Ok(if merit(&best, &blind, None).is_some() { best } else { blind })
+        Ok(best)
     }
 
     /// Gives each output the input that helps it most, for as long as the gain clears about one standard error.
+    /// The result is refined at once, so that it meets the other openings with its delays right.
     fn grow(&self, seed: Structure, blind: &Candidate, pool: FoldSet) -> Option<Candidate> {
         let mut grown: Option<Candidate> = None;
         for _ in 0..MOST_REPEATS {
@@ -212,7 +219,7 @@ impl Searcher<'_> {
             let Some(better) = (next != *structure).then(|| self.score(next, pool)).flatten() else { break };
             grown = Some(better);
         }
-        grown
+        self.refine(grown?, pool, false).ok()
     }
 
     /// Tries every move alone, then takes up those with merit one after another, the best first.
