@@ -9,7 +9,7 @@ use super::console::{Console, progress, tell, warn};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail, unknown};
 use crate::features::catalogue;
-use crate::model::{self, Bench, Family, Structure};
+use crate::model::{self, Bench, Structure};
 use crate::report::compare::Entry;
 use crate::report::fit::Fit;
 use crate::report::{self, Plot, Scene};
@@ -41,6 +41,15 @@ impl Loaded {
             }
             study.select(Selection { only_rater: Some(rater.clone()), ..Selection::default() });
         }
+        Self::of(study, started, console, choose)
+    }
+
+    fn of(
+        mut study: Study,
+        started: Instant,
+        console: &Console,
+        choose: impl FnOnce(&Study) -> Result<[Vec<(String, ModelSpec)>; 2]>,
+    ) -> Result<Self> {
         let [specs, mut wanted] = choose(&study)?;
         wanted.retain(|(_, spec)| spec.input_names(&study.offered).is_ok());
         study.want(&[specs.clone(), wanted].concat())?;
@@ -197,10 +206,7 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
         Ok([vec![("--inputs".to_owned(), ModelSpec::of_inputs(inputs))], Vec::new()])
     })?;
     let Loaded { study, bench, .. } = &loaded;
-    let base = Structure {
-        centre: arguments.centre,
-        ..Structure::new(Family::Lags, &study.searchable(), study.outputs.len())
-    };
+    let base = study.search_base(arguments.centre);
     let (bar, started) = (progress("searching", bench.folds.count() + 1), Instant::now());
     let show = |progress: validate::Progress| {
         bar.set_position(progress.searches.0 as u64);
@@ -244,21 +250,23 @@ pub fn report(choice: &ModelChoice, output: &Path, console: &Console) -> Result<
 
 pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {
     let (plot, cancel) = (arguments.plot, Cancel::default());
-    let unmodelled = Study::open(Workspace::open(&arguments.workspace)?)?;
-    let loaded = (plot != Plot::Raters && !unmodelled.offered.is_empty()).then(|| {
+    let (started, opened) = (Instant::now(), Study::open(Workspace::open(&arguments.workspace)?)?);
+    let modelled;
+    let (study, loaded) = if plot == Plot::Raters || opened.offered.is_empty() {
+        (&opened, None)
+    } else {
         let drawn = arguments
             .input
             .iter()
             .map(|input| ("--input".to_owned(), ModelSpec::of_inputs(std::slice::from_ref(input))));
-        Loaded::new(&arguments.workspace, None, console, |study| {
+        modelled = Loaded::of(opened, started, console, |study| {
             Ok([[chosen(study, arguments.model.as_deref())?].into_iter().chain(drawn).collect(), Vec::new()])
-        })
-    });
-    let loaded = loaded.transpose()?;
-    let study = loaded.as_ref().map_or(&unmodelled, |loaded| &loaded.study);
-    let evaluation = loaded.as_ref().map(Loaded::evaluate).transpose()?;
+        })?;
+        (&modelled.study, Some(&modelled))
+    };
+    let evaluation = loaded.map(Loaded::evaluate).transpose()?;
     let (mut steps, mut singular_values, mut scan) = (Vec::new(), Vec::new(), Vec::new());
-    if let Some(Loaded { bench, models, .. }) = &loaded {
+    if let Some(Loaded { bench, models, .. }) = loaded {
         match plot {
             Plot::Step | Plot::StepGrid => {
                 steps =
@@ -274,7 +282,7 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
             .song_index(name)
             .ok_or_else(|| Error::new(unknown("song", name, study.songs.iter().map(|song| song.name()))))
     };
-    let first_input = loaded.as_ref().and_then(|loaded| loaded.models.last()?.1.inputs.first());
+    let first_input = loaded.and_then(|loaded| loaded.models.last()?.1.inputs.first());
     let figure = plot.figure(&Scene {
         evaluation: evaluation.as_ref(),
         song: arguments.song.as_ref().map_or(Ok(0), song)?,

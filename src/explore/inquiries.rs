@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Entry, Job, Priority, Session};
 use crate::error::{Error, Result};
 use crate::features::catalogue;
-use crate::model::{self, Bench, Family, Structure};
+use crate::model::{self, Bench, Structure};
 use crate::ratings::{self, Agreement, Ceiling};
 use crate::validate::{self, Evaluation, Found, Progress, ScanGrid, ScanPoint, StepEstimate, StepOptions, Tallies};
 use crate::workspace::ModelSpec;
@@ -188,10 +188,7 @@ impl Session {
     /// What it finds becomes the draft, as an edit that can be undone.
     pub fn start_search(&mut self) -> Result<()> {
         let (bench, started) = (self.whole_bench()?, Instant::now());
-        let base = Structure {
-            centre: self.draft.structure.centre,
-            ..Structure::new(Family::Lags, &self.study.searchable(), self.study.outputs.len())
-        };
+        let base = self.study.search_base(self.draft.structure.centre);
         self.inquiries.search = Searching::default();
         let work = move |worker: &super::jobs::Worker| {
             let report = |progress: Progress| {

@@ -70,7 +70,9 @@ impl Stash {
     }
 
     pub fn keep(&self, kept: Kept) {
-        self.sender.iter().for_each(|sender| drop(sender.send(kept.clone())));
+        if let Some(sender) = &self.sender {
+            let _ = sender.send(kept);
+        }
     }
 
     /// Why the last write failed.

@@ -131,8 +131,7 @@ impl<'a> Estimator<'a> {
 
 /// The rows that a fit has beyond its parameters, N − d. Only `lags`, with its ridge, can do without any.
 fn check_rows(model: &Fitted, bench: &Bench, training: FoldSet) -> Result<f64> {
-    let rows: usize =
-        bench.songs(training).flat_map(|song| song.segments_after(model.skip())).map(|rows| rows.len()).sum();
+    let rows: usize = bench.songs(training).map(|song| song.rows_after(model.skip())).sum();
     let parameters = model.structure.parameters();
     if rows <= parameters && model.structure.family != Family::Lags {
         fail!(
@@ -144,9 +143,11 @@ fn check_rows(model: &Fitted, bench: &Bench, training: FoldSet) -> Result<f64> {
 
 fn nearest_arx(structure: &Structure) -> Structure {
     let own_order = if structure.family.has("nf") { structure.nf } else { 0 };
-    let diagonal = (0..structure.outputs())
-        .map(|to| (0..structure.outputs()).map(|from| own_order * usize::from(to == from)).collect());
-    let na = if structure.family.has("na") { structure.na.clone() } else { diagonal.collect() };
+    let na = if structure.family.has("na") {
+        structure.na.clone()
+    } else {
+        Structure::own_feedback(structure.outputs(), own_order)
+    };
     Structure { family: Family::Arx, na, ..structure.clone() }
 }
 

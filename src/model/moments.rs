@@ -178,9 +178,7 @@ impl Moments {
             })?;
             known.store(&columns, &by_fold, &order[fresh..]);
         }
-        let rows = |fold| {
-            bench.songs(FoldSet::only(fold)).flat_map(|song| song.segments_after(skip)).map(|rows| rows.len()).sum()
-        };
+        let rows = |fold| bench.songs(FoldSet::only(fold)).map(|song| song.rows_after(skip)).sum();
         let by_fold =
             by_fold.into_iter().enumerate().map(|(fold, packed)| Products { packed, rows: rows(fold) }).collect();
         Ok(Self { columns, presences, by_fold })

@@ -145,9 +145,7 @@ pub(super) fn minimise(
         |output| songs.iter().flat_map(|song| song.song.used().map(move |row| song.output(output)[row].powi(2))).sum();
     let rating_squares = (0..outputs).map(squares_of).collect();
     let problem = Problem { predictor, songs, columns: predictor.sensitivities(), rating_squares, cancel };
-    let rows =
-        songs.iter().flat_map(|song| song.song.segments_after(predictor.skip())).map(|rows| rows.len()).sum::<usize>()
-            as f64;
+    let rows = songs.iter().map(|song| song.song.rows_after(predictor.skip())).sum::<usize>() as f64;
     let squares = problem.products(&start, 0)?;
     let (mut solution, mut descent) = problem.linearise(start, squares)?;
     let mut damping = 1e-4;

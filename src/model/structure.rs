@@ -182,6 +182,11 @@ impl Structure {
         }
     }
 
+    /// An `na` in which each output feeds back only on itself.
+    pub fn own_feedback(outputs: usize, order: usize) -> Vec<Vec<usize>> {
+        (0..outputs).map(|to| (0..outputs).map(|from| order * usize::from(to == from)).collect()).collect()
+    }
+
     pub fn outputs(&self) -> usize {
         self.na.len()
     }

@@ -50,15 +50,7 @@ impl Subspace {
     pub fn new(bench: &Bench, form: &StateSpace, sources: &[Source], centre: Centre, cancel: &Cancel) -> Result<Self> {
         let least = form.order.div_ceil(form.outputs);
         let extra_delay = form.delays.iter().map(|delay| delay.saturating_sub(1)).max().unwrap_or(0);
-        let rows = |horizon| {
-            bench
-                .data
-                .songs
-                .iter()
-                .flat_map(|song| song.segments_after(horizon + extra_delay))
-                .map(|rows| rows.len())
-                .sum::<usize>()
-        };
+        let rows = |horizon| bench.data.rows_after(horizon + extra_delay);
         let is_affordable = |&horizon: &usize| 3 * horizon * (form.outputs + sources.len()) <= rows(horizon);
         let horizon = (least..=(least + 3).max(6_usize.div_ceil(form.outputs))).rfind(is_affordable).unwrap_or(least);
         let at_lag = |lag: usize| {

@@ -49,6 +49,11 @@ impl Recording {
         self.segments.iter().map(move |segment| segment.start + lag..segment.end).filter(|rows| !rows.is_empty())
     }
 
+    /// How many rows [`Self::segments_after`] gives.
+    pub fn rows_after(&self, lag: usize) -> usize {
+        self.segments_after(lag).map(|rows| rows.len()).sum()
+    }
+
     /// The mean of `column` over the rows used, or over the music in a song without ratings.
     pub fn mean_of(&self, column: &[f64]) -> f64 {
         match self.rows_used() {
@@ -78,6 +83,10 @@ pub struct Dataset {
 impl Dataset {
     pub fn rows_used(&self) -> usize {
         self.songs.iter().map(|song| song.rows_used()).sum()
+    }
+
+    pub fn rows_after(&self, lag: usize) -> usize {
+        self.songs.iter().map(|song| song.rows_after(lag)).sum()
     }
 
     pub fn song_index(&self, name: &str) -> Option<usize> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::held_out::{cross_validate, simulate};
+use super::held_out::{check_stable, cross_validate};
 use super::{Tallies, fitted_start};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -42,7 +42,7 @@ pub fn evaluate(bench: &Arc<Bench>, structure: &Structure, cancel: &Cancel) -> R
     let mut model = estimator.fit_all()?;
     let fit_time = started.elapsed();
     let songs = &bench.data.songs;
-    let stable = simulate(&model, std::iter::empty(), "the model");
+    let stable = check_stable(&model, "the model");
     let validated = stable.clone().and_then(|_| cross_validate(&estimator));
     let validation_time = started.elapsed() - fit_time;
     cancel.check()?;
@@ -104,11 +104,7 @@ impl Evaluation {
 
     /// The rows that the estimate used.
     pub fn samples(&self) -> usize {
-        self.rows_after(self.model.skip())
-    }
-
-    fn rows_after(&self, skip: usize) -> usize {
-        self.bench.data.songs.iter().flat_map(|song| song.segments_after(skip)).map(|rows| rows.len()).sum()
+        self.bench.data.rows_after(self.model.skip())
     }
 
     /// Akaike's final prediction error, (N + d)/(N − d) · det Λ, leaving out at least `skip` rows of each segment.
@@ -126,7 +122,7 @@ impl Evaluation {
             }
         }
         squares.fill_lower_triangle_with_upper_triangle();
-        let (rows, parameters) = (self.rows_after(skip) as f64, self.model.theta.len() as f64);
+        let (rows, parameters) = (self.bench.data.rows_after(skip) as f64, self.model.theta.len() as f64);
         finite((rows + parameters) / (rows - parameters) * (squares / (rows - parameters)).determinant().max(0.0))
             .filter(|_| rows > parameters)
     }

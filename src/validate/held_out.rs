@@ -8,18 +8,19 @@ use crate::error::{Error, Result, fail};
 use crate::model::{Bench, Curves, Estimator, Family, Fitted, Structure};
 use crate::series::{FoldSet, Recording};
 
-/// Simulates `songs`, unless the model is unstable.
-pub(super) fn simulate<'a>(
-    model: &Fitted,
-    songs: impl Iterator<Item = &'a Recording>,
-    whose: &str,
-) -> Result<Vec<Curves>> {
+pub(super) fn check_stable(model: &Fitted, whose: &str) -> Result<()> {
     if !model.is_stable() {
         fail!(
             "{whose} is unstable: it has a pole of modulus {:.4}",
             model.poles().first().map_or(f64::INFINITY, |pole| pole.norm())
         );
     }
+    Ok(())
+}
+
+/// Simulates `songs`, unless the model is unstable.
+fn simulate<'a>(model: &Fitted, songs: impl Iterator<Item = &'a Recording>, whose: &str) -> Result<Vec<Curves>> {
+    check_stable(model, whose)?;
     Ok(songs.map(|song| model.simulate(song)).collect())
 }
 
@@ -64,7 +65,7 @@ pub fn held_out_r2(bench: &Bench, structure: &Structure, cancel: &Cancel) -> Res
     let score = || -> Result<Tallies> {
         let estimator = Estimator::new(bench, structure, cancel)?;
         if structure.family != Family::Lags {
-            simulate(&estimator.fit(bench.folds.all())?, std::iter::empty(), "")?;
+            check_stable(&estimator.fit(bench.folds.all())?, "the model")?;
         }
         Ok(Tallies::new(bench.data.songs.clone(), &cross_validate(&estimator)?.1, structure.centre))
     };

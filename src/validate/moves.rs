@@ -41,7 +41,7 @@ pub(super) fn seed(base: &Structure, data: &Dataset) -> Option<Structure> {
     let outputs = base.outputs();
     let mut seed = Structure {
         centre: base.centre,
-        na: (0..outputs).map(|to| (0..outputs).map(|from| usize::from(to == from)).collect()).collect(),
+        na: Structure::own_feedback(outputs, 1),
         ..Structure::new(Family::Arx, &base.input_names(), outputs)
     };
     seed.inputs.iter_mut().flat_map(|input| &mut input.links).for_each(|link| link.on = false);

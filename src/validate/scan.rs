@@ -48,12 +48,7 @@ pub fn scan(
     let base = if base.family == Family::Arx { base.clone() } else { base.as_family(Family::Arx) };
     let of_na = |na: usize| grid.nb.clone().flat_map(move |nb| grid.nk.clone().map(move |nk| [na, nb, nk]));
     let point = |orders: [usize; 3]| {
-        let mut structure = base.clone();
-        structure
-            .na
-            .iter_mut()
-            .enumerate()
-            .for_each(|(to, row)| *row = (0..row.len()).map(|from| orders[0] * usize::from(from == to)).collect());
+        let mut structure = Structure { na: Structure::own_feedback(base.outputs(), orders[0]), ..base.clone() };
         structure
             .inputs
             .iter_mut()

@@ -66,15 +66,7 @@ pub fn estimate_steps(
     let outputs = bench.data.outputs.len();
     let subsets = subsets(sources.len(), options.seed);
     let widest = subsets.iter().map(Vec::len).max().unwrap_or(0);
-    let rows = |lags: usize| {
-        bench
-            .data
-            .songs
-            .iter()
-            .flat_map(|song| song.segments_after(lags + WHITENING_ORDER))
-            .map(|rows| rows.len())
-            .sum::<usize>()
-    };
+    let rows = |lags: usize| bench.data.rows_after(lags + WHITENING_ORDER);
     let is_affordable = |&lags: &usize| rows(lags) > 2 * widest * (lags + 1) + 10;
     let default = || (2..=15).rev().filter(is_affordable).find(|&lags| 2 * rows(lags) >= bench.data.rows_used());
     let Some(lags) = options.lags.map_or_else(default, |lags| Some(lags).filter(is_affordable)).filter(|_| widest > 0)

@@ -218,7 +218,7 @@ fn describe(workspace: Workspace, files: &[String]) -> Result<Vec<String>> {
         (&songs.beats, |song| song.beats.is_some()),
         (&songs.ratings, |song| !song.panel.raters.is_empty()),
     ];
-    let count = |has: fn(&super::SongFiles) -> bool| study.songs.iter().filter(|song| has(&song.files)).count();
+    let count = |has: Has| study.songs.iter().filter(|song| has(&song.files)).count();
     let line = |(key, (pattern, has)): (&str, (&Option<super::Pattern>, _))| {
         Some(format!("{key:9}{:5} songs  {}", count(has), pattern.as_ref()?.text))
     };

@@ -1,6 +1,6 @@
 //! Finds a workspace's files and pairs them by song. It reads the tables, but no audio or MIDI.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -91,22 +91,19 @@ impl Inventory {
     /// Loose files, of which those with one name are one song.
     pub fn of_files(paths: &[PathBuf], rate: f64) -> Result<Self> {
         let mut inventory = Self::default();
-        let mut tables = Vec::new();
+        let (mut tables, mut recordings) = (Vec::new(), HashMap::<_, HashSet<_>>::new());
+        let key = |path: &PathBuf| read::stem(path).to_ascii_lowercase();
+        for path in paths.iter().filter(|path| !matches!(FileKind::of(path), Some(FileKind::Midi | FileKind::Table))) {
+            recordings.entry(key(path)).or_default().insert(path);
+        }
         for path in paths {
             match FileKind::of(path) {
                 Some(FileKind::Midi) => inventory.add_file(&read::stem(path), path.clone(), |song| &mut song.midi),
                 Some(FileKind::Table) => tables.push((path.clone(), Labels::default())),
                 _ => {
                     // Two recordings of one name are told apart by their paths.
-                    let shares_name = |other: &&PathBuf| {
-                        read::stem(other).eq_ignore_ascii_case(&read::stem(path))
-                            && !matches!(FileKind::of(other), Some(FileKind::Midi | FileKind::Table))
-                    };
-                    let name = if paths.iter().filter(shares_name).any(|other| other != path) {
-                        path.display().to_string()
-                    } else {
-                        read::stem(path)
-                    };
+                    let name =
+                        if recordings[&key(path)].len() > 1 { path.display().to_string() } else { read::stem(path) };
                     inventory.add_file(&name, path.clone(), |song| &mut song.audio);
                 }
             }

@@ -11,7 +11,7 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result, fail};
 use crate::features::catalogue;
 use crate::limits;
-use crate::model::Structure;
+use crate::model::{Centre, Family, Structure};
 use crate::ratings::{Ceiling, Consensus, Panel, Removed, ceilings, remove_outliers};
 use crate::series::{Dataset, Recording, position_of};
 
@@ -380,8 +380,8 @@ impl Study {
         })
     }
 
-    /// The inputs that a search starts from: all but those that never vary, or name a key or a pitch class.
-    pub fn searchable(&self) -> Vec<String> {
+    /// What a search starts from: all inputs but those that never vary, or name a key or a pitch class.
+    pub fn search_base(&self, centre: Centre) -> Structure {
         let varies = |input: usize| {
             let mut values = self.chosen().filter_map(Song::recording).flat_map(|song| &song.inputs[input]);
             values.next().is_some_and(|first| values.any(|value| value != first))
@@ -389,7 +389,8 @@ impl Study {
         let is_telling = |(input, name): &(usize, &String)| {
             varies(*input) && catalogue::find(name).is_none_or(|feature| !feature.is_detail)
         };
-        self.inputs.iter().enumerate().filter(is_telling).map(|(_, name)| name.clone()).collect()
+        let inputs: Vec<&String> = self.inputs.iter().enumerate().filter(is_telling).map(|(_, name)| name).collect();
+        Structure { centre, ..Structure::new(Family::Lags, &inputs, self.outputs.len()) }
     }
 }
 
