@@ -3,8 +3,6 @@
 It exits with 1 if an answer that should agree does not.
 """
 
-import csv
-import io
 import sys
 import tempfile
 from pathlib import Path
@@ -122,15 +120,18 @@ def simulate(model: dict[str, Any], u: Any) -> Any:
     system, dt = tuple(model[name] for name in "ABCD"), model["dt"].item()
     means, offsets = model["input_means"].ravel(), model["output_means"].ravel()
     if "taus" not in model:
-        return signal.dlsim((*system, dt), u - means)[1] + offsets
-    change = signal.dlsim((*system, dt), u - u.mean(0))[1]
+        y = signal.dlsim((*system, dt), np.clip(u, *model["input_bounds"]) - means)[1] + offsets
+        return np.clip(y, *model["output_bounds"])
     z = 1.5 * (u - means) / model["input_sds"].ravel()
     impressions = np.average(z / np.hypot(1, z), 0, 1 - 0.9 * (np.arange(len(u)) + 0.5) / len(u))
-    settled = change.mean(0) + model["gain"] @ (u.mean(0) - means)
+    impressions = np.clip(impressions, *model["impression_bounds"])
+    u = np.clip(u, np.median(u, 0) - model["input_swings"].ravel(), np.median(u, 0) + model["input_swings"].ravel())
+    change = signal.dlsim((*system, dt), u - u.mean(0))[1]
+    settled = change.mean(0) + model["gain"] @ (np.clip(u.mean(0), *model["input_bounds"]) - means)
     level = offsets + model["carry"].ravel() * settled + model["impression"] @ impressions
     decays = np.exp(-dt * np.arange(1, len(u) + 1)[:, None] / model["taus"].ravel())
     change += np.kron(np.r_[1, level], decays) @ model["start"].T
-    return level + change - change.mean(0)
+    return np.clip(level + change - change.mean(0), *model["output_bounds"])
 
 
 def scipy_simulation(_: Path, scratch: Path) -> None:
@@ -170,21 +171,8 @@ def proxies(data: Path, _: Path) -> None:
         print(f"{f'{audio} against {midi}':52} r {np.corrcoef(table[audio][known], table[midi][known])[0, 1]:.2f}")
 
 
-def bands(data: Path, _: Path) -> None:
-    for model in ("arx21", "default"):
-        inside = []
-        for song in sorted((data / "vgmidi/ratings").iterdir()):
-            rows = list(
-                csv.DictReader(io.StringIO(run("plot", data / "vgmidi", "fit", "--model", model, "--song", song.stem)))
-            )
-            rated = {(row["panel"], row["x"]): float(row["y"]) for row in rows if row["series"] == "rated" and row["y"]}
-            band = [row for row in rows if row["series"] == "98% band" and (row["panel"], row["x"]) in rated]
-            inside += [float(row["y"]) <= rated[row["panel"], row["x"]] <= float(row["y_upper"]) for row in band]
-        print(f"{f'98% band of {model}, on held-out vgmidi songs':52} covers {np.mean(inside):.1%}")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sippy, scikit_learn, scipy_simulation, beats, proxies, bands)}
+    parts = {part.__name__: part for part in (sippy, scikit_learn, scipy_simulation, beats, proxies)}
     with tempfile.TemporaryDirectory() as folder:
         for chosen in sys.argv[2:] or parts:
             parts[chosen](Path(sys.argv[1]).resolve(), Path(folder))

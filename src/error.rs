@@ -12,11 +12,23 @@ pub enum Error {
     /// A newer request made this work pointless.
     Cancelled,
     Message(String),
+    /// Mistakes that are best corrected together.
+    Several(Vec<Error>),
 }
 
 impl Error {
     pub fn new(cause: impl Display) -> Self {
         Self::Message(cause.to_string())
+    }
+
+    /// Fails with all the `errors`, if there are any.
+    pub fn gather(errors: impl IntoIterator<Item = Self>) -> Result<()> {
+        let errors: Vec<Self> = errors.into_iter().flat_map(Self::into_parts).collect();
+        if errors.is_empty() { Ok(()) } else { Err(Self::Several(errors)) }
+    }
+
+    pub fn into_parts(self) -> Vec<Self> {
+        if let Self::Several(errors) = self { errors } else { vec![self] }
     }
 
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
@@ -33,6 +45,7 @@ impl Display for Error {
         match self {
             Self::Cancelled => f.write_str("cancelled"),
             Self::Message(message) => f.write_str(message),
+            Self::Several(errors) => f.write_str(&errors.iter().map(Self::to_string).collect::<Vec<_>>().join("; ")),
         }
     }
 }

@@ -273,6 +273,9 @@ pub struct Scan {
     /// Add the best point to the workspace
     #[arg(long, value_name = "NAME")]
     pub save_as: Option<String>,
+    /// Replace a model that has that name
+    #[arg(long, requires = "save_as")]
+    pub replace: bool,
 }
 
 #[derive(Debug, Args)]
@@ -282,6 +285,9 @@ pub struct Search {
     /// The model's name in the workspace [default: found, or found-2 and so on]
     #[arg(long, value_name = "NAME")]
     pub save_as: Option<String>,
+    /// Replace a model that has that name
+    #[arg(long, requires = "save_as")]
+    pub replace: bool,
     /// Leave the workspace as it is
     #[arg(long, conflicts_with = "save_as")]
     pub no_save: bool,

@@ -26,7 +26,7 @@ pub fn main() -> ExitCode {
     match contain(|| run(Arguments::parse())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            console::tell(&format!("error: {error}"));
+            error.into_parts().iter().for_each(|error| console::tell(&format!("error: {error}")));
             ExitCode::FAILURE
         }
     }

@@ -1,6 +1,6 @@
 //! The commands that fit dynamic models.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use crate::report::compare::Entry;
 use crate::report::fit::Fit;
 use crate::report::{self, Plot, Scene};
 use crate::validate::{self, ScanGrid, StepOptions, evaluate};
-use crate::workspace::{ModelSpec, SavedModel, Selection, Study, Workspace, presets, save_model, store};
+use crate::workspace::{ModelSpec, SavedModel, Selection, Study, Workspace, add_model, presets, save_model, store};
 
 /// A study that has been measured for some models.
 struct Loaded {
@@ -79,7 +79,22 @@ fn chosen(study: &Study, name: Option<&str>) -> Result<(String, ModelSpec)> {
     study.workspace.model(name, &study.outputs)
 }
 
+/// Before any work, refuses files that hold the study, or that two results would share.
+pub fn check_destinations<'a>(workspace: &Path, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let mut targets = Vec::new();
+    for path in paths {
+        Workspace::open(workspace)?.check_destination(path)?;
+        let target = std::path::absolute(path).in_file(path)?;
+        if targets.contains(&target) {
+            return Err(Error::in_file(path, "is named for two results; give each its own file"));
+        }
+        targets.push(target);
+    }
+    Ok(())
+}
+
 pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
+    check_destinations(&arguments.model.workspace, arguments.save.iter().chain(&arguments.export))?;
     let loaded = Loaded::one(&arguments.model, console)?;
     let (evaluation, study) = (loaded.evaluate()?, &loaded.study);
     let model = &evaluation.model;
@@ -190,7 +205,8 @@ pub fn scan(arguments: &arguments::Scan, console: &Console) -> Result<()> {
         let Some(best) = report::compare::best_point(&points) else {
             fail!("no point of the scan has a held-out score, so none was saved")
         };
-        let saved = save_model(
+        let save = if arguments.replace { save_model } else { add_model };
+        let saved = save(
             &loaded.study.workspace,
             name,
             &ModelSpec::of(&points[best].structure).abbreviated(&loaded.study.offered),
@@ -216,8 +232,9 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
         validate::search(bench, &base, catalogue::kind_of, &Cancel::default(), &show).in_file(&arguments.workspace)?;
     bar.finish_and_clear();
     let name = arguments.save_as.clone().unwrap_or_else(|| study.workspace.unused_name("found"));
+    let save = if arguments.replace { save_model } else { add_model };
     let saved =
-        (!arguments.no_save).then(|| save_model(&study.workspace, &name, &ModelSpec::of(&found.structure))).transpose();
+        (!arguments.no_save).then(|| save(&study.workspace, &name, &ModelSpec::of(&found.structure))).transpose();
     // The result is printed even if it could not be saved, and then with its structure.
     let saved_as = saved.as_ref().ok().and_then(|saved| Some(saved.as_ref()?.name.as_str()));
     console.report(&report::search::report(&found, bench, &study.ceilings(), saved_as, started.elapsed()))?;
@@ -228,7 +245,8 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
     Ok(())
 }
 
-pub fn report(choice: &ModelChoice, output: &Path, console: &Console) -> Result<()> {
+pub fn report(choice: &ModelChoice, output: &PathBuf, console: &Console) -> Result<()> {
+    check_destinations(&choice.workspace, [output])?;
     let loaded = Loaded::new(&choice.workspace, choice.rater.as_ref(), console, |study| {
         let own = study.workspace.manifest.models.clone().into_iter();
         Ok([
@@ -249,6 +267,7 @@ pub fn report(choice: &ModelChoice, output: &Path, console: &Console) -> Result<
 }
 
 pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {
+    check_destinations(&arguments.workspace, &arguments.output)?;
     let (plot, cancel) = (arguments.plot, Cancel::default());
     let (started, opened) = (Instant::now(), Study::open(Workspace::open(&arguments.workspace)?)?);
     let modelled;

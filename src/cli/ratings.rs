@@ -37,6 +37,7 @@ pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
 
 pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
     let source = &arguments.source;
+    super::models::check_destinations(source, &arguments.save)?;
     let mut study = Study::open(Workspace::open(source)?)?;
     let is_rated = |name: &&String| position_of(name, &study.outputs).is_some();
     let named = || arguments.inputs.iter().chain(&arguments.through).chain([&arguments.target]);

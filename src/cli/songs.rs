@@ -41,10 +41,10 @@ fn workspace_of(paths: &[PathBuf]) -> Result<Option<Workspace>> {
 }
 
 /// A workspace's songs come in order of their names, and loose files in the order given.
-fn songs_of(inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
+fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
     inventory.notices.iter().for_each(|notice| warn(notice));
     let places: std::collections::HashMap<&PathBuf, usize> = paths.iter().zip(0..).collect();
-    let mut songs = inventory.into_songs();
+    let mut songs = inventory.take_songs();
     songs.sort_by_cached_key(|song| {
         song.audio.iter().chain(&song.midi).filter_map(|path| places.get(path)).min().copied()
     });
@@ -102,14 +102,9 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
         return console.report(&report::catalogue::report());
     }
     let workspace = workspace_of(&arguments.files)?;
-    let base = workspace
-        .as_ref()
-        .map_or(Ok(Recipe { rate: 1.0, settings: Settings::default(), derived: Vec::new() }), Recipe::of)?;
-    let recipe = Recipe {
-        rate: arguments.rate.unwrap_or(base.rate),
-        settings: arguments.settings.over(base.settings)?,
-        derived: base.derived,
-    };
+    let base = workspace.as_ref().map_or(Ok(Recipe::default()), Recipe::of)?;
+    let mut recipe =
+        Recipe { rate: arguments.rate.unwrap_or(base.rate), settings: arguments.settings.over(base.settings)?, ..base };
     limits::check_rate(recipe.rate)?;
     let inventory = workspace.as_ref().map_or_else(
         || Inventory::of_files(&arguments.files, recipe.rate),
@@ -125,6 +120,10 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
         true => inventory.columns.clone(),
         false => expand(&arguments.set)?,
     };
+    recipe.own_columns.clone_from(&inventory.columns);
+    recipe.derived.retain(|derived| inputs.contains(&derived.name));
+    recipe.check_derived().in_file(&arguments.files[0])?;
+    recipe.stale_inputs().iter().for_each(|warning| warn(warning));
     let mut songs = songs_of(inventory, &arguments.files);
     match (&arguments.beats, &mut songs[..]) {
         (Some(beats), [song]) => song.beats = Some(beats.clone()),
@@ -151,7 +150,7 @@ pub fn beats(file: &Path, settings: &FeatureSettings, console: &Console) -> Resu
     if FileKind::of(file).is_some_and(|kind| kind != FileKind::Audio) {
         return Err(Error::in_file(file, "is not audio"));
     }
-    let recipe = Recipe { rate: 1.0, settings: settings.over(Settings::default())?, derived: Vec::new() };
+    let recipe = Recipe { settings: settings.over(Settings::default())?, ..Recipe::default() };
     let song = SongFiles { name: crate::read::stem(file), audio: Some(file.to_owned()), ..SongFiles::default() };
     let music = recipe.measure(&song, &["tempo".to_owned()], &console.cache, &Cancel::default())?;
     music.warnings.iter().for_each(|warning| warn(warning));
@@ -197,15 +196,20 @@ pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
             ));
         }
         let mut curves = saved.simulate(&song).in_file(&arguments.model)?;
-        for (output, half) in banded.iter().flat_map(|model| model.band(&song)).enumerate() {
-            curves.extend(
-                [-1.0, 1.0]
-                    .map(|side| curves[output].iter().zip(&half).map(|(value, half)| value + side * half).collect()),
-            );
+        let mut doubts = saved.doubts(&song.inputs.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        match banded.map(|model| model.band(&song, &curves, saved.songs.iter().any(|song| song == name))) {
+            Some(Ok(bands)) => {
+                for band in bands {
+                    curves.push(band.iter().map(|row| row.low).collect());
+                    curves.push(band.iter().map(|row| row.high).collect());
+                }
+            }
+            Some(Err(reason)) => {
+                curves.resize(columns.len(), Vec::new());
+                doubts.push(format!("there is no band: {reason}"));
+            }
+            None => {}
         }
-        Ok((
-            SongRows::over_time(&song, recipe.rate, curves),
-            saved.doubts(&song.inputs.iter().map(Vec::as_slice).collect::<Vec<_>>()),
-        ))
+        Ok((SongRows::over_time(&song, recipe.rate, curves), doubts))
     })
 }

@@ -17,7 +17,9 @@ pub struct Entry {
     pub pinned: bool,
     pub parameters: usize,
     /// Held out, by output, when it was last fitted.
-    pub r2: Vec<Option<f64>>,
+    r2: Vec<Option<f64>>,
+    /// The digest of the data that it was then fitted to.
+    data: Option<String>,
 }
 
 /// Oldest first. Entries are shared, so that a copy for saving costs little.
@@ -29,7 +31,16 @@ pub struct Board {
 
 impl Entry {
     pub fn new(model: ModelSpec, selection: Selection) -> Self {
-        Self { model, selection, name: None, pinned: false, parameters: 0, r2: Vec::new() }
+        Self { model, selection, name: None, pinned: false, parameters: 0, r2: Vec::new(), data: None }
+    }
+
+    pub fn set_scores(&mut self, r2: Vec<Option<f64>>, data: Option<&String>) {
+        (self.r2, self.data) = (r2, data.cloned());
+    }
+
+    /// The held-out R² by output; none unless it is of the data with this digest.
+    pub fn scores(&self, data: Option<&String>) -> Option<&[Option<f64>]> {
+        (data.is_some() && self.data.as_ref() == data).then_some(&self.r2)
     }
 }
 

@@ -22,6 +22,10 @@ impl<T> History<T> {
         self.past.drain(..self.past.len().saturating_sub(MOST_STEPS));
     }
 
+    pub fn states_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.past.iter_mut().chain(&mut self.future)
+    }
+
     /// Whether there was a step to take.
     pub fn travel(&mut self, present: &mut T, is_back: bool) -> bool {
         let (from, to) = if is_back { (&mut self.past, &mut self.future) } else { (&mut self.future, &mut self.past) };

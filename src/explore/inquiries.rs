@@ -210,9 +210,12 @@ impl Session {
             |session, result| match result {
                 Ok(found) => {
                     session.put_on_board(&found.0.structure, "found");
-                    session.adopt(&found.0.structure);
+                    session.adopt_new("found", &found.0.structure);
                     session.inquiries.search.found = Some(found);
-                    session.tell("the search is done, and its model is now in the editor");
+                    session.tell(format!(
+                        "the search is done, and its model is in the editor as `{}`",
+                        session.draft.name
+                    ));
                 }
                 Err(error) => session.complain(error),
             },
@@ -221,10 +224,8 @@ impl Session {
     }
 
     fn put_on_board(&mut self, structure: &Structure, name: &str) {
-        let place = self.board.place(&Entry {
-            parameters: structure.parameters(),
-            ..Entry::new(ModelSpec::of(structure), self.draft.selection.clone())
-        });
+        let place = self.board.place(&Entry::new(ModelSpec::of(structure), self.draft.selection.clone()));
+        self.board.entry_mut(place).parameters = structure.parameters();
         self.annotate(place, |entry| _ = entry.name.get_or_insert(name.to_owned()));
     }
 

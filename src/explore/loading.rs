@@ -53,12 +53,14 @@ impl Session {
             && !self.fit.is_running()
             && self.loading.last_assembled.is_none_or(|last| last.elapsed() > PAUSE)
         {
+            self.study.regroup();
             self.reassemble();
         }
     }
 
     fn finish_loading(&mut self) {
-        self.study.drop_absent_inputs();
+        self.study.finish_loading();
+        self.data_digest = Some(self.study.digest());
         self.draft.structure = widened(&self.draft.structure, &self.study.inputs);
         self.notices = self.study.notices();
         self.reassemble();

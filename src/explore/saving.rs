@@ -7,7 +7,7 @@ use super::stash::{Kept, Stash};
 use super::{Draft, Entry, Session};
 use crate::error::{Error, Result};
 use crate::model::Structure;
-use crate::workspace::{ModelSpec, save_model};
+use crate::workspace::{ModelSpec, Saved, save_model};
 
 impl Session {
     pub(super) fn structure_of(&self, model: &ModelSpec) -> Result<Structure> {
@@ -17,10 +17,15 @@ impl Session {
         Ok(widened(&structure, &self.study.inputs))
     }
 
+    /// How the workspace, or a preset, defines the model of this name.
+    fn definition(&self, name: &str) -> Option<ModelSpec> {
+        self.study.workspace.model(Some(name), &self.study.outputs).ok().map(|(_, model)| model)
+    }
+
     /// Whether the draft differs from the model of its name in the workspace.
     pub fn is_modified(&self) -> bool {
-        !self.study.inputs.is_empty()
-            && !self.structure_of(&self.saved).is_ok_and(|saved| saved.trimmed() == self.draft.structure.trimmed())
+        let saved = self.definition(&self.draft.name).and_then(|saved| self.structure_of(&saved).ok());
+        !self.study.inputs.is_empty() && saved.is_none_or(|saved| saved.trimmed() != self.draft.structure.trimmed())
     }
 
     /// Saves under another name if one is given.
@@ -28,37 +33,50 @@ impl Session {
         if self.study.inputs.is_empty() || self.study.is_static {
             return Err(Error::new("there is no dynamic model to save"));
         }
-        let asked = name.unwrap_or(&self.name).to_owned();
+        let asked = name.unwrap_or(&self.draft.name).to_owned();
         let mut model = ModelSpec::of(&self.draft.structure).abbreviated(&self.study.inputs);
-        if self.saved.input_names(&self.study.inputs).is_ok_and(|names| names == self.draft.structure.input_names()) {
-            model.inputs.clone_from(&self.saved.inputs);
+        if let Some(saved) = self.definition(&self.draft.name)
+            && saved.input_names(&self.study.inputs).is_ok_and(|names| names == self.draft.structure.input_names())
+        {
+            model.inputs = saved.inputs;
         }
-        let saved = save_model(&self.study.workspace, &asked, &model)?;
+        let Saved { name, workspace } = save_model(&self.study.workspace, &asked, &model)?;
         // Other changes to the file take effect when it is next opened, since the songs in memory follow the old one.
-        (self.study.workspace.manifest.models, self.study.workspace.file) =
-            (saved.workspace.manifest.models, saved.workspace.file);
-        (self.name, self.saved) = (saved.name, model);
-        self.on_board.into_iter().for_each(|place| self.board.entry_mut(place).name = Some(self.name.clone()));
+        // That goes for the other models too, so that one which was changed outside is still seen to have been.
+        self.study.workspace.manifest.models.insert(name.clone(), model);
+        self.study.workspace.file = workspace.file;
+        // The steps that led here now belong to the model that they were saved as.
+        let before = std::mem::replace(&mut self.draft.name, name.clone());
+        self.history.states_mut().filter(|draft| draft.name == before).for_each(|draft| draft.name.clone_from(&name));
+        self.on_board.into_iter().for_each(|place| self.board.entry_mut(place).name = Some(name.clone()));
         self.keep();
-        Ok(match self.name == asked {
+        Ok(match name == asked {
             true => format!("saved as `{asked}` in {}", self.study.workspace.file.path.display()),
-            false => format!("`{asked}` was changed outside, so that is kept and yours is saved as `{}`", self.name),
+            false => format!("`{asked}` was changed outside, so that is kept and yours is saved as `{name}`"),
         })
     }
 
     /// Opens one of the workspace's models, or a preset.
     pub fn open_model(&mut self, name: &str) -> Result<String> {
         let (name, model) = self.study.workspace.model(Some(name), &self.study.outputs)?;
-        let structure = self.structure_of(&model)?;
-        (self.name, self.saved) = (name, model);
-        self.adopt(&structure);
-        self.keep();
-        Ok(format!("opened `{}`", self.name))
+        self.adopt_as(name, &self.structure_of(&model)?);
+        Ok(format!("opened `{}`", self.draft.name))
     }
 
+    /// An entry that has a name comes back under it, and any other as a step of the model that is open.
     pub fn restore(&mut self, place: usize) -> Result<String> {
         let entry = self.board.entries[place].clone();
-        self.change(Draft { structure: self.structure_of(&entry.model)?, selection: entry.selection.clone() });
+        let structure = self.structure_of(&entry.model)?;
+        let is_saved_as = |name: &str| {
+            let saved = self.definition(name).and_then(|saved| self.structure_of(&saved).ok());
+            saved.is_some_and(|saved| saved == structure)
+        };
+        let name = match &entry.name {
+            Some(name) if is_saved_as(name) || *name == self.draft.name => name.clone(),
+            Some(name) if !is_saved_as(&self.draft.name) => self.study.workspace.unused_name(name),
+            _ => self.draft.name.clone(),
+        };
+        self.change(Draft { name, structure, selection: entry.selection.clone() });
         Ok(format!("restored {}", self.board.label(place)))
     }
 
@@ -70,8 +88,8 @@ impl Session {
     pub(super) fn keep(&mut self) {
         let Some(stash) = &self.stash else { return };
         stash.keep(Kept {
-            name: self.name.clone(),
-            saved: self.saved.clone(),
+            name: self.draft.name.clone(),
+            saved: self.definition(&self.draft.name).unwrap_or_default(),
             unsaved: self.is_modified().then(|| ModelSpec::of(&self.draft.structure)),
             selection: self.draft.selection.clone(),
             board: self.board.clone(),
@@ -101,16 +119,12 @@ impl Session {
             return;
         }
         let place = self.board.place(&Entry::new(model.clone(), kept.selection.clone()));
-        let is_same_model = (!is_model_chosen || kept.name == self.name)
-            && self
-                .study
-                .workspace
-                .model(Some(&kept.name), &self.study.outputs)
-                .is_ok_and(|(_, now)| now == kept.saved);
+        let is_same_model = (!is_model_chosen || kept.name == self.draft.name)
+            && self.definition(&kept.name).unwrap_or_default() == kept.saved;
         match self.structure_of(&model) {
             Ok(structure) if is_same_model => {
-                (self.name, self.saved) = (kept.name, kept.saved);
-                self.history.record(std::mem::replace(&mut self.draft, Draft { structure, selection: kept.selection }));
+                let draft = Draft { name: kept.name, structure, selection: kept.selection };
+                self.history.record(std::mem::replace(&mut self.draft, draft));
                 self.study.select(self.draft.selection.clone());
                 self.tell("your unsaved edits are back; undo returns to the saved model");
             }

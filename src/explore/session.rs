@@ -16,6 +16,8 @@ use crate::workspace::{Cache, ModelSpec, Selection, Study};
 /// All that undo takes back.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Draft {
+    /// What saving calls it in the workspace.
+    pub name: String,
     /// It lists every one of the study's inputs, on or off, in the study's order.
     pub structure: Structure,
     pub selection: Selection,
@@ -50,7 +52,7 @@ impl Outcome {
             scores: outputs
                 .clone()
                 .map(|output| {
-                    held_out.map(|tallies| (tallies.score(output), tallies.interval(output))).unwrap_or_default()
+                    held_out.map(|tallies| (tallies.score(output), tallies.interval(output).ok())).unwrap_or_default()
                 })
                 .collect(),
             no_inputs: evaluation.no_inputs().map(|tallies| tallies.all_r2()).unwrap_or(vec![None; outputs.len()]),
@@ -75,8 +77,8 @@ pub struct Message {
 
 pub struct Session {
     pub study: Study,
-    /// The model's name in the workspace.
-    pub name: String,
+    /// Of the study, once all its songs are in.
+    pub data_digest: Option<String>,
     pub draft: Draft,
     /// The last result, which is stale while `fit` runs.
     pub outcome: Option<Arc<Outcome>>,
@@ -94,7 +96,6 @@ pub struct Session {
     pub message: Option<Message>,
     /// For work that the screen starts, such as writing a report.
     pub errand: Job,
-    pub(super) saved: ModelSpec,
     pub(super) bench: Option<Arc<Bench>>,
     pub(super) history: History<Draft>,
     pub(super) loading: Loading,
@@ -119,11 +120,10 @@ impl Session {
             Structure::new(Family::Lags, &[""; 0], study.outputs.len().max(1))
         };
         let mut session = Self {
-            draft: Draft { structure: widened(&structure, &study.inputs), selection: Selection::default() },
+            draft: Draft { name, structure: widened(&structure, &study.inputs), selection: Selection::default() },
             notices: study.notices(),
             study,
-            name,
-            saved,
+            data_digest: None,
             workers,
             outcome: None,
             failure: None,
@@ -185,10 +185,18 @@ impl Session {
 
     /// Takes up a structure as one edit.
     pub fn adopt(&mut self, structure: &Structure) {
-        self.change(Draft {
-            structure: widened(structure, &self.study.inputs),
-            selection: self.draft.selection.clone(),
-        });
+        self.adopt_as(self.draft.name.clone(), structure);
+    }
+
+    /// Turns to another model as one edit, so that undo brings back the name along with the structure.
+    pub(super) fn adopt_as(&mut self, name: String, structure: &Structure) {
+        let structure = widened(structure, &self.study.inputs);
+        self.change(Draft { name, structure, selection: self.draft.selection.clone() });
+    }
+
+    /// Takes up what a search or a scan chose under a new name, so that saving it replaces no model.
+    pub fn adopt_new(&mut self, stem: &str, structure: &Structure) {
+        self.adopt_as(self.study.workspace.unused_name(stem), structure);
     }
 
     pub fn select(&mut self, change: impl FnOnce(&mut Selection)) {
@@ -247,7 +255,8 @@ impl Session {
         let Some(outcome) = self.outcome.clone().filter(|_| self.songs_waiting() == 0) else { return };
         let place = self.board.place(&Entry::new(ModelSpec::of(&self.draft.structure), self.draft.selection.clone()));
         let entry = self.board.entry_mut(place);
-        (entry.parameters, entry.r2) = (outcome.evaluation.model.theta.len(), outcome.evaluation.held_out_r2());
+        entry.parameters = outcome.evaluation.model.theta.len();
+        entry.set_scores(outcome.evaluation.held_out_r2(), self.data_digest.as_ref());
         self.on_board = Some(place);
         self.keep();
         self.follow_outcome();
@@ -258,9 +267,9 @@ impl Session {
     pub fn worst_moment(&self, after: Option<usize>) -> Option<(usize, f64)> {
         let outcome = self.outcome.as_ref()?;
         let (data, curves) = (&outcome.evaluation.bench.data, &outcome.evaluation.held_out.as_ref().ok()?.curves);
-        let fit = |song: usize| outcome.song_r2.iter().filter_map(|scores| scores[song]).sum::<f64>();
+        let misfits = outcome.evaluation.held_out.as_ref().ok()?.tallies.song_misfits();
         let mut order: Vec<usize> = (0..data.songs.len()).collect();
-        order.sort_by(|&a, &b| fit(a).total_cmp(&fit(b)));
+        order.sort_by(|&a, &b| misfits[b].total_cmp(&misfits[a]));
         let rank = order.iter().position(|&song| self.study.song_index(&data.songs[song].name) == after);
         let index = order[rank.map_or(0, |rank| (rank + 1) % order.len())];
         let song = &data.songs[index];

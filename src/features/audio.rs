@@ -11,7 +11,7 @@ use super::onsets::OnsetFunctions;
 use super::spectrum::SpectrumRows;
 use super::stft::{FAST, Frame, LONG, SHORT, Stft};
 use super::tones::ToneRows;
-use super::{Clock, Family, Measured, Settings, Track, peaks, tempo};
+use super::{Clock, Family, Measured, Settings, catalogue, peaks, tempo};
 use crate::read::audio::SAMPLE_RATE;
 
 /// Measures one song. It holds the rows and a few numbers per frame, never the audio.
@@ -132,13 +132,15 @@ impl Analyser {
             results.push((Family::Spectrum, fast.spectrum.map(|rows| rows.finish(clock))));
             results.push((Family::Onsets, fast.onsets.map(|all| all.finish(&fast.flux, clock, self.preferred_bpm))));
         }
-        // What silence leaves undefined throughout is 0, so audio never lacks a feature.
-        let complete = |track: Track| Track {
-            rows: if track.rows.is_empty() { vec![0.0; clock.rows()] } else { track.rows },
-            whole: track.whole.or(Some(0.0)),
-        };
         for (family, tracks) in results {
-            tracks.into_iter().for_each(|tracks| measured.add(family, tracks.into_iter().map(complete).collect()));
+            tracks.into_iter().for_each(|tracks| measured.add(family, tracks));
+        }
+        // What silence leaves undefined throughout is 0, which is the least of most features. A tempo has no least.
+        for (name, track) in &mut measured.tracks {
+            if track.rows.is_empty() && catalogue::find(name).is_some_and(|feature| feature.unit != "BPM") {
+                track.rows = vec![0.0; clock.rows()];
+            }
+            track.whole = track.whole.or((!track.rows.is_empty()).then_some(0.0));
         }
         measured
     }

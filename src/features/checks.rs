@@ -293,6 +293,12 @@ fn silence_and_short_clips_give_finite_rows() {
     {
         let measured = measure(&samples, &families);
         for (name, track) in &measured.tracks {
+            if name == "tempo"
+                || name.starts_with("tempo_") && (samples[0] == 0.0 && samples[1] == 0.0 || track.rows.is_empty())
+            {
+                assert_eq!(*track, super::Track::default(), "{name} without a beat");
+                continue;
+            }
             assert!(
                 track.rows.len() == rows && track.rows.iter().chain(&track.whole).all(|value| value.is_finite()),
                 "{name}"

@@ -6,6 +6,7 @@ mod audio;
 pub mod catalogue;
 mod chords;
 mod dissonance;
+mod fingerprint;
 mod key;
 mod level;
 mod loudness;
@@ -22,6 +23,7 @@ mod stft;
 pub mod tempo;
 mod tonalness;
 mod tones;
+mod twins;
 mod vector;
 mod voices;
 
@@ -33,13 +35,15 @@ use serde::{Deserialize, Serialize};
 
 pub use audio::Analyser;
 pub use catalogue::{Family, Feature};
+pub use fingerprint::{AudioPrinter, Fingerprint};
 pub use level::LevelMeter;
 pub use midi::measure_score;
 pub use rows::Clock;
+pub use twins::twins;
 pub use voices::{PartLabel, VoiceLabels};
 
 /// Raised whenever a feature's values change, so that caches are renewed and older saved models are flagged.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The sound field in which the music is heard.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

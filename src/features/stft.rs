@@ -13,7 +13,7 @@ use crate::read::audio::SAMPLE_RATE;
 /// The intensity of 10 dB SPL, under which a frame is silent.
 pub const SILENCE: f32 = 10.0;
 
-/// One of the three shared transforms.
+/// The frames of one transform.
 #[derive(Debug, Clone, Copy)]
 pub struct Shape {
     pub size: usize,
@@ -28,6 +28,8 @@ pub const LONG: Shape = Shape { size: 4096, hop: 1024, window: 0.5 };
 pub const SHORT: Shape = Shape { size: 512, hop: 512, window: 0.54 };
 /// For onsets and timbre, 100 frames per second.
 pub const FAST: Shape = Shape { size: 2048, hop: 441, window: 0.5 };
+/// For fingerprints, on decimated samples.
+pub const COARSE: Shape = Shape { size: 512, hop: 128, window: 0.5 };
 
 impl Shape {
     pub const fn bins(self) -> usize {

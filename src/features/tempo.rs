@@ -48,7 +48,7 @@ fn from_intervals(beats: &[f64], intervals: &[f64], clock: Clock) -> Track {
 /// The beats in seconds, and any reason to doubt them.
 pub(super) fn track(flux: &[f32], preferred_bpm: f64) -> (Vec<f64>, Option<String>) {
     let onsets = pulse::pick_onsets(flux, LEAST_FLUX_ONSET);
-    let no_beat = || (Vec::new(), Some("no beat was found, so the tempo is 0".to_owned()));
+    let no_beat = || (Vec::new(), Some("no beat was found, so there is no tempo".to_owned()));
     let [first, _, .., _, last] = onsets[..] else { return no_beat() };
     let emphasised = pulse::emphasise(flux);
     let mut frames = place_beats(&emphasised, &local_periods(&emphasised, preferred_bpm));

@@ -57,9 +57,9 @@ impl Sitting {
         if workspace.manifest.songs.ratings.is_none() {
             workspace = set_ratings_pattern(&workspace, DEFAULT_PATTERN)?;
         }
-        let inventory = Inventory::with_ratings(&workspace)?;
+        let mut inventory = Inventory::with_ratings(&workspace)?;
         let axes = choose_axes(axes, &inventory.outputs, !workspace.manifest.outputs.is_empty())?;
-        let mut songs = inventory.into_songs();
+        let mut songs = inventory.take_songs();
         let values = songs
             .iter()
             .flat_map(|song| &song.panel.raters)

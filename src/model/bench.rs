@@ -3,11 +3,17 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::bounds::{Bounds, InputBounds, MARGIN, OutputBounds};
 use super::moments::KnownProducts;
 use super::{Centre, Column, Memo, Scaling, Structure, Transform, level};
 use crate::error::{Error, Result, unknown};
 use crate::series::linalg::sum_of;
+use crate::series::stats::Span;
 use crate::series::{Dataset, FoldSet, Folds, Recording};
+
+/// A new curve passes the most extreme of n others with a chance of 2/(n + 1), and then only for some of its rows.
+/// From this many curves on, that is too rare to matter to a 98% band.
+const CURVES_THAT_SHOW_THE_SCALE: usize = 50;
 
 /// One of the data set's inputs, as a model takes it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,6 +52,9 @@ pub(super) struct Size {
     pub mean: f64,
     /// Σ (x − mean)².
     pub squares: f64,
+    span: Span,
+    /// The widest range within one song.
+    swing: f64,
 }
 
 impl Size {
@@ -55,7 +64,8 @@ impl Size {
         }
         let mean = song.mean_of(column);
         let squares = song.segments.iter().map(|rows| sum_of(&column[rows.clone()], |x| (x - mean) * (x - mean))).sum();
-        Self { rows: song.rows_used() as f64, mean, squares }
+        let span = song.span_of(column);
+        Self { rows: song.rows_used() as f64, mean, squares, span, swing: span.width() }
     }
 
     fn join(self, other: Self) -> Self {
@@ -68,6 +78,8 @@ impl Size {
             rows,
             mean: self.mean + share * apart,
             squares: self.squares + other.squares + self.rows * share * apart * apart,
+            span: self.span.join(other.span),
+            swing: self.swing.max(other.swing),
         }
     }
 
@@ -124,17 +136,42 @@ impl Bench {
         self.size(Signal::Output(output), set).mean
     }
 
-    /// Σ y² about the mean of all songs.
-    pub(super) fn output_squares(&self, output: usize) -> f64 {
-        self.size(Signal::Output(output), self.folds.all()).squares
-    }
-
-    pub(super) fn scaling(&self, sources: &[Source], training: FoldSet) -> Scaling {
+    pub(super) fn scaling(&self, sources: &[Source], centre: Centre, training: FoldSet) -> Scaling {
         let sizes: Vec<Size> = sources.iter().map(|&source| self.input_size(source, training)).collect();
+        let outputs = 0..self.data.outputs.len();
+        let input_bounds = |size: &Size| InputBounds {
+            values: size.span.widened(MARGIN),
+            swing: size.swing,
+            impressions: Span::about(0.0, 1.0),
+        };
         Scaling {
             input_means: sizes.iter().map(|size| size.mean).collect(),
             input_sds: sizes.iter().map(|size| size.sd()).collect(),
-            output_means: (0..self.data.outputs.len()).map(|output| self.output_mean(output, training)).collect(),
+            output_means: outputs.clone().map(|output| self.output_mean(output, training)).collect(),
+            bounds: Some(Bounds {
+                inputs: sizes.iter().map(input_bounds).collect(),
+                outputs: outputs.map(|output| self.output_bounds(output, centre, training)).collect(),
+            }),
         }
+    }
+
+    /// The declared scale, unless this output is plainly on another; or else the range that the training songs'
+    /// raters used, which lies inside whatever their scale was.
+    fn output_bounds(&self, output: usize, centre: Centre, training: FoldSet) -> OutputBounds {
+        let consensus = self.size(Signal::Output(output), training);
+        let declared = self.data.scale.filter(|scale| scale.widened(MARGIN).contains(consensus.span));
+        let (mut used, mut curves) = (consensus.span, 0);
+        for song in self.songs(training) {
+            used = used.join(song.ranges_rated.get(output).copied().unwrap_or_default());
+            curves += song.raters.max(1);
+        }
+        let is_closed = declared.is_some() || curves >= CURVES_THAT_SHOW_THE_SCALE;
+        let scale = declared.unwrap_or(used);
+        let scale = match centre {
+            Centre::Global => scale,
+            Centre::Song if is_closed => Span::about(0.0, scale.width() / 2.0),
+            Centre::Song => Span::about(0.0, consensus.swing),
+        };
+        OutputBounds { scale, is_closed }
     }
 }

@@ -1,5 +1,7 @@
 //! Fits one structure to any set of folds.
 
+use rayon::prelude::*;
+
 use super::arx::Arx;
 use super::fitted::{Fitted, Form};
 use super::lags_estimator::LagsEstimator;
@@ -7,11 +9,11 @@ use super::pem::{self, Predictor, Solution};
 use super::polynomial::{Kind, Polynomial};
 use super::signals::Signals;
 use super::subspace::Subspace;
-use super::{Bench, Curves, Family, Ridge, Scaling, Source, Structure, uncertainty};
+use super::{Bench, Family, Ridge, Scaling, Source, Structure};
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};
 use crate::series::FoldSet;
-use crate::series::linalg::{Matrix, products};
+use crate::series::linalg::{Factor, Matrix};
 
 enum Method<'a> {
     Arx(Arx),
@@ -60,41 +62,41 @@ impl<'a> Estimator<'a> {
         Ok(self.solve(training)?.0)
     }
 
-    /// The model of all songs, with its uncertainty unless that has to come from [`Self::add_uncertainty_from_folds`].
+    /// The model of all songs, with the covariance P = [Σ ψ Λ⁻¹ ψᵀ]⁻¹ if its family has that formula.
+    /// [`Fitted::settle_uncertainty`] decides whether it holds.
     pub fn fit_all(&self) -> Result<Fitted> {
         let (mut model, solution) = self.solve(self.bench.folds.all())?;
-        if let (Some((solution, freedom)), Some(predictor)) = (solution, self.blank.form.predictor()) {
-            model.spread = uncertainty::from_curvature(&model, predictor, &solution, freedom, self.bench);
+        if let Some((solution, freedom)) = solution {
+            let factor = Factor::new(solution.curvature * freedom);
+            model.undetermined = (0..model.theta.len()).filter(|&i| factor.is_dependent(i)).collect();
+            model.spread = factor.inverse_roots();
         }
         Ok(model)
     }
 
-    /// The errors of `lags` are far from independent, so it takes its uncertainty from the folds' models
-    /// and its noise from their simulations; with one song, the noise of its own.
-    pub fn add_uncertainty_from_folds(&self, model: &mut Fitted, folds: &[Fitted], simulations: &[Curves]) {
-        if model.structure.family != Family::Lags {
-            return;
-        }
-        model.spread = uncertainty::from_folds(folds);
-        let songs = || self.bench.data.songs.iter().zip(simulations);
-        let errors = |o: usize| {
-            songs()
-                .flat_map(|(song, curves)| song.used().map(move |row| song.outputs[o][row] - curves[o][row]))
-                .collect()
+    /// The coefficients of the models without each fold. Those of `lags` are fitted again with the ridges of `model`,
+    /// since a change of ridge moves every coefficient by far more than its standard error.
+    pub fn jackknife_fits(&self, model: &Fitted, fold_models: &[Fitted]) -> Result<Vec<Vec<f64>>> {
+        let fit = |(fold, known): (usize, &Fitted)| match &self.method {
+            Method::Lags(estimator) => {
+                let training = self.bench.folds.all().without(FoldSet::only(fold));
+                let scaling = self.bench.scaling(&self.sources, model.structure.centre, training);
+                Ok(estimator.estimate(training, &scaling, Some(&model.ridges), self.cancel)?.theta)
+            }
+            _ => Ok(known.theta.clone()),
         };
-        let errors: Vec<Vec<f64>> = (0..model.structure.outputs()).map(errors).collect();
-        model.noise = products(&errors) / errors[0].len().max(1) as f64;
+        fold_models.par_iter().enumerate().map(fit).collect()
     }
 
     fn solve(&self, training: FoldSet) -> Result<(Fitted, Option<(Solution, f64)>)> {
         self.cancel.check()?;
         let freedom = check_rows(&self.blank, self.bench, training)?;
-        let mut model = Fitted { scaling: self.bench.scaling(&self.sources, training), ..self.blank.clone() };
+        let scaling = self.bench.scaling(&self.sources, self.blank.structure.centre, training);
+        let mut model = Fitted { scaling, ..self.blank.clone() };
         let solution = match &self.method {
             Method::Lags(estimator) => {
-                let estimate = estimator.estimate(training, &model.scaling, self.cancel)?;
-                (model.theta, model.scaling.output_means, model.ridges) =
-                    (estimate.theta, estimate.intercepts, estimate.ridges);
+                let estimate = estimator.estimate(training, &model.scaling, None, self.cancel)?;
+                (model.theta, model.scaling, model.ridges) = (estimate.theta, estimate.scaling, estimate.ridges);
                 return Ok((model, None));
             }
             Method::Arx(arx) => arx.solve(self.bench, training, self.cancel)?,

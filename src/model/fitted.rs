@@ -8,10 +8,11 @@ use super::polynomial::Polynomial;
 use super::signals::Signals;
 use super::state_space::StateSpace;
 use super::system::eigenvalues;
-use super::{Family, Input, Scaling, Source, Structure, System};
+use super::{Centre, Family, Input, Scaling, Source, Structure, System, Withheld};
 use crate::error::Result;
 use crate::series::Recording;
 use crate::series::linalg::Matrix;
+use crate::series::stats::mean;
 
 /// A column of values per output.
 pub type Curves = Vec<Vec<f64>>;
@@ -71,6 +72,11 @@ pub struct Fitted {
     pub noise: Matrix,
     /// Vectors whose outer products add up to the covariance of `theta`; none if it was not estimated.
     pub spread: Vec<Vec<f64>>,
+    pub withheld: Option<Withheld>,
+    /// The coefficients whose terms are constant, or repeat others.
+    pub undetermined: Vec<usize>,
+    /// By output: half the width of the band that holds 98% of a new song's ratings.
+    pub held_out_band: Option<Vec<f64>>,
     pub converged: bool,
     /// For `lags`, by output: the ridge of the changes and that of the level.
     pub ridges: Vec<[f64; 2]>,
@@ -91,6 +97,9 @@ impl Fitted {
             scaling,
             theta,
             spread: Vec::new(),
+            withheld: None,
+            undetermined: Vec::new(),
+            held_out_band: None,
             converged: true,
             ridges: Vec::new(),
         })
@@ -111,8 +120,12 @@ impl Fitted {
         self.form.predictor().map_or(0, Predictor::skip)
     }
 
+    pub(super) fn music<'a>(&self, song: &'a Recording) -> Signals<'a> {
+        Signals::of_music(song, &self.sources, &self.structure, &self.scaling, self.rate)
+    }
+
     pub(super) fn signals<'a>(&self, song: &'a Recording) -> Signals<'a> {
-        Signals::new(song, &self.sources, &self.structure, &self.scaling, self.rate)
+        self.music(song).with_ratings(&self.structure)
     }
 
     /// The song's values of one of the model's inputs, after its transform; empty if the song lacks it.
@@ -133,18 +146,39 @@ impl Fitted {
         curves
     }
 
-    /// The blind simulation, from the song's inputs alone. Under song centring it is drawn about the song's
-    /// mean rating, or about 0 if it has none.
-    pub fn simulate(&self, song: &Recording) -> Curves {
-        self.run(&self.theta, &self.signals(song))
+    /// The outputs from the music alone, inside the scale. Under song centring they are changes about 0.
+    pub fn predict(&self, song: &Recording) -> Curves {
+        let mut curves = self.run(&self.theta, &self.music(song));
+        for (curve, bounds) in curves.iter_mut().zip(self.scaling.bounds.iter().flat_map(|all| &all.outputs)) {
+            curve.iter_mut().for_each(|value| *value = bounds.scale.clamp(*value));
+        }
+        curves
     }
 
-    /// The simulation with every input at its mean, and what each input adds to that.
+    /// The prediction as it is scored.
+    pub fn simulate(&self, song: &Recording) -> Curves {
+        self.placed(self.predict(song), song)
+    }
+
+    /// Under song centring, a rated song's mean is given. It is the mean of the rated rows, whereas the changes are
+    /// about the mean of all the music, so the difference between those two is allowed for.
+    fn placed(&self, mut curves: Curves, song: &Recording) -> Curves {
+        if self.structure.centre == Centre::Song && song.rows_used() > 0 {
+            for (curve, ratings) in curves.iter_mut().zip(&song.outputs) {
+                let shift = song.mean_of(ratings) - (song.mean_of(curve) - mean(curve));
+                curve.iter_mut().for_each(|value| *value += shift);
+            }
+        }
+        curves
+    }
+
+    /// The simulation with every input at its mean, and what each input adds to that, before the scale is applied.
     pub fn contributions(&self, song: &Recording) -> (Curves, Vec<Curves>) {
         let with_only = |kept: Option<usize>| {
             let sources: Vec<_> =
                 self.sources.iter().enumerate().map(|(input, source)| source.filter(|_| Some(input) == kept)).collect();
-            self.run(&self.theta, &Signals::new(song, &sources, &self.structure, &self.scaling, self.rate))
+            let signals = Signals::of_music(song, &sources, &self.structure, &self.scaling, self.rate);
+            self.placed(self.run(&self.theta, &signals), song)
         };
         let base = with_only(None);
         let added = |input| {
@@ -157,18 +191,18 @@ impl Fitted {
 
     /// The one-step errors for every row of the song, with NaN where there is none.
     pub fn residuals(&self, song: &Recording) -> Curves {
-        let (signals, outputs) = (self.signals(song), self.structure.outputs());
+        let outputs = self.structure.outputs();
         let mut residuals = vec![vec![f64::NAN; song.rows]; outputs];
         let predicted = || song.segments_after(self.skip()).flatten();
         match self.form.predictor() {
             Some(predictor) => {
                 let mut rows = Rows::new(outputs, 0);
-                predictor.predict(&self.theta, &signals, &mut rows);
+                predictor.predict(&self.theta, &self.signals(song), &mut rows);
                 (0..outputs)
                     .for_each(|o| predicted().zip(&rows.errors[o]).for_each(|(row, &error)| residuals[o][row] = error));
             }
             None => {
-                let simulated = self.run(&self.theta, &signals);
+                let simulated = self.simulate(song);
                 (0..outputs).for_each(|o| {
                     predicted().for_each(|row| residuals[o][row] = song.outputs[o][row] - simulated[o][row])
                 });

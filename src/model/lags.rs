@@ -36,6 +36,14 @@ pub(super) fn add_decay(target: &mut [f64], gain: f64, tau: f64, song: &Recordin
     }
 }
 
+/// Σ exp(−t/τ)² over the rows that are not used.
+pub(super) fn unrated_squares(tau: f64, song: &Recording, rate: f64) -> f64 {
+    let from = |row: usize| (-2.0 * song.time(row + 1, rate) / tau).exp() / -(-2.0 / (tau * rate)).exp_m1();
+    let starts = [0].into_iter().chain(song.segments.iter().map(|segment| segment.end));
+    let ends = song.segments.iter().map(|segment| segment.start).chain([song.rows]);
+    starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| from(start) - from(end)).sum()
+}
+
 /// A time constant is an index into the structure's `taus`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {

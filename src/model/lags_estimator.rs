@@ -4,19 +4,23 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::lags::{Kind, Lags};
-use super::level::{self, Regression, Summary, best_step, ridge_at};
+use super::bounds::MARGIN;
+use super::lags::{Kind, Lags, unrated_squares};
+use super::level::{Regression, Summary, best_step, ridge_at};
 use super::moments::Products;
 use super::{Bench, Centre, Column, Memo, Moments, Ridge, Scaling, Source, Structure};
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::series::FoldSet;
 use crate::series::linalg::{Factor, add_scaled};
-use crate::series::stats::{Paired, finite, mean};
+use crate::series::stats::{Paired, Span, finite, mean};
+use crate::series::{FoldSet, Recording};
 
 /// To choose the ridge, folds are joined into this many blocks and each block inside the training set is held out
 /// in turn. Different training sets then ask for the same few fits.
 const BLOCKS: usize = 5;
+/// To a start term, an unrated row counts as this share of a row at which the term is 0. That keeps its size where
+/// nobody rated within 1/(2√0.1) = 1.6 times what it explains where they did.
+const UNRATED_WEIGHT: f64 = 0.1;
 
 pub(super) struct LagsEstimator<'a> {
     bench: &'a Bench,
@@ -32,6 +36,8 @@ pub(super) struct LagsEstimator<'a> {
     moments: Moments,
     /// By column and song: the mean over the music, and over the rows used.
     column_means: Vec<Arc<Vec<[f64; 2]>>>,
+    /// By column and fold: a start term's sum of squares over the unrated rows.
+    unrated: Vec<Vec<f64>>,
     sums: Memo<FoldSet, Arc<(Products, Vec<f64>)>>,
     /// By training set, ridge and first output of a kind.
     solutions: Memo<(FoldSet, u64, usize), Arc<Weights>>,
@@ -42,8 +48,8 @@ type Weights = Vec<Vec<f64>>;
 
 pub(super) struct Estimate {
     pub theta: Vec<f64>,
-    /// Each output's level at the training means.
-    pub intercepts: Vec<f64>,
+    /// With each output's level at the training means, and the range of the impressions.
+    pub scaling: Scaling,
     /// By output: the ridge of the changes, and that of the level.
     pub ridges: Vec<[f64; 2]>,
 }
@@ -72,14 +78,23 @@ impl<'a> LagsEstimator<'a> {
             own.iter().map(|list| (list.clone(), own.iter().position(|other| other == list).unwrap_or(0))).collect();
         let columns: Vec<Column> = columns.into_iter().collect();
         let means = |&column: &Column| {
-            let of_song = |song: &Arc<crate::series::Recording>| {
+            let of_song = |song: &Arc<Recording>| {
                 let mut values = vec![0.0; song.rows];
                 column.write(&mut values, song, bench.data.rate, None);
                 [mean(&values[..song.music_rows]), song.mean_of(&values)]
             };
             bench.column_means.get(column, || Arc::new(bench.data.songs.iter().map(of_song).collect()))
         };
+        let unrated = |column: &Column| {
+            let Column::Decay { tau, level_of } = *column else { return Vec::new() };
+            let of_song = |song: &Recording| {
+                let level = level_of.map_or(1.0, |output| song.mean_of(&song.outputs[output]));
+                level * level * unrated_squares(f64::from_bits(tau), song, bench.data.rate)
+            };
+            (0..bench.folds.count()).map(|fold| bench.songs(FoldSet::only(fold)).map(of_song).sum()).collect()
+        };
         Ok(Self {
+            unrated: columns.iter().map(unrated).collect(),
             moments: Moments::new(bench, &columns, Centre::Song, 0, cancel)?,
             column_means: columns.iter().filter(|_| structure.centre == Centre::Global).map(means).collect(),
             ridges: [structure.ridge, structure.level_ridge],
@@ -117,9 +132,13 @@ impl<'a> LagsEstimator<'a> {
             let songs = self.bench.folds.songs(training).count() as f64;
             let mut normal = products.upper(regressors);
             for (i, &column) in regressors.iter().enumerate() {
-                // Each song shows the start once, so its coefficients are shrunk only while songs are few.
-                let is_start = matches!(self.columns[column], Column::Decay { .. });
-                normal[(i, i)] += if is_start { normal[(i, i)] / (songs * songs) } else { ridge * penalties[column] };
+                normal[(i, i)] += if matches!(self.columns[column], Column::Decay { .. }) {
+                    // Each song shows the start once, so its coefficients are shrunk while songs are few.
+                    let unrated: f64 = training.iter().map(|fold| self.unrated[column][fold]).sum();
+                    normal[(i, i)] / (songs * songs) + UNRATED_WEIGHT * unrated
+                } else {
+                    ridge * penalties[column]
+                };
             }
             let factor = Factor::new(normal);
             let of_output = |output: usize| {
@@ -160,16 +179,27 @@ impl<'a> LagsEstimator<'a> {
         best * (inside.count() * (blocks.len() - 1)) as f64 / (blocks.len() * training.count()) as f64
     }
 
-    pub fn estimate(&self, training: FoldSet, scaling: &Scaling, cancel: &Cancel) -> Result<Estimate> {
-        let mut estimate = Estimate { theta: Vec::new(), intercepts: scaling.output_means.clone(), ridges: Vec::new() };
+    /// `given` ridges, by output, take the place of the structure's.
+    pub fn estimate(
+        &self,
+        training: FoldSet,
+        scaling: &Scaling,
+        given: Option<&[[f64; 2]]>,
+        cancel: &Cancel,
+    ) -> Result<Estimate> {
+        let mut estimate = Estimate { theta: Vec::new(), scaling: scaling.clone(), ridges: Vec::new() };
         let summaries = self.summaries(training, scaling);
+        let songs: Vec<usize> = self.bench.folds.songs(training).collect();
+        for (bounds, summaries) in estimate.scaling.bounds.iter_mut().flat_map(|all| &mut all.inputs).zip(&summaries) {
+            let impressions: Vec<f64> = songs.iter().map(|&song| summaries[song].impression).collect();
+            // 0 stands for a song that lacks the input.
+            bounds.impressions = Span::of(&impressions).widened(MARGIN).join(Span::about(0.0, 0.0));
+        }
         let regressions: Memo<Vec<usize>, Arc<Regression>> = Memo::default();
         for output in 0..self.form.outputs {
-            let ridge = if let Ridge::Fixed(weight) = self.ridges[0] {
-                weight
-            } else {
-                self.choose_ridge(training, output, cancel)
-            };
+            let ridges = given.map_or(self.ridges, |given| given[output].map(Ridge::Fixed));
+            let ridge =
+                if let Ridge::Fixed(weight) = ridges[0] { weight } else { self.choose_ridge(training, output, cancel) };
             cancel.check()?;
             let weights = self.changes(training, ridge, output);
             let own = || self.form.coefficients.iter().zip(&self.column_of).filter(|((to, _), _)| *to == output);
@@ -183,7 +213,6 @@ impl<'a> LagsEstimator<'a> {
             }
 
             // A level is the mean over the whole music, so the changes account for any part that was not rated.
-            let songs: Vec<usize> = self.bench.folds.songs(training).collect();
             let mut levels: Vec<f64> =
                 self.bench.songs(training).map(|song| song.mean_of(&song.outputs[output])).collect();
             let mut settled = vec![0.0; songs.len()];
@@ -204,9 +233,9 @@ impl<'a> LagsEstimator<'a> {
             let impressions = |&input: &usize| songs.iter().map(|&song| summaries[input][song].impression).collect();
             let regression =
                 regressions.get(inputs.clone(), || Arc::new(Regression::new(inputs.iter().map(impressions).collect())));
-            let (intercept, weights, level_ridge) = regression.solve(&levels, self.ridges[1]);
+            let (intercept, weights, level_ridge) = regression.solve(&levels, ridges[1]);
             estimate.theta.extend([carry].into_iter().chain(weights));
-            estimate.intercepts[output] = intercept;
+            estimate.scaling.output_means[output] = intercept;
             estimate.ridges.push([ridge, level_ridge]);
         }
         Ok(estimate)
@@ -217,14 +246,7 @@ impl<'a> LagsEstimator<'a> {
         let data = &self.bench.data;
         self.bench.summaries.bound(10_000_000 / data.songs.len());
         let of_input = |(input, &source): (usize, &Source)| {
-            let summary = |song: &Arc<_>| {
-                level::Summary::of(
-                    &source.of(song, data.rate),
-                    song,
-                    scaling.input_means[input],
-                    scaling.input_sds[input],
-                )
-            };
+            let summary = |song: &Arc<_>| Summary::of(&source.of(song, data.rate), song, scaling, input);
             self.bench.summaries.get((source, training), || Arc::new(data.songs.iter().map(summary).collect()))
         };
         self.sources.iter().enumerate().filter(|_| !self.column_means.is_empty()).map(of_input).collect()

@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use super::{Memo, Ridge};
+use super::{Memo, Ridge, Scaling};
 use crate::series::Recording;
 use crate::series::linalg::{self, Factor, Matrix, dot};
 use crate::series::stats::mean;
@@ -24,14 +24,20 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn of(values: &[f64], song: &Recording, training_mean: f64, training_sd: f64) -> Self {
-        if values.is_empty() || training_sd == 0.0 {
+    /// `values` are those of the model's input number `input`.
+    pub fn of(values: &[f64], song: &Recording, scaling: &Scaling, input: usize) -> Self {
+        let (centre, sd) = (scaling.input_means[input], scaling.input_sds[input]);
+        if values.is_empty() || sd == 0.0 {
             return Self::default();
         }
         let values = &values[..song.music_rows];
+        let impression = impression(values, centre, STEEPNESS / sd);
+        let Some(bounds) = scaling.bounds.as_ref().map(|bounds| &bounds.inputs[input]) else {
+            return Self { offset: mean(values) - centre, impression };
+        };
         Self {
-            offset: mean(values) - training_mean,
-            impression: impression(values, training_mean, STEEPNESS / training_sd),
+            offset: bounds.values.clamp(mean(&bounds.limit_swing(values))) - centre,
+            impression: bounds.impressions.clamp(impression),
         }
     }
 }

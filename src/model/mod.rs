@@ -1,7 +1,9 @@
 //! Dynamic models of outputs given inputs: their structures, estimators and simulation. It knows series, not music.
 
 mod arx;
+mod band;
 mod bench;
+mod bounds;
 mod edit;
 mod estimator;
 mod fitted;
@@ -20,6 +22,7 @@ mod system;
 mod uncertainty;
 
 pub use bench::{Bench, Source};
+pub use bounds::Bounds;
 pub use edit::{Edit, Setting};
 pub use estimator::Estimator;
 pub use fitted::{Curves, Fitted, Term};
@@ -29,3 +32,4 @@ pub use signals::{Scaling, Transform};
 pub use structure::{Centre, Family, Input, Link, Ridge, Structure};
 pub use subspace::singular_values;
 pub use system::System;
+pub use uncertainty::Withheld;

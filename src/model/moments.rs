@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rayon::prelude::*;
 
+use super::bounds::limit_unrated;
 use super::signals::subtract;
 use super::{Bench, Centre, Source, lags};
 use crate::cancel::Cancel;
@@ -67,7 +68,7 @@ impl Column {
             }
             Self::Presence(input) => target.fill(f64::from(input.is_none_or(|input| !song.inputs[input].is_empty()))),
             Self::Lagged { source, delay, tau } => {
-                let values = source.of(song, rate);
+                let values = limit_unrated(source.of(song, rate), song);
                 let (before, after) = target.split_at_mut(delay.min(song.rows));
                 before.fill(0.0);
                 subtract(after, &values, mean(&values[..song.music_rows]));

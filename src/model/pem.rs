@@ -204,8 +204,9 @@ mod tests {
         outputs[0][30..34].fill(f64::NAN);
         let song = Recording::new("song", 70, vec![noise(70), noise(70)], outputs);
         let sources = [0, 1].map(|input| Some(Source { input, transform: Transform::None }));
-        let scaling = Scaling { input_means: vec![0.0; 2], input_sds: vec![1.0; 2], output_means: vec![0.0; 2] };
-        let signals = Signals::new(&song, &sources, structure, &scaling, 1.0);
+        let scaling =
+            Scaling { input_means: vec![0.0; 2], input_sds: vec![1.0; 2], output_means: vec![0.0; 2], bounds: None };
+        let signals = Signals::of_music(&song, &sources, structure, &scaling, 1.0).with_ratings(structure);
         let theta: Vec<f64> = noise(structure.parameters()).iter().map(|value| 0.15 * value).collect();
         let columns = predictor.sensitivities();
         let predict = |theta: &[f64]| {

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Centre, Family, Source, Structure, level};
+use super::{Bounds, Centre, Family, Source, Structure, level};
 use crate::series::Recording;
-use crate::series::stats::mean;
+use crate::series::stats::{Span, mean};
 
 const SMOOTHING_SECONDS: f64 = 5.0;
 
@@ -54,14 +54,20 @@ pub struct Scaling {
     pub input_means: Vec<f64>,
     pub input_sds: Vec<f64>,
     pub output_means: Vec<f64>,
+    /// None in a model file of format 1.
+    pub bounds: Option<Bounds>,
 }
 
-/// Subtracts `centre` into `target`. What is left of a constant is rounding, which must not pass for a signal.
+/// What is left of a constant is rounding, which must not pass for a signal.
+fn deviation(value: f64, centre: f64) -> f64 {
+    let deviation = value - centre;
+    if deviation.abs() <= 1e-13 * centre.abs() { 0.0 } else { deviation }
+}
+
+/// Writes the deviations of `values` from `centre` into `target`.
 pub(super) fn subtract(target: &mut [f64], values: &[f64], centre: f64) {
-    let rounding = 1e-13 * centre.abs();
-    for (target, value) in target.iter_mut().zip(values) {
-        let deviation = value - centre;
-        *target = if deviation.abs() <= rounding { 0.0 } else { deviation };
+    for (target, &value) in target.iter_mut().zip(values) {
+        *target = deviation(value, centre);
     }
 }
 
@@ -77,46 +83,67 @@ pub(super) struct Signals<'a> {
 }
 
 impl<'a> Signals<'a> {
-    /// An input without a source, or one that the song lacks, stays at its mean.
-    pub fn new(
+    /// The music alone, within the model's bounds. An input without a source, or one that the song lacks, stays at
+    /// its mean.
+    pub fn of_music(
         song: &'a Recording,
         sources: &[Option<Source>],
         structure: &Structure,
         scaling: &Scaling,
         rate: f64,
     ) -> Self {
-        let rows = song.rows;
+        let is_lags = structure.family == Family::Lags;
         let mut signals = Self {
             song,
             rate,
-            inputs: vec![0.0; sources.len() * rows],
-            outputs: vec![f64::NAN; structure.outputs() * rows],
+            inputs: vec![0.0; sources.len() * song.rows],
+            outputs: Vec::new(),
             offsets: scaling.output_means.clone(),
             summaries: Vec::new(),
         };
-        for (i, source) in sources.iter().enumerate() {
-            let values = source.map_or(Cow::Borrowed(&[][..]), |source| source.of(song, rate));
-            let centre = match (structure.family, structure.centre) {
-                (Family::Lags, _) => {
-                    let summary = level::Summary::of(&values, song, scaling.input_means[i], scaling.input_sds[i]);
-                    signals.summaries.push(summary);
-                    mean(&values[..song.music_rows.min(values.len())])
-                }
-                (_, Centre::Song) if !values.is_empty() => song.mean_of(&values),
-                _ => scaling.input_means[i],
-            };
-            subtract(&mut signals.inputs[i * rows..][..rows], &values, centre);
-        }
         if structure.centre == Centre::Song {
             signals.offsets.fill(0.0);
         }
-        for (o, ratings) in song.outputs.iter().enumerate().filter(|_| !song.segments.is_empty()) {
-            if structure.centre == Centre::Song {
-                signals.offsets[o] = song.mean_of(ratings);
+        for (i, source) in sources.iter().enumerate() {
+            let values = source.map(|source| source.of(song, rate)).unwrap_or_default();
+            let bounds = scaling.bounds.as_ref().map(|bounds| &bounds.inputs[i]);
+            let target = &mut signals.inputs[i * song.rows..][..song.rows];
+            if is_lags {
+                signals.summaries.push(level::Summary::of(&values, song, scaling, i));
             }
-            subtract(&mut signals.outputs[o * rows..][..rows], ratings, signals.offsets[o]);
+            if is_lags || structure.centre == Centre::Song {
+                let values = bounds.map_or(Cow::Borrowed(&*values), |bounds| bounds.limit_swing(&values));
+                subtract(target, &values, mean(&values[..song.music_rows.min(values.len())]));
+            } else {
+                let centre = scaling.input_means[i];
+                subtract(target, &values, centre);
+                if let Some(bounds) = bounds {
+                    let allowed = Span { low: bounds.values.low - centre, high: bounds.values.high - centre };
+                    target.iter_mut().for_each(|value| *value = allowed.clamp(*value));
+                }
+            }
         }
         signals
+    }
+
+    /// For estimation and residuals. Under song centring, inputs and ratings are centred on the same rows.
+    pub fn with_ratings(mut self, structure: &Structure) -> Self {
+        let (song, rows) = (self.song, self.song.rows);
+        self.outputs = vec![f64::NAN; structure.outputs() * rows];
+        if song.segments.is_empty() {
+            return self;
+        }
+        if structure.centre == Centre::Song {
+            self.offsets = song.outputs.iter().map(|ratings| song.mean_of(ratings)).collect();
+            for input in self.inputs.chunks_mut(rows).filter(|_| song.rows_used() != song.music_rows) {
+                let centre = song.mean_of(input);
+                input.iter_mut().for_each(|value| *value = deviation(*value, centre));
+            }
+        }
+        for (o, ratings) in song.outputs.iter().enumerate() {
+            subtract(&mut self.outputs[o * rows..][..rows], ratings, self.offsets[o]);
+        }
+        self
     }
 
     /// All inputs at rest except one, which is 1 throughout.

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Panel;
+use super::alpha::Alpha;
 use crate::series::stats::{Paired, extent, finite, mean_of_known, median, variance};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Agreement {
     pub raters: usize,
-    /// Cronbach's α, for a consensus of as many raters as a row has on average.
+    /// Cronbach's α, for the mean of the raters that each row has.
     pub alpha: Option<f64>,
     pub mean_r: Option<f64>,
     /// The standard deviation among raters, averaged over rows.
@@ -27,32 +28,23 @@ pub struct WithoutRater {
     pub mean_r: Option<f64>,
 }
 
-/// Sums from which α and the mean r follow, and from which one rater's share can be taken.
+/// Any two rows correlate perfectly.
+const MIN_SHARED_ROWS: f64 = 3.0;
+
 #[derive(Debug, Clone, Copy, Default)]
-struct Totals {
-    ratings: f64,
-    variance: (f64, f64),
-    covariance: (f64, f64),
-    r: (f64, f64),
+struct Correlations {
+    sum: f64,
+    pairs: usize,
 }
 
-impl Totals {
-    fn add(&mut self, other: &Self, sign: f64) {
-        self.ratings += sign * other.ratings;
-        for (total, part) in
-            [(&mut self.variance, other.variance), (&mut self.covariance, other.covariance), (&mut self.r, other.r)]
-        {
-            *total = (total.0 + sign * part.0, total.1 + sign * part.1);
-        }
+impl Correlations {
+    fn add(&mut self, r: f64) {
+        self.sum += r;
+        self.pairs += 1;
     }
 
-    fn alpha(&self, rows: f64) -> Option<f64> {
-        let (raters, covariance) = (self.ratings / rows, self.covariance.0 / self.covariance.1);
-        finite(raters * covariance / (self.variance.0 / self.variance.1 + (raters - 1.0) * covariance))
-    }
-
-    fn mean_r(&self) -> Option<f64> {
-        finite(self.r.0 / self.r.1)
+    fn mean(self) -> Option<f64> {
+        finite(self.sum / self.pairs as f64)
     }
 }
 
@@ -70,38 +62,32 @@ fn agreement(panels: &[&Panel], output: usize) -> Agreement {
     let mut pairs: BTreeMap<(&str, &str), Paired> = BTreeMap::new();
     for panel in panels {
         for a in &panel.raters {
-            for b in panel.raters.iter().filter(|b| a.name <= b.name) {
+            for b in panel.raters.iter().filter(|b| a.name < b.name) {
                 let song = Paired::of_slices(&a.curves[output].values, &b.curves[output].values);
                 pairs.entry((&a.name, &b.name)).or_default().join(&song);
             }
         }
     }
-    let mut all = Totals::default();
-    let mut shares: BTreeMap<&str, Totals> = BTreeMap::new();
-    for (&(a, b), sums) in pairs.iter().filter(|(_, sums)| sums.count > 0.0) {
-        let covariance = if sums.count >= 3.0 { (sums.xy / (sums.count - 1.0), 1.0) } else { (0.0, 0.0) };
-        let r = sums.r().filter(|_| sums.count >= 3.0).map_or((0.0, 0.0), |r| (r, 1.0));
-        let share = if a == b {
-            Totals { ratings: sums.count, variance: covariance, ..Totals::default() }
-        } else {
-            shares.entry(b).or_default().add(&Totals { covariance, r, ..Totals::default() }, 1.0);
-            Totals { covariance, r, ..Totals::default() }
-        };
-        shares.entry(a).or_default().add(&share, 1.0);
-        all.add(&share, 1.0);
+    let mut all = Correlations::default();
+    let mut by_rater: BTreeMap<&str, Correlations> = BTreeMap::new();
+    for (&(a, b), sums) in pairs.iter().filter(|(_, sums)| sums.count >= MIN_SHARED_ROWS) {
+        let Some(r) = sums.r() else { continue };
+        all.add(r);
+        by_rater.entry(a).or_default().add(r);
+        by_rater.entry(b).or_default().add(r);
     }
-    let rows = panels.iter().flat_map(|panel| panel.per_row(output, |values| f64::from(!values.is_empty()))).sum();
-    let without = |(rater, share): (&&str, &Totals)| {
-        let mut rest = all;
-        rest.add(share, -1.0);
-        WithoutRater { rater: (*rater).to_owned(), r: share.mean_r(), alpha: rest.alpha(rows), mean_r: rest.mean_r() }
+    let alpha = Alpha::of(panels, output);
+    let without = |(rater, alpha): (&str, Option<f64>)| {
+        let own = by_rater.get(rater).copied().unwrap_or_default();
+        let rest = Correlations { sum: all.sum - own.sum, pairs: all.pairs - own.pairs };
+        WithoutRater { rater: rater.to_owned(), r: own.mean(), alpha, mean_r: rest.mean() }
     };
     Agreement {
-        raters: shares.len(),
-        alpha: all.alpha(rows),
-        mean_r: all.mean_r(),
+        raters: alpha.without_rater.len(),
+        alpha: alpha.all,
+        mean_r: all.mean(),
         sd: mean_deviation(panels, output),
-        without_rater: shares.iter().map(without).collect(),
+        without_rater: alpha.without_rater.into_iter().map(without).collect(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Listeners' curves: cleaning, consensus and agreement.
 
 mod agreement;
+mod alpha;
 mod ceiling;
 mod outliers;
 
@@ -11,7 +12,7 @@ pub use ceiling::{Ceiling, ceilings};
 pub use outliers::{Removed, remove_outliers};
 
 use crate::series::grid::Curve;
-use crate::series::stats::{mean, mean_of_known, median};
+use crate::series::stats::{Span, mean, mean_of_known, median};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,6 +63,11 @@ impl Panel {
             summarise(&mut values)
         };
         (0..self.rows()).map(row).collect()
+    }
+
+    /// The range that the raters used.
+    pub fn span(&self, output: usize) -> Span {
+        self.raters.iter().map(|rater| Span::of(&rater.curves[output].values)).fold(Span::default(), Span::join)
     }
 
     pub fn consensus(&self, output: usize, rule: Consensus) -> Vec<f64> {

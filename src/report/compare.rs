@@ -73,7 +73,7 @@ pub fn comparison(entries: &[Entry], outputs: &[String], song: Option<&str>) -> 
         format!("Fitted to the other songs, and validated on {song}.")
     }));
     document.text(
-        "R² is of the blind simulation. * marks the thesis's way, with the start fitted to the song's own ratings.",
+        "R² is of the blind simulation. * marks scores with the start fitted to the song's own ratings, which are not blind.",
     );
     document.text(if song.is_some() {
         "The band is the widest 98% interval of the simulation."

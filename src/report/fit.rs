@@ -45,7 +45,7 @@ impl Headline<'_> {
     pub fn json(&self, outputs: &[String]) -> Value {
         by_output(
             outputs,
-            |output| json!({ "interval": self.tallies.and_then(|tallies| tallies.interval(output)), "no_inputs": self.baseline(output), "ceiling": self.ceiling(output) }),
+            |output| json!({ "interval": self.tallies.and_then(|tallies| tallies.interval(output).ok()), "no_inputs": self.baseline(output), "ceiling": self.ceiling(output) }),
         )
     }
 
@@ -54,7 +54,7 @@ impl Headline<'_> {
         let row = |(output, name): (usize, &String)| {
             let Score { r2, r2_within, rmse, r, ccc } = tallies.score(output);
             let context = [
-                words::interval(tallies.interval(output), 3),
+                words::interval(tallies.interval(output).ok(), 3),
                 score(self.baseline(output)),
                 score(self.ceiling(output)),
             ];
@@ -67,6 +67,11 @@ impl Headline<'_> {
         };
         let header = ["output", "R²", "95% over songs", "no inputs", "ceiling", "R² within", "RMSE", "r", "CCC"];
         document.table(Table::new(1, header, outputs.iter().enumerate().map(row)));
+        if let Some(reason) =
+            (0..outputs.len()).find_map(|output| tallies.r2(output).and(tallies.interval(output).err()))
+        {
+            document.text(format!("Where there is no interval, {reason}."));
+        }
         if (0..outputs.len()).any(|output| self.ceiling(output).is_none()) {
             document.text("A ceiling needs at least two raters of a song.");
         }
@@ -183,6 +188,7 @@ impl Fit<'_> {
                 "stable": model.is_stable(),
                 "converged": model.converged,
                 "significant_share": model.significant_share(),
+                "no_standard_errors": model.withheld.map(|reason| reason.to_string()),
                 "poles": model.poles().iter().map(|pole| json!({ "re": pole.re, "im": pole.im })).collect::<Vec<_>>(),
                 "noise_covariance": model.noise.column_iter().map(|column| column.iter().copied().collect()).collect::<Vec<Vec<f64>>>(),
                 "coefficients": coefficients,
@@ -256,10 +262,15 @@ impl Fit<'_> {
         } else {
             "`--equations` shows how the terms combine"
         };
-        document
-            .text(format!("{form}. * marks the {} that are significant at 98%.", percent(model.significant_share())));
-        if deviations.contains(&None) {
-            document.text("A coefficient has no deviation where the data do not determine it.");
+        match model.withheld {
+            Some(reason) => document.text(format!("{form}. Standard errors and marks are withheld: {reason}.")),
+            None => {
+                let share = percent(model.significant_share());
+                document.text(format!("{form}. * marks the {share} that are significant at 98%: beyond 2.33 sd."));
+                if deviations.contains(&None) {
+                    document.text("A coefficient has no sd where the data do not determine it.");
+                }
+            }
         }
         let rows = all().map(|(output, term, value, sd)| {
             let mark = if sd.is_some_and(|sd| value.abs() > Z98 * sd) { "*" } else { "" };

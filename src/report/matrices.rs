@@ -2,6 +2,7 @@
 
 use crate::model::{Centre, Fitted, Input, System};
 use crate::series::linalg::Matrix;
+use crate::series::stats::Span;
 
 /// The variables are described under "Exporting a model" in the manual.
 pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
@@ -24,8 +25,18 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
         ("noise_D", noise.d),
         ("noise_covariance", model.noise.clone()),
         ("coefficients", column(&model.theta)),
-        ("covariance", model.covariance()),
+        ("covariance", model.covariance().unwrap_or_default()),
     ];
+    let bounds = model.scaling.bounds.iter().flat_map(|bounds| {
+        let (inputs, outputs) = (&bounds.inputs, &bounds.outputs);
+        let ends = |spans: Vec<Span>| Matrix::from_fn(2, spans.len(), |end, i| [spans[i].low, spans[i].high][end]);
+        [
+            ("input_bounds", ends(inputs.iter().map(|input| input.values).collect())),
+            ("input_swings", column(&inputs.iter().map(|input| input.swing).collect::<Vec<_>>())),
+            ("impression_bounds", ends(inputs.iter().map(|input| input.impressions).collect())),
+            ("output_bounds", ends(outputs.iter().map(|output| output.scale).collect())),
+        ]
+    });
     let texts = [
         ("family", vec![structure.family.name().to_owned()]),
         ("inputs", structure.inputs.iter().map(Input::label).collect()),
@@ -48,6 +59,7 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
     let mut bytes = Vec::new();
     numbers
         .into_iter()
+        .chain(bounds)
         .chain(model.level_matrices())
         .for_each(|(name, matrix)| append(&mut bytes, name, &matrix, false));
     for (name, lines) in texts {

@@ -2,13 +2,13 @@
 
 use super::compare::{self, Entry};
 use super::fit::Fit;
-use super::words::{count, score};
+use super::words::{count, number, score};
 use super::{Block, Document, Plot, Scene, Table, equations, ratings, steps};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::features;
 use crate::model::Structure;
-use crate::validate::{self, StepOptions, mean_r2};
+use crate::validate::{self, StepOptions};
 use crate::workspace::{ModelSpec, Selection, presets};
 
 /// The presets that the thesis takes on to its Table 5.6, with the ARX models of Table 5.4.
@@ -61,16 +61,24 @@ pub fn html(fit: &Fit, cancel: &Cancel) -> Result<String> {
 fn write_songs(page: &mut Document, fit: &Fit) -> Vec<usize> {
     let Some(shown) = fit.evaluation.shown() else { return Vec::new() };
     let (tallies, outputs) = (&shown.tallies, &fit.study.outputs);
-    let by_output: Vec<Vec<Option<f64>>> = (0..outputs.len()).map(|output| tallies.song_r2(output)).collect();
-    let of_song = |song: usize| by_output.iter().map(|scores| scores[song]).collect::<Vec<_>>();
+    let by_output: Vec<_> = (0..outputs.len())
+        .map(|output| (tallies.song_r2(output), tallies.song_r(output), tallies.song_rmse(output)))
+        .collect();
+    let misfits = tallies.song_misfits();
     let mut order: Vec<usize> = (0..tallies.songs.len()).collect();
-    order.sort_by(|&a, &b| mean_r2(&of_song(b)).unwrap_or(0.0).total_cmp(&mean_r2(&of_song(a)).unwrap_or(0.0)));
+    order.sort_by(|&a, &b| misfits[a].total_cmp(&misfits[b]));
     let drawn = order.len().min(MOST_SONGS_DRAWN);
-    page.text(format!("Each song's R² sets its error against the variance of all ratings. The figures show {}, from the best fitted to the worst.", count(drawn, "song")));
+    page.text(format!(
+        "R² within says how well a song's changes are followed: a flat line gets 0. RMSE also counts the error of its \
+         level, and gives the order. The figures show {}, from the best fitted to the worst.",
+        count(drawn, "song")
+    ));
     let row = |&song: &usize| {
-        [tallies.songs[song].name.clone()].into_iter().chain(of_song(song).into_iter().map(score)).collect()
+        let cells = by_output.iter().flat_map(|(r2, r, rmse)| [score(r2[song]), score(r[song]), number(rmse[song])]);
+        [tallies.songs[song].name.clone()].into_iter().chain(cells).collect()
     };
-    page.table(Table::new(1, ["song"].into_iter().chain(outputs.iter().map(String::as_str)), order.iter().map(row)));
+    let header = outputs.iter().flat_map(|name| [format!("{name} R² within"), "r".to_owned(), "RMSE".to_owned()]);
+    page.table(Table::new(1, ["song".to_owned()].into_iter().chain(header), order.iter().map(row)));
     (0..drawn)
         .filter_map(|rank| {
             fit.study.song_index(&tallies.songs[order[rank * (order.len() - 1) / (drawn - 1).max(1)]].name)

@@ -34,6 +34,8 @@ pub fn report(steps: &[StepEstimate], rate: f64) -> Report {
     document.text(format!("The response to a rise of one unit, {seconds} s later. Delays are in rows; a pair without a significant response has none."));
     if steps.iter().any(|step| step.grade.is_some()) {
         document.text("The grade is the share of input subsets that agree: A 90%, B 75%, C 50%, otherwise D.");
+        document
+            .text("B also needs a response beyond chance among all these pairs (98%), and A one far beyond (99.98%).");
     }
     let row = |step: &StepEstimate| {
         let delay = step.delay.map_or(ABSENT.to_owned(), |delay| delay.to_string());

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::stats::Span;
+
 /// One song from the first row of its music to the last, rated or not.
 #[derive(Debug, Clone, Default)]
 pub struct Recording {
@@ -20,6 +22,9 @@ pub struct Recording {
     pub outputs: Vec<Vec<f64>>,
     /// The rows used: unbroken stretches in which every output is rated.
     pub segments: Vec<Range<usize>>,
+    /// How many people are behind the outputs, and by output the range that they used; none if that is not known.
+    pub raters: usize,
+    pub ranges_rated: Vec<Span>,
 }
 
 impl Recording {
@@ -64,6 +69,11 @@ impl Recording {
         }
     }
 
+    /// The range of `column` over the rows used.
+    pub fn span_of(&self, column: &[f64]) -> Span {
+        self.segments.iter().map(|rows| Span::of(&column[rows.clone()])).fold(Span::default(), Span::join)
+    }
+
     /// Seconds from the audio's start to the start of `row`.
     pub fn time(&self, row: usize, rate: f64) -> f64 {
         (self.first_row + row) as f64 / rate
@@ -77,6 +87,8 @@ pub struct Dataset {
     pub rate: f64,
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
+    /// The ends of the rating scale, if they were declared.
+    pub scale: Option<Span>,
     pub songs: Vec<Arc<Recording>>,
 }
 
@@ -95,6 +107,6 @@ impl Dataset {
 
     /// The same columns for other songs.
     pub fn with_songs(&self, songs: Vec<Arc<Recording>>) -> Self {
-        Self { rate: self.rate, inputs: self.inputs.clone(), outputs: self.outputs.clone(), songs }
+        Self { rate: self.rate, inputs: self.inputs.clone(), outputs: self.outputs.clone(), scale: self.scale, songs }
     }
 }

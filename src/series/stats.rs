@@ -1,5 +1,6 @@
 //! Descriptive statistics and the distributions behind significance.
 
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF, Normal, StudentsT};
 
 use super::linalg::sum;
@@ -47,6 +48,67 @@ pub fn finite(value: f64) -> Option<f64> {
 pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
     let known = values.into_iter().filter(|value| value.is_finite());
     known.map(|value| (value, value)).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
+}
+
+/// The numbers from `low` to `high`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Default for Span {
+    /// The span of no values, which [`Self::join`] leaves any other as it is.
+    fn default() -> Self {
+        Self { low: f64::INFINITY, high: f64::NEG_INFINITY }
+    }
+}
+
+impl Span {
+    /// Gaps are left out.
+    pub fn of(values: &[f64]) -> Self {
+        let (chunks, rest) = values.as_chunks::<4>();
+        let (mut lows, mut highs) = ([f64::INFINITY; 4], [f64::NEG_INFINITY; 4]);
+        for chunk in chunks {
+            // Written as comparisons, since `min` and `max` do not vectorise.
+            for lane in 0..4 {
+                lows[lane] = if chunk[lane] < lows[lane] { chunk[lane] } else { lows[lane] };
+                highs[lane] = if chunk[lane] > highs[lane] { chunk[lane] } else { highs[lane] };
+            }
+        }
+        let low = lows.iter().chain(rest).copied().fold(f64::INFINITY, f64::min);
+        Self { low, high: highs.iter().chain(rest).copied().fold(f64::NEG_INFINITY, f64::max) }
+    }
+
+    pub fn about(centre: f64, half_width: f64) -> Self {
+        Self { low: centre - half_width, high: centre + half_width }
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// 0 for the span of no values.
+    pub fn width(self) -> f64 {
+        (self.high - self.low).max(0.0)
+    }
+
+    /// With `share` of its width added on each side. The span of no values becomes the number 0.
+    pub fn widened(self, share: f64) -> Self {
+        if self.low > self.high {
+            return Self::about(0.0, 0.0);
+        }
+        Self { low: self.low - share * self.width(), high: self.high + share * self.width() }
+    }
+
+    pub fn clamp(self, value: f64) -> f64 {
+        let value = if value < self.low { self.low } else { value };
+        if value > self.high { self.high } else { value }
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
 }
 
 /// The position of the first greatest value.

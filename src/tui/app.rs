@@ -110,6 +110,7 @@ impl App {
         match input {
             Event::Key(key) if self.overlay.is_some() => self.overlay_key(*key),
             Event::Key(key) => self.look.keys.action(*key).map_or(Request::Nothing, |action| self.act(action)),
+            Event::Paste(text) => self.paste(text),
             Event::Mouse(mouse) => self.mouse(*mouse),
             Event::Resize(..) => Request::Draw,
             _ => Request::Nothing,
@@ -180,7 +181,10 @@ impl App {
             let (entries, held) = (&self.session.board.entries, self.chosen_entry());
             let score = |place: usize| {
                 if self.board_by_score {
-                    mean_r2(&entries[place].r2).unwrap_or(f64::NEG_INFINITY)
+                    entries[place]
+                        .scores(self.session.data_digest.as_ref())
+                        .and_then(mean_r2)
+                        .unwrap_or(f64::NEG_INFINITY)
                 } else {
                     place as f64
                 }
@@ -242,7 +246,10 @@ impl App {
         Some(match pane {
             Pane::Plot(plot) => {
                 let entries = self.session.board.entries.iter().filter(|_| plot == report::Plot::Board);
-                let tried: Vec<_> = entries.map(|entry| (entry.parameters, entry.r2.clone())).collect();
+                let digest = self.session.data_digest.as_ref();
+                let tried: Vec<_> = entries
+                    .map(|entry| (entry.parameters, entry.scores(digest).unwrap_or_default().to_vec()))
+                    .collect();
                 let mut scene = Scene { most_inputs: (height / plot::LEAST_CHART_ROWS).max(1), ..self.scene(&tried) };
                 // One readable chart is worth more than several slivers; the arrow keys choose which.
                 if scene.most_inputs < scene.study.outputs.len() && plot != report::Plot::Contributions {

@@ -182,7 +182,7 @@ impl App {
             }
             Action::Choose if self.focus == Pane::Plot(Plot::Scan) => {
                 match self.session.inquiries.scan.get(self.scroll(self.focus).cursor) {
-                    Some(point) => self.session.adopt(&point.structure.clone()),
+                    Some(point) => self.session.adopt_new("scanned", &point.structure.clone()),
                     None => self.session.start_scan()?,
                 }
                 None

@@ -59,14 +59,15 @@ impl App {
 
     pub(super) fn export_model(&self) -> Result<String> {
         let (evaluation, study) = (self.settled_outcome()?.evaluation.clone(), &self.session.study);
-        let paths = unused(&format!("model {}", self.session.name), ["json", "mat"]);
+        let paths = unused(&format!("model {}", self.session.draft.name), ["json", "mat"]);
         SavedModel::dynamic(&evaluation.model, &evaluation.bench.data, &study.recipe).write(&paths[0])?;
         store::create(&paths[1], matrices::mat_file(&evaluation.model, &study.outputs))?;
         Ok(wrote(&paths))
     }
 
     pub(super) fn write_report(&mut self) -> Result<String> {
-        let (outcome, study, name) = (self.settled_outcome()?, self.session.study.clone(), self.session.name.clone());
+        let (outcome, study, name) =
+            (self.settled_outcome()?, self.session.study.clone(), self.session.draft.name.clone());
         let paths = unused(&format!("report {name}"), ["html"]);
         let told = format!("writing {}…", paths[0].display());
         self.session.start(

@@ -202,6 +202,19 @@ impl App {
         Request::Draw
     }
 
+    /// Pasted text is never taken for keys. A question takes its first line, and does not answer itself.
+    pub(super) fn paste(&mut self, text: &str) -> Request {
+        let Some(overlay) = self.overlay.as_mut().filter(|overlay| overlay.purpose != Purpose::Read) else {
+            self.session.tell("pasted text is ignored here");
+            return Request::Draw;
+        };
+        overlay.typed.extend(text.chars().take_while(|c| !c.is_control()));
+        overlay.scroll.cursor = 0;
+        let (purpose, typed) = (overlay.purpose, overlay.typed.clone());
+        self.filter(purpose, &typed);
+        Request::Draw
+    }
+
     /// A filter acts as it is typed.
     fn filter(&mut self, purpose: Purpose, typed: &str) {
         match purpose {
@@ -225,7 +238,8 @@ impl App {
                 session.conclude(opened);
             }
             (Purpose::SaveAs, _) if !typed.is_empty() => {
-                let is_taken = typed != session.name && session.study.workspace.manifest.models.contains_key(typed);
+                let is_taken =
+                    typed != session.draft.name && session.study.workspace.manifest.models.contains_key(typed);
                 let saved = if is_taken {
                     Err(Error::new(format!("the workspace already has a model `{typed}`; choose another name")))
                 } else {

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Instant;
 
-use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, KeyEventKind};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, KeyEventKind,
+};
 use crossterm::terminal::{
     Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
 };
@@ -49,6 +51,7 @@ pub fn check_terminal() -> Result<()> {
 fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = disable_raw_mode();
+        let _ = execute!(io::stdout(), DisableBracketedPaste);
         let _ = execute!(io::stdout(), DisableMouseCapture, style::ResetColor, LeaveAlternateScreen, cursor::Show);
     }
 }
@@ -61,6 +64,8 @@ fn take(mouse: Mouse) -> io::Result<ratatui::Terminal<Backend>> {
     // A frame goes out in one write, so that a slow link never shows half of it.
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
     execute!(out, EnterAlternateScreen, Clear(ClearType::All))?;
+    // Pasted text then arrives as text and not as keys. Older Windows consoles cannot do this.
+    let _ = execute!(out, EnableBracketedPaste);
     if mouse != Mouse::Off {
         execute!(out, EnableMouseCapture)?;
     }

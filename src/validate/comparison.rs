@@ -7,9 +7,8 @@ use rayon::prelude::*;
 use super::{Tallies, evaluate, validate_on};
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::model::{Bench, Estimator, Fitted, Structure};
+use crate::model::{Bench, Fitted, Structure};
 use crate::series::Recording;
-use crate::series::stats::extent;
 
 #[derive(Debug, Clone)]
 pub struct Compared {
@@ -53,16 +52,11 @@ pub fn compare(
         Ok(Compared { fpe: evaluation.fpe(skip), ..Compared::of(&evaluation.model, tallies) })
     };
     let on_one = |structure: &Structure, song: &Arc<Recording>| {
-        // Only `lags` needs folds for its uncertainty, and they are cheap for the linear families.
-        let model = if structure.family.is_linear() {
-            evaluate(bench, structure, cancel)?.model
-        } else {
-            Estimator::new(bench, structure, cancel)?.fit_all()?
-        };
+        let model = evaluate(bench, structure, cancel)?.model;
         let mut compared = Compared::of(&model, validate_on(&model, std::slice::from_ref(song)));
-        if compared.is_stable {
+        if let Ok(bands) = model.band(song, &model.simulate(song), false) {
             compared.widest_band =
-                model.band(song).into_iter().map(|half| extent(half).map(|(_, widest)| 2.0 * widest)).collect();
+                bands.iter().map(|band| band.iter().map(|row| row.width()).reduce(f64::max)).collect();
         }
         Ok(compared)
     };

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::held_out::{check_stable, cross_validate};
+use super::held_out::{check_stable, fit_folds, simulate_folds};
 use super::{Tallies, fitted_start};
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::model::{Bench, Curves, Estimator, Family, Fitted, Structure};
-use crate::series::linalg::{Matrix, add_products};
+use crate::series::Recording;
+use crate::series::linalg::{Matrix, add_products, products};
 use crate::series::stats::finite;
 
 /// A simulation of every song, and how well it fits.
@@ -43,21 +44,27 @@ pub fn evaluate(bench: &Arc<Bench>, structure: &Structure, cancel: &Cancel) -> R
     let fit_time = started.elapsed();
     let songs = &bench.data.songs;
     let stable = check_stable(&model, "the model");
-    let validated = stable.clone().and_then(|_| cross_validate(&estimator));
+    let folds = stable.clone().and_then(|_| fit_folds(&estimator));
+    let validated = folds.as_ref().map_err(Clone::clone).and_then(|models| simulate_folds(bench, models));
     let validation_time = started.elapsed() - fit_time;
     cancel.check()?;
 
     let scored =
         |curves: Vec<Curves>| Simulated { tallies: Tallies::new(songs.clone(), &curves, structure.centre), curves };
     let training = stable.map(|_| scored(songs.par_iter().map(|song| model.simulate(song)).collect()));
-    let (fold_models, held_out) = match validated {
-        Ok((models, curves)) => (models, Ok(scored(curves))),
-        Err(reason) => (Vec::new(), Err(reason)),
-    };
-    if let Ok(simulated) = held_out.as_ref().or(training.as_ref()) {
-        estimator.add_uncertainty_from_folds(&mut model, &fold_models, &simulated.curves);
+    let held_out = validated.map(scored).and_then(|Simulated { curves, tallies }| {
+        Ok(Simulated { curves, tallies: tallies.cross_validated(&training.as_ref().map_err(Clone::clone)?.tallies) })
+    });
+    let mut fold_models = folds.unwrap_or_default();
+    let residuals: Vec<Curves> = songs.par_iter().map(|song| model.residuals(song)).collect();
+    model.settle_uncertainty(&estimator.jackknife_fits(&model, &fold_models)?, &residuals);
+    match &held_out {
+        Ok(simulated) => model.held_out_band = simulated.tallies.band(&simulated.curves),
+        Err(_) => fold_models.clear(),
     }
-    let residuals = songs.par_iter().map(|song| model.residuals(song)).collect();
+    if let (Family::Lags, Ok(simulated)) = (structure.family, held_out.as_ref().or(training.as_ref())) {
+        model.noise = error_covariance(songs, &simulated.curves);
+    }
     Ok(Evaluation {
         bench: bench.clone(),
         model,
@@ -68,6 +75,17 @@ pub fn evaluate(bench: &Arc<Bench>, structure: &Structure, cancel: &Cancel) -> R
         fit_time,
         validation_time,
     })
+}
+
+fn error_covariance(songs: &[Arc<Recording>], simulations: &[Curves]) -> Matrix {
+    let errors = |output: usize| {
+        let songs = songs.iter().zip(simulations);
+        songs
+            .flat_map(|(song, curves)| song.used().map(move |row| song.outputs[output][row] - curves[output][row]))
+            .collect()
+    };
+    let errors: Vec<Vec<f64>> = (0..simulations[0].len()).map(errors).collect();
+    products(&errors) / errors[0].len().max(1) as f64
 }
 
 impl Evaluation {
@@ -131,10 +149,9 @@ impl Evaluation {
     pub fn redundant_inputs(&self) -> Vec<String> {
         let model = &self.model;
         let mut is_redundant: Vec<bool> = model.scaling.input_sds.iter().map(|&sd| sd == 0.0).collect();
-        if model.structure.family != Family::Lags {
-            for (term, deviation) in model.terms(&self.bench.data.outputs).iter().zip(model.deviations()) {
-                term.input.into_iter().for_each(|input| is_redundant[input] |= deviation.is_none());
-            }
+        let terms = model.terms(&self.bench.data.outputs);
+        for input in model.undetermined.iter().filter_map(|&index| terms[index].input) {
+            is_redundant[input] = true;
         }
         model
             .structure

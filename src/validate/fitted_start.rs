@@ -1,4 +1,4 @@
-//! The thesis's way of scoring: each song's initial state is fitted to that song's own ratings.
+//! A score that is not blind: each song's initial state is fitted to that song's own ratings.
 
 use crate::model::{Curves, Fitted};
 use crate::series::Recording;

@@ -24,14 +24,21 @@ fn simulate<'a>(model: &Fitted, songs: impl Iterator<Item = &'a Recording>, whos
     Ok(songs.map(|song| model.simulate(song)).collect())
 }
 
+fn fit_without(estimator: &Estimator, training: FoldSet, fold: usize) -> Result<Fitted> {
+    estimator.fit(training).map_err(|error| match error {
+        Error::Cancelled => error,
+        cause => Error::new(format!("without fold {}, {cause}", fold + 1)),
+    })
+}
+
+fn simulate_fold(bench: &Bench, model: &Fitted, fold: usize) -> Result<Vec<Curves>> {
+    simulate(model, bench.songs(FoldSet::only(fold)), &format!("the model without fold {}", fold + 1))
+}
+
 /// The model of `training`, and its simulations of one other fold.
 pub(super) fn hold_out(estimator: &Estimator, training: FoldSet, fold: usize) -> Result<(Fitted, Vec<Curves>)> {
-    let model = estimator.fit(training).map_err(|error| match error {
-        Error::Message(cause) => Error::new(format!("without fold {}, {cause}", fold + 1)),
-        Error::Cancelled => error,
-    })?;
-    let simulations =
-        simulate(&model, estimator.bench.songs(FoldSet::only(fold)), &format!("the model without fold {}", fold + 1))?;
+    let model = fit_without(estimator, training, fold)?;
+    let simulations = simulate_fold(estimator.bench, &model, fold)?;
     Ok((model, simulations))
 }
 
@@ -40,24 +47,26 @@ pub(super) fn tally(bench: &Bench, fold: usize, model: &Fitted, simulations: &[C
     Tallies::new(songs, simulations, model.structure.centre)
 }
 
-/// Each fold's model, and each song's simulation.
-pub(super) fn cross_validate(estimator: &Estimator) -> Result<(Vec<Fitted>, Vec<Curves>)> {
+/// The model without each fold.
+pub(super) fn fit_folds(estimator: &Estimator) -> Result<Vec<Fitted>> {
     let folds = &estimator.bench.folds;
     if folds.count() < 2 {
         fail!("one song, or one group of songs, leaves nothing to hold out");
     }
-    let by_fold: Vec<_> = (0..folds.count())
-        .into_par_iter()
-        .map(|fold| hold_out(estimator, folds.all().without(FoldSet::only(fold)), fold))
-        .collect();
-    let mut models = Vec::new();
-    let mut simulations = vec![Curves::new(); folds.of_song.len()];
-    for (result, members) in by_fold.into_iter().zip(&folds.members) {
-        let (model, curves) = result?;
-        members.iter().zip(curves).for_each(|(&song, curves)| simulations[song] = curves);
-        models.push(model);
+    let fit = |fold| fit_without(estimator, folds.all().without(FoldSet::only(fold)), fold);
+    // Collected in two steps, so that the failure reported is the first fold's and not the quickest's.
+    (0..folds.count()).into_par_iter().map(fit).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Each song's simulation by the model without its fold.
+pub(super) fn simulate_folds(bench: &Bench, models: &[Fitted]) -> Result<Vec<Curves>> {
+    let by_fold: Vec<_> =
+        models.par_iter().enumerate().map(|(fold, model)| simulate_fold(bench, model, fold)).collect();
+    let mut simulations = vec![Curves::new(); bench.data.songs.len()];
+    for (curves, members) in by_fold.into_iter().zip(&bench.folds.members) {
+        members.iter().zip(curves?).for_each(|(&song, curves)| simulations[song] = curves);
     }
-    Ok((models, simulations))
+    Ok(simulations)
 }
 
 /// Only the headline score, by output. It is what [`super::evaluate`] would give, or none where that gives a reason.
@@ -67,7 +76,7 @@ pub fn held_out_r2(bench: &Bench, structure: &Structure, cancel: &Cancel) -> Res
         if structure.family != Family::Lags {
             check_stable(&estimator.fit(bench.folds.all())?, "the model")?;
         }
-        Ok(Tallies::new(bench.data.songs.clone(), &cross_validate(&estimator)?.1, structure.centre))
+        Ok(Tallies::new(bench.data.songs.clone(), &simulate_folds(bench, &fit_folds(&estimator)?)?, structure.centre))
     };
     let tallies = score();
     cancel.check()?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::model::{Bench, Centre, Curves};
-use crate::series::stats::{Paired, finite, mean_of_known, student_width};
+use crate::series::stats::{Paired, Z98, finite, mean_of_known, quantile, student_width, variance};
 use crate::series::{FoldSet, Folds, Recording};
 
 /// How often an interval over songs covers the score of all songs like these.
@@ -29,6 +29,27 @@ pub struct Interval {
     pub high: f64,
 }
 
+/// With fewer songs, most intervals are too wide to say anything.
+const MIN_INTERVAL_SONGS: usize = 5;
+/// R² runs from 0 for a constant to 1, so an interval several times that wide says nothing.
+const MAX_INTERVAL_WIDTH: f64 = 4.0;
+
+/// Why a score has no interval.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoInterval {
+    FewSongs,
+    TooWide,
+}
+
+impl std::fmt::Display for NoInterval {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::FewSongs => write!(f, "it needs at least {MIN_INTERVAL_SONGS} songs, or groups of songs"),
+            Self::TooWide => f.write_str("these songs differ too much to narrow the score down"),
+        }
+    }
+}
+
 /// The mean R² over the outputs that have one.
 pub fn mean_r2(r2: &[Option<f64>]) -> Option<f64> {
     mean_of_known(r2.iter().flatten().copied())
@@ -40,6 +61,8 @@ pub struct Tallies {
     pub songs: Vec<Arc<Recording>>,
     centre: Centre,
     sums: Vec<Vec<Paired>>,
+    /// By output, for cross-validated simulations: the share of their error that training on a song would remove.
+    optimism: Vec<f64>,
 }
 
 fn within_error(sums: &Paired) -> f64 {
@@ -57,7 +80,12 @@ impl Tallies {
         };
         let of_output =
             |output| songs.iter().zip(simulations).map(|(song, curves)| of_song(output, song, curves)).collect();
-        Self { sums: (0..simulations.first().map_or(0, Vec::len)).map(of_output).collect(), songs, centre }
+        Self {
+            sums: (0..simulations.first().map_or(0, Vec::len)).map(of_output).collect(),
+            songs,
+            centre,
+            optimism: Vec::new(),
+        }
     }
 
     /// Of a model with no inputs, on held-out songs. It gives each the mean that centring leaves it.
@@ -85,7 +113,14 @@ impl Tallies {
             }
         };
         let of_output = |output| songs.iter().enumerate().map(|song| of_song(output, song)).collect();
-        Self { sums: (0..bench.data.outputs.len()).map(of_output).collect(), songs, centre }
+        Self { sums: (0..bench.data.outputs.len()).map(of_output).collect(), songs, centre, optimism: Vec::new() }
+    }
+
+    /// Marks these as cross-validated, given the same songs' tallies under the model that was fitted to them all.
+    pub fn cross_validated(mut self, training: &Self) -> Self {
+        let optimism = |output: usize| finite(1.0 - training.totals(output).0 / self.totals(output).0).unwrap_or(0.0);
+        self.optimism = (0..self.outputs()).map(|output| optimism(output).max(0.0)).collect();
+        self
     }
 
     /// Both sets of songs together.
@@ -134,11 +169,26 @@ impl Tallies {
         }
     }
 
-    /// Each song's R²: its mean squared error against the variance of all songs' ratings. Weighted by rows, these
-    /// average to the pooled score, and a song with a flat rating does not get an absurd one.
+    /// How well each song's changes are followed: its own R² within. A flat line gets 0, wherever it lies.
     pub fn song_r2(&self, output: usize) -> Vec<Option<f64>> {
-        let variance = self.totals(output).1 / self.sums[output].iter().map(|song| song.count).sum::<f64>();
-        self.sums[output].iter().map(|song| finite(1.0 - error(song) / song.count / variance)).collect()
+        self.sums[output].iter().map(|song| finite(1.0 - within_error(song) / song.xx)).collect()
+    }
+
+    /// Each song's root mean squared error, which holds the error of its level too.
+    pub fn song_rmse(&self, output: usize) -> Vec<Option<f64>> {
+        self.sums[output].iter().map(|song| finite((error(song) / song.count).sqrt())).collect()
+    }
+
+    /// For ranking songs: each one's mean squared error against that of all songs, summed over the outputs.
+    pub fn song_misfits(&self) -> Vec<f64> {
+        let mut misfits = vec![0.0; self.songs.len()];
+        for output in 0..self.outputs() {
+            let pooled = self.score(output).rmse.unwrap_or(f64::NAN);
+            for (misfit, rmse) in misfits.iter_mut().zip(self.song_rmse(output)) {
+                *misfit += rmse.and_then(|rmse| finite((rmse / pooled).powi(2))).unwrap_or(0.0);
+            }
+        }
+        misfits
     }
 
     /// Each song's correlation of simulation and rating.
@@ -151,6 +201,19 @@ impl Tallies {
         self.sums[output].iter().map(|song| finite(1.0 - error(song) / song.xx)).collect()
     }
 
+    /// Ratings against simulations, by independent unit: a group, or a song that has none.
+    fn units(&self) -> Vec<usize> {
+        Folds::units(self.songs.iter().map(|song| song.group.as_deref()))
+    }
+
+    /// Sums one value per song over each unit.
+    fn by_unit(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
+        let units = self.units();
+        let mut sums = vec![0.0; units.iter().max().map_or(0, |last| last + 1)];
+        units.iter().zip(values).for_each(|(&unit, value)| sums[unit] += value);
+        sums
+    }
+
     /// How much leaving out each song would move the share of variation that is error, to first order.
     fn influences(&self, output: usize) -> Vec<f64> {
         let (error, variation) = self.totals(output);
@@ -159,9 +222,7 @@ impl Tallies {
 
     /// The half-width of a 95% interval, with a group of songs counting as one.
     fn half_width(&self, influences: &[f64]) -> Option<f64> {
-        let units = Folds::units(self.songs.iter().map(|song| song.group.as_deref()));
-        let mut by_unit = vec![0.0; units.iter().max()? + 1];
-        units.iter().zip(influences).for_each(|(&unit, influence)| by_unit[unit] += influence);
+        let by_unit = self.by_unit(influences.iter().copied());
         let count = by_unit.len() as f64;
         finite(
             student_width(COVERAGE, count - 1.0)?
@@ -169,11 +230,56 @@ impl Tallies {
         )
     }
 
-    /// The 95% interval of R² over songs. It is symmetric in the logarithm of the error, so it stays below 1.
-    pub fn interval(&self, output: usize) -> Option<Interval> {
-        let unexplained = 1.0 - self.r2(output)?;
-        let factor = finite((self.half_width(&self.influences(output))? / unexplained).exp())?;
-        Some(Interval { low: 1.0 - unexplained * factor, high: 1.0 - unexplained / factor })
+    /// The 95% interval of R² over songs, by a jackknife of the logarithm of the share that is error. That keeps it
+    /// below 1, and lets a song that decides the score alone show for what it is.
+    pub fn interval(&self, output: usize) -> Result<Interval, NoInterval> {
+        let (errors, variation) = (self.by_unit(self.sums[output].iter().map(error)), self.totals(output).1);
+        if errors.len() < MIN_INTERVAL_SONGS {
+            return Err(NoInterval::FewSongs);
+        }
+        let rows = self.by_unit(self.sums[output].iter().map(|song| song.count));
+        let variations = self.by_unit(self.shares(output).map(|song| song.1));
+        let (total_error, total_rows): (f64, f64) = (errors.iter().sum(), rows.iter().sum());
+        let pooled_mean = self.sums[output].iter().map(|song| song.count * song.mean_x).sum::<f64>() / total_rows;
+        let offsets = self.by_unit(self.sums[output].iter().map(|song| song.count * (song.mean_x - pooled_mean)));
+        let without = |unit: usize| {
+            // The other songs vary about their own mean.
+            let recentring =
+                f64::from(self.centre == Centre::Global) * offsets[unit].powi(2) / (total_rows - rows[unit]);
+            ((total_error - errors[unit]) / (variation - variations[unit] - recentring)).ln()
+        };
+        let (logs, count): (Vec<f64>, f64) = ((0..errors.len()).map(without).collect(), errors.len() as f64);
+        // A song also trains the other folds' models, which the jackknife does not see. With p idle parameters that
+        // adds a variance of the order of p/n², and the optimism is 2p/n. Its factor of 1 was tuned on the benchmark.
+        let shared_training = self.optimism.get(output).unwrap_or(&0.0) / count;
+        let standard_error = (variance(&logs) * (count - 1.0).powi(2) / count + shared_training).sqrt();
+        let factor = (student_width(COVERAGE, count - 1.0).unwrap_or(f64::NAN) * standard_error).exp();
+        let unexplained = total_error / variation;
+        let interval = Interval { low: 1.0 - unexplained * factor, high: 1.0 - unexplained / factor };
+        if interval.high - interval.low <= MAX_INTERVAL_WIDTH { Ok(interval) } else { Err(NoInterval::TooWide) }
+    }
+
+    /// By output: half the width of a band that holds 98% of a new song's ratings, given that these errors are held out.
+    /// It is the wider of the normal band and the errors' own 98% quantile, widened by Student's t for how few songs
+    /// the RMSE rests on (Satterthwaite's rule).
+    pub fn band(&self, simulations: &[Curves]) -> Option<Vec<f64>> {
+        let of_output = |output: usize| {
+            let squares = self.by_unit(self.sums[output].iter().map(error));
+            let rows = self.by_unit(self.sums[output].iter().map(|song| song.count));
+            let (count, total_rows) = (rows.len() as f64, rows.iter().sum::<f64>());
+            let mean_square = squares.iter().sum::<f64>() / total_rows;
+            let scatter: f64 =
+                squares.iter().zip(&rows).map(|(squares, rows)| (squares - mean_square * rows).powi(2)).sum();
+            let seen = 2.0 * (mean_square * total_rows).powi(2) / (scatter * count / (count - 1.0));
+            // A few songs can look alike by chance. The power was tuned on the calibration benchmark.
+            let freedom = seen.min((count - 1.0).powf(1.5)).max(1.0);
+            let mut sizes = Vec::new();
+            for (song, curves) in self.songs.iter().zip(simulations) {
+                sizes.extend(song.used().map(|row| (song.outputs[output][row] - curves[output][row]).abs()));
+            }
+            finite(student_width(0.98, freedom)? * mean_square.sqrt().max(quantile(&mut sizes, 0.98) / Z98))
+        };
+        (0..self.outputs()).map(of_output).collect()
     }
 
     /// How much more this explains than `other`, with its paired 95% interval; none unless both scored the same thing.

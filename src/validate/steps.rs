@@ -18,7 +18,12 @@ const SUBSET_SIZES: [usize; 3] = [6, 9, 12];
 const LEAST_SUBSETS: usize = 20;
 const WHITENING_ORDER: usize = 3;
 
-/// By the share of subsets that agree in sign and, within one row, in delay: 90%, 75%, 50%, or fewer.
+/// Grade A must be this many times less likely by chance than B.
+const A_OVER_B: usize = 100;
+
+/// By the share of subsets that agree in sign and, within one row, in delay: 90%, 75%, 50%, or fewer. Subsets share
+/// their data, so they agree on accidents too: B also needs a response that is significant at 98% among all lags
+/// and pairs, and A one at 99.98%.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Grade {
     A,
@@ -52,6 +57,8 @@ struct View {
     sd: Vec<f64>,
     /// The delay, and whether the response rises there.
     onset: Option<(usize, bool)>,
+    /// The largest value of the impulse response, in standard errors.
+    strength: f64,
 }
 
 /// For the structure's inputs that are on, input by input.
@@ -101,7 +108,8 @@ pub fn estimate_steps(
             .iter()
             .zip(&views)
             .filter_map(|(subset, views)| Some(&views[output][subset.iter().position(|&i| i == input)?]));
-        summarise(structure.inputs[input].name.clone(), bench.data.outputs[output].clone(), &seen.collect::<Vec<_>>())
+        let (seen, tests): (Vec<&View>, usize) = (seen.collect(), lags * sources.len() * outputs);
+        summarise(structure.inputs[input].name.clone(), bench.data.outputs[output].clone(), &seen, tests)
     };
     Ok(pairs.map(combine).collect())
 }
@@ -177,13 +185,14 @@ fn regress(
         View {
             response: own.clone().map(|tap| weights[own.start..=tap].iter().sum()).collect(),
             sd: own.clone().map(|tap| deviation(own.start, tap)).collect(),
+            strength: own.clone().map(|tap| weights[tap].abs() / deviation(tap, tap)).fold(0.0, f64::max),
             onset: first.map(|tap| (tap - own.start, weights[tap] > 0.0)),
         }
     };
     (0..inputs).map(view).collect()
 }
 
-fn summarise(input: String, output: String, views: &[&View]) -> StepEstimate {
+fn summarise(input: String, output: String, views: &[&View], tests: usize) -> StepEstimate {
     let middle = |part: fn(&View) -> &Vec<f64>| {
         (0..views[0].response.len())
             .map(|lag| median(&mut views.iter().map(|view| part(view)[lag]).collect::<Vec<_>>()))
@@ -200,10 +209,16 @@ fn summarise(input: String, output: String, views: &[&View]) -> StepEstimate {
             .count()
     };
     let share = agreeing(true).max(agreeing(false)) as f64 / views.len() as f64;
-    let grade = [(0.9, Grade::A), (0.75, Grade::B), (0.5, Grade::C)]
-        .into_iter()
-        .find(|(least, _)| share >= *least)
-        .map_or(Grade::D, |found| found.1);
+    let strength = median(&mut views.iter().map(|view| view.strength).collect::<Vec<_>>());
+    let grade = if share >= 0.9 && strength > z98_among(A_OVER_B * tests) {
+        Grade::A
+    } else if share >= 0.75 && strength > z98_among(tests) {
+        Grade::B
+    } else if share >= 0.5 {
+        Grade::C
+    } else {
+        Grade::D
+    };
     StepEstimate {
         input,
         output,

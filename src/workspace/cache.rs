@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::store;
 use crate::error::{InFile, Result};
-use crate::features::{self, Measured};
+use crate::features::{self, Fingerprint, Measured};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub measured: Measured,
+    pub fingerprint: Fingerprint,
     /// About the file itself, such as damage.
     pub warnings: Vec<String>,
 }

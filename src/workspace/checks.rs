@@ -77,6 +77,11 @@ impl Study {
             }
         }
         notices.extend(songs_by_doubt.into_iter().map(|(doubt, songs)| format!("{doubt}: {}", some_of(&songs))));
+        if !self.twins.is_empty() {
+            let pairs: Vec<String> = self.twins.iter().map(|[a, b]| format!("{a} and {b}")).collect();
+            notices.push(format!("the same music, so kept in one fold and sealed together: {}", some_of(&pairs)));
+        }
+        notices.extend(self.recipe.stale_inputs());
         notices.extend(self.scale_notices());
         notices
     }

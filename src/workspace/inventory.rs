@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::names::{is_named, unmatched};
 use super::{Pattern, Recipe, Workspace, panels};
 use crate::error::{Error, Result, contain};
 use crate::features::catalogue;
@@ -28,6 +29,10 @@ pub struct SongFiles {
 }
 
 impl SongFiles {
+    pub fn has_column(&self, name: &str) -> bool {
+        self.table.iter().any(|(column, _)| column == name)
+    }
+
     pub fn has_music(&self) -> bool {
         self.audio.is_some() || self.midi.is_some() || self.beats.is_some() || !self.table.is_empty()
     }
@@ -44,6 +49,10 @@ pub struct Inventory {
     /// Every file that a pattern matched.
     pub files: HashSet<PathBuf>,
     pub notices: Vec<String>,
+    /// The songs that `exclude` took out.
+    pub excluded: Vec<String>,
+    /// Names in the workspace that match nothing.
+    pub unmatched: Vec<Error>,
 }
 
 impl Inventory {
@@ -64,6 +73,7 @@ impl Inventory {
         }
         let files = inventory.find(workspace, "features", songs.features.as_ref(), FileKind::Table)?;
         inventory.add_tables(&files, &Naming { columns: tables.columns.clone(), time_unit: tables.time_unit }, rate)?;
+        inventory.drop_unused_columns(workspace);
         inventory.exclude(workspace);
         Ok(inventory)
     }
@@ -77,6 +87,7 @@ impl Inventory {
         files.retain(|(_, labels)| labels.output.as_ref().is_none_or(is_wanted));
         let panels = panels::read(workspace, &files)?;
         (inventory.outputs, inventory.is_static) = (panels.outputs, panels.is_static);
+        inventory.unmatched.extend(panels.unmatched);
         for (name, panel) in panels.songs {
             let song = inventory.song(&name);
             match panel {
@@ -113,8 +124,8 @@ impl Inventory {
     }
 
     /// In byte order of their names.
-    pub fn into_songs(self) -> Vec<SongFiles> {
-        let mut songs: Vec<SongFiles> = self.songs.into_values().collect();
+    pub fn take_songs(&mut self) -> Vec<SongFiles> {
+        let mut songs: Vec<SongFiles> = std::mem::take(&mut self.songs).into_values().collect();
         songs.sort_by(|a, b| a.name.cmp(&b.name));
         songs
     }
@@ -141,7 +152,17 @@ impl Inventory {
     }
 
     fn exclude(&mut self, workspace: &Workspace) {
-        workspace.manifest.songs.exclude.iter().for_each(|name| drop(self.songs.remove(&name.to_lowercase())));
+        let entries = &workspace.manifest.songs.exclude;
+        let taken = self.songs.extract_if(.., |_, song| entries.iter().any(|entry| is_named(&song.name, entry)));
+        self.excluded.extend(taken.map(|(_, song)| song.name));
+    }
+
+    fn drop_unused_columns(&mut self, workspace: &Workspace) {
+        let entries = &workspace.manifest.feature_tables.unused;
+        self.unmatched.extend(unmatched(workspace, &["feature_tables", "unused"], "column", entries, &self.columns));
+        let is_used = |column: &String| !entries.iter().any(|entry| is_named(column, entry));
+        self.columns.retain(is_used);
+        self.songs.values_mut().for_each(|song| song.table.retain(|(column, _)| is_used(column)));
     }
 
     fn find(

@@ -100,6 +100,8 @@ pub struct Ratings {
     pub stamps: Option<Stamps>,
     /// The ends of the rating scale.
     pub scale: Option<[f64; 2]>,
+    /// Seconds at each song's start that are neither fitted nor scored.
+    pub skip: f64,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -107,6 +109,8 @@ pub struct Ratings {
 pub struct FeatureTables {
     pub columns: Option<Vec<String>>,
     pub time_unit: Option<TimeUnit>,
+    /// Columns that are not inputs.
+    pub unused: Vec<String>,
 }
 
 /// An input that is the output of a saved model.
@@ -184,7 +188,7 @@ impl Workspace {
         let lacks_song = |pattern: &Option<Pattern>| {
             pattern.as_ref().is_some_and(|pattern| pattern.has("rater") || pattern.has("output"))
         };
-        let faults: [(&[&str], bool, &str); 9] = [
+        let faults: [(&[&str], bool, &str); 10] = [
             (&["outputs"], repeats, "`outputs` names one output twice"),
             (
                 &["songs", "audio_start"],
@@ -200,6 +204,11 @@ impl Workspace {
                 &["ratings", "region"],
                 !(0.0..=limits::SONG_SECONDS).contains(&ratings.region_seconds()),
                 "`region` must be from 0 s to 12 hours",
+            ),
+            (
+                &["ratings", "skip"],
+                !(0.0..=limits::SONG_SECONDS).contains(&ratings.skip),
+                "`skip` must be from 0 s to 12 hours",
             ),
             (
                 &["ratings", "scale"],

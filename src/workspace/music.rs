@@ -10,7 +10,9 @@ use super::cache::Entry;
 use super::{Cache, SavedModel, SongFiles, Workspace};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, contain, fail, unknown};
-use crate::features::{self, Analyser, Clock, Family, LevelMeter, Settings, Track, catalogue};
+use crate::features::{
+    self, Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Settings, Track, catalogue,
+};
 use crate::limits;
 use crate::read::audio::{AudioStream, Mix};
 use crate::read::{beats, midi};
@@ -25,12 +27,34 @@ pub struct DerivedInput {
     pub model: SavedModel,
 }
 
+impl DerivedInput {
+    /// A model means what it did only on the features that it was fitted to, and a dynamic one only at their rate.
+    fn check(&self, recipe: &Recipe) -> Result<()> {
+        let (name, model) = (&self.name, &self.model);
+        if model.features != recipe.settings {
+            fail!("the model behind `{name}` was fitted with other [features] settings than these");
+        }
+        if model.is_dynamic() && model.rate != recipe.rate {
+            fail!("the model behind `{name}` runs at a `rate` of {}, not {}", model.rate, recipe.rate);
+        }
+        model.derived.iter().try_for_each(|inner| inner.check(recipe))
+    }
+}
+
 /// How files become inputs.
 #[derive(Debug, Clone)]
 pub struct Recipe {
     pub rate: f64,
     pub settings: Settings,
     pub derived: Vec<DerivedInput>,
+    /// The user's own columns. A song whose table lacks one lacks that input, even if a feature has its name.
+    pub own_columns: Vec<String>,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self { rate: 1.0, settings: Settings::default(), derived: Vec::new(), own_columns: Vec::new() }
+    }
 }
 
 /// One song's inputs. Its rows depend on its files only, never on which inputs were asked for.
@@ -43,9 +67,20 @@ pub struct Music {
     /// From a beat file, or tracked.
     pub beats: Vec<f64>,
     pub warnings: Vec<String>,
+    pub audio_print: Fingerprint,
+    pub midi_print: Fingerprint,
 }
 
 impl Music {
+    /// Removes what was measured under the name of a user's column that this song's table lacks.
+    fn drop_stand_ins(&mut self, own_columns: &[String], song: &SongFiles) {
+        if !own_columns.is_empty() {
+            self.tracks.retain(|name, _| {
+                catalogue::find(name).is_none() || !own_columns.contains(name) || song.has_column(name)
+            });
+        }
+    }
+
     /// The song without ratings, with an empty column for each of `inputs` that it lacks.
     pub fn recording(&self, name: &str, inputs: &[String]) -> Recording {
         let columns =
@@ -61,7 +96,7 @@ impl Music {
 impl Recipe {
     pub fn of(workspace: &Workspace) -> Result<Self> {
         let manifest = &workspace.manifest;
-        let mut recipe = Self { rate: manifest.rate, settings: manifest.features.clone(), derived: Vec::new() };
+        let mut recipe = Self { rate: manifest.rate, settings: manifest.features.clone(), ..Self::default() };
         for (name, derived) in &manifest.derived {
             let error = |cause: String| workspace.file.error(&["derived", name], cause);
             let model = SavedModel::read(&workspace.root.join(&derived.model))?;
@@ -70,15 +105,23 @@ impl Recipe {
             let output = position_of(wanted, &model.outputs)
                 .or(only)
                 .ok_or_else(|| error(unknown("output", wanted, &model.outputs)))?;
-            if model.features != recipe.settings || (model.rate != recipe.rate && model.fitted()?.is_some()) {
-                return Err(error(format!(
-                    "{} was fitted with another `rate` or other [features] than this workspace has",
-                    derived.model.display()
-                )));
-            }
-            recipe.derived.push(DerivedInput { name: name.clone(), output, model });
+            let input = DerivedInput { name: name.clone(), output, model };
+            input.check(&recipe).map_err(|cause| error(cause.to_string()))?;
+            recipe.derived.push(input);
         }
         Ok(recipe)
+    }
+
+    /// Refuses a derived input that cannot be made at this rate and with these settings.
+    pub fn check_derived(&self) -> Result<()> {
+        self.derived.iter().try_for_each(|derived| derived.check(self))
+    }
+
+    /// A line for each derived input whose model is out of date.
+    pub fn stale_inputs(&self) -> Vec<String> {
+        let line =
+            |derived: &DerivedInput| Some(format!("for `{}`, {}", derived.name, derived.model.version_warning()?));
+        self.derived.iter().filter_map(line).collect()
     }
 
     /// Computes the `wanted` inputs, and no other family of features.
@@ -87,7 +130,7 @@ impl Recipe {
             let mut families = BTreeSet::new();
             add_families(&mut families, wanted, &self.derived, song);
             let mut music = self.measure_files(song, &families, cache, cancel)?;
-            derive(&mut music, wanted, &self.derived)?;
+            derive(&mut music, wanted, self, song)?;
             Ok(music)
         })
     }
@@ -110,6 +153,7 @@ impl Recipe {
             music.warnings = entry.warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect();
             music.warnings.extend(entry.measured.tempo_warning.filter(|_| families.contains(&Family::Tempo)));
             (music.tracks, music.beats) = (entry.measured.tracks, entry.measured.beats);
+            music.audio_print = entry.fingerprint;
         }
         if let Some(path) = &song.midi {
             let entry = cached(cache, path, &("midi", self.rate, &self.settings, seconds), of_kind(true), |missing| {
@@ -118,6 +162,7 @@ impl Recipe {
                 let clock = Clock { rate: self.rate, seconds: seconds.unwrap_or(score.seconds) };
                 Ok(Entry {
                     measured: features::measure_score(&score, missing, clock, &self.settings),
+                    fingerprint: Fingerprint::of_score(&score),
                     warnings: Vec::new(),
                 })
             })?;
@@ -126,6 +171,7 @@ impl Recipe {
                 music.warnings.push("the MIDI and the audio differ much in length, so they may not line up".to_owned());
             }
             music.tracks.extend(entry.measured.tracks);
+            music.midi_print = entry.fingerprint;
         }
         let beats = song.beats.as_deref().map(beats::read).transpose()?;
         let table_rows = song.table.iter().map(|(_, values)| values.len()).max();
@@ -168,11 +214,13 @@ impl Recipe {
             gain = meter.gain_to(target);
         }
         let mut analyser = Analyser::new(families, self.rate, &self.settings, gain);
+        let mut printer = AudioPrinter::default();
         let warnings = stream(&mut |block| {
             analyser.push(block);
+            printer.push(block);
             limits::check_length(analyser.seconds(), self.rate)
         })?;
-        Ok(Entry { measured: analyser.finish(), warnings })
+        Ok(Entry { measured: analyser.finish(), fingerprint: printer.finish(), warnings })
     }
 }
 
@@ -181,7 +229,7 @@ fn add_families(families: &mut BTreeSet<Family>, wanted: &[String], derived: &[D
     for name in wanted {
         if let Some(DerivedInput { model, .. }) = derived.iter().find(|derived| derived.name == *name) {
             add_families(families, &model.input_names(), &model.derived, song);
-        } else if !(song.table.iter().any(|(column, _)| column == name) || name == "tempo" && song.beats.is_some()) {
+        } else if !(song.has_column(name) || name == "tempo" && song.beats.is_some()) {
             families.extend(catalogue::find(name).map(|feature| feature.family));
         }
     }
@@ -235,12 +283,12 @@ fn add_table(music: &mut Music, song: &SongFiles) -> Result<()> {
     Ok(())
 }
 
-fn derive(music: &mut Music, wanted: &[String], derived: &[DerivedInput]) -> Result<()> {
+fn derive(music: &mut Music, wanted: &[String], recipe: &Recipe, song: &SongFiles) -> Result<()> {
     // A derived input may take the name of a feature that another is made from, so all are made before any is added.
     let mut made = Vec::new();
-    for DerivedInput { name, output, model } in derived.iter().filter(|derived| wanted.contains(&derived.name)) {
+    for DerivedInput { name, output, model } in recipe.derived.iter().filter(|derived| wanted.contains(&derived.name)) {
         let (inputs, mut own) = (model.input_names(), music.clone());
-        derive(&mut own, &inputs, &model.derived)?;
+        derive(&mut own, &inputs, &model.recipe(), song)?;
         if !inputs.is_empty() && inputs.iter().all(|input| own.whole(input).is_none()) {
             fail!("the model behind `{name}` needs {}, which this song lacks", super::checks::some_of(&inputs));
         }
@@ -248,6 +296,7 @@ fn derive(music: &mut Music, wanted: &[String], derived: &[DerivedInput]) -> Res
         let whole = model.combine(|input| own.whole(&inputs[input])).or(finite(mean(&rows)));
         made.push((name.clone(), Track { rows, whole }));
     }
+    music.drop_stand_ins(&recipe.own_columns, song);
     music.tracks.extend(made);
     Ok(())
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
 use super::Workspace;
+use super::names::{is_named, unmatched};
 use crate::error::{Error, Result, unknown};
 use crate::ratings::{Panel, Rater};
 use crate::read::ratings::{self, Labels, Options, Samples, Trace};
@@ -20,6 +21,8 @@ pub(super) struct Panels {
     pub songs: Vec<(String, Result<Panel>)>,
     /// Whether every rating is one value for a whole song.
     pub is_static: bool,
+    /// For the excluded raters who rated nothing.
+    pub unmatched: Vec<Error>,
 }
 
 struct Gridded {
@@ -66,19 +69,24 @@ pub(super) fn read(workspace: &Workspace, files: &[(PathBuf, Labels)]) -> Result
     let outputs = outputs(workspace, traces().map(|trace| trace.output.as_str()))?;
     let is_static = traces().next().is_some() && traces().all(|trace| trace.is_single);
     let first_songs = first_songs(workspace)?;
+    let in_paths = files.iter().filter_map(|(_, labels)| labels.rater.as_ref());
+    let raters: IndexSet<&String> = traces().map(|trace| &trace.rater).chain(in_paths).collect();
+    let raters: Vec<&String> = raters.into_iter().collect();
+    let unmatched = unmatched(workspace, &["ratings", "exclude"], "rater", &manifest.ratings.exclude, &raters);
+    let is_excluded = |rater: &String| manifest.ratings.exclude.iter().any(|entry| is_named(rater, entry));
 
     let mut songs: IndexMap<String, (String, Result<IndexMap<String, Rater>>)> = IndexMap::new();
     for ((path, labels), content) in files.iter().zip(contents) {
         let traces = match (content, &labels.song) {
             (Ok(traces), _) => traces,
+            (Err(_), _) if labels.rater.as_ref().is_some_and(is_excluded) => continue,
             (Err(error), None) => return Err(error),
             (Err(error), Some(song)) => {
                 songs.insert(song.to_lowercase(), (song.clone(), Err(error)));
                 continue;
             }
         };
-        for Gridded { song, rater, output, curve, .. } in
-            traces.into_iter().filter(|trace| !manifest.ratings.exclude.contains(&trace.rater))
+        for Gridded { song, rater, output, curve, .. } in traces.into_iter().filter(|trace| !is_excluded(&trace.rater))
         {
             let key = song.to_lowercase();
             let heard_first = first_songs.get(&rater) == Some(&key);
@@ -101,6 +109,7 @@ pub(super) fn read(workspace: &Workspace, files: &[(PathBuf, Labels)]) -> Result
         outputs,
         songs: songs.into_values().map(|(name, raters)| (name, raters.map(panel))).collect(),
         is_static,
+        unmatched,
     })
 }
 

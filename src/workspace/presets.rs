@@ -38,10 +38,12 @@ fn all() -> Vec<Preset> {
     }
     presets.extend((1..=4).rev().map(|n| arx(format!("ARX{n}{n}_2"), [[n; 2]; 2], n, None, false)));
     for (valence, index) in [1, 3].into_iter().flat_map(|valence| (1..=4).map(move |index| (valence, index))) {
+        // The thesis does not give `nb` for these; it follows from the parameter counts of its Table 5.5.
+        let nb = if valence == 1 && index <= 2 { 1 } else { 2 };
         presets.push(arx(
             format!("ARXA3V{valence}_{index}"),
             [[valence, 0], [0, 3]],
-            1,
+            nb,
             (index < 4).then_some([index, 1]),
             false,
         ));
@@ -99,6 +101,13 @@ mod tests {
             ("ARX21S_2", 36),
             ("ARX31S_2", 39),
             ("ARXA3V1_1", 40),
+            ("ARXA3V1_2", 40),
+            ("ARXA3V1_3", 76),
+            ("ARXA3V1_4", 76),
+            ("ARXA3V3_1", 78),
+            ("ARXA3V3_2", 78),
+            ("ARXA3V3_3", 78),
+            ("ARXA3V3_4", 78),
             ("PSS1_3", 36),
             ("PSS2_1", 44),
             ("PSS2_2", 80),

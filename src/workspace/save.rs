@@ -72,6 +72,15 @@ fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
     }
 }
 
+/// As [`save_model`], but it refuses to replace a different model.
+pub fn add_model(workspace: &Workspace, name: &str, spec: &ModelSpec) -> Result<Saved> {
+    if workspace.manifest.models.get(name).is_some_and(|model| model != spec) {
+        let cause = format!("there is another model `{name}`, which is kept; choose another name, or add `--replace`");
+        return Err(workspace.file.error(&["models", name], cause));
+    }
+    save_model(workspace, name, spec)
+}
+
 pub fn save_model(workspace: &Workspace, name: &str, spec: &ModelSpec) -> Result<Saved> {
     let mut name = name.to_owned();
     let workspace = rewrite(workspace, |document, current| {

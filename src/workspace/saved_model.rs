@@ -8,13 +8,14 @@ use super::music::{DerivedInput, Recipe};
 use super::{ModelSpec, store};
 use crate::error::{Error, InFile, Result, fail};
 use crate::features;
-use crate::model::{Curves, Fitted, Scaling};
+use crate::model::{Bounds, Curves, Fitted, Scaling, Withheld};
 use crate::regress::{Design, Regression};
 use crate::series::linalg::Matrix;
 use crate::series::stats::{extent, mean};
 use crate::series::{Dataset, Recording};
 
-const FORMAT: u32 = 1;
+/// Format 2 added the bounds, and which inputs were the user's own columns.
+const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SavedModel {
@@ -34,6 +35,9 @@ pub struct SavedModel {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SavedInput {
     pub name: String,
+    /// Whether it was a column of the user's own, for which no measured feature may stand in.
+    #[serde(default)]
+    own: bool,
     /// After any transform.
     mean: f64,
     sd: f64,
@@ -52,6 +56,8 @@ pub enum Body {
         /// Row by row.
         noise: Vec<f64>,
         spread: Vec<Vec<f64>>,
+        bounds: Option<Bounds>,
+        held_out_band: Option<Vec<f64>>,
     },
     /// From `regress`: a weighted sum of the inputs, for a song or for each row.
     Linear { intercept: f64, weights: Vec<f64> },
@@ -60,12 +66,13 @@ pub enum Body {
 impl SavedInput {
     fn new(name: &str, mean: f64, sd: f64, values: impl Iterator<Item = f64>) -> Self {
         let (least, greatest) = extent(values).unwrap_or_default();
-        Self { name: name.to_owned(), mean, sd, least, greatest }
+        Self { name: name.to_owned(), own: false, mean, sd, least, greatest }
     }
 }
 
 impl SavedModel {
-    fn new(recipe: &Recipe, inputs: Vec<SavedInput>, outputs: Vec<String>, songs: Vec<String>, body: Body) -> Self {
+    fn new(recipe: &Recipe, mut inputs: Vec<SavedInput>, outputs: Vec<String>, songs: Vec<String>, body: Body) -> Self {
+        inputs.iter_mut().for_each(|input| input.own = recipe.own_columns.contains(&input.name));
         let derived = recipe
             .derived
             .iter()
@@ -98,6 +105,8 @@ impl SavedModel {
             coefficients: model.theta.clone(),
             noise: model.noise.iter().copied().collect(),
             spread: model.spread.clone(),
+            bounds: model.scaling.bounds.clone(),
+            held_out_band: model.held_out_band.clone(),
         };
         let songs = data.songs.iter().map(|song| song.name.clone()).collect();
         Self::new(
@@ -167,15 +176,27 @@ impl SavedModel {
     }
 
     pub fn recipe(&self) -> Recipe {
-        Recipe { rate: self.rate, settings: self.features.clone(), derived: self.derived.clone() }
+        let own_columns = self.inputs.iter().filter(|input| input.own).map(|input| input.name.clone()).collect();
+        Recipe { rate: self.rate, settings: self.features.clone(), derived: self.derived.clone(), own_columns }
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        matches!(self.body, Body::Dynamic { .. })
+    }
+
+    /// This model, and all those that its inputs are derived from.
+    pub fn lineage(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.derived.iter().flat_map(|derived| derived.model.lineage())).collect()
     }
 
     pub fn version_warning(&self) -> Option<String> {
-        let is_measured = self.inputs.iter().any(|input| features::catalogue::find(&input.name).is_some());
-        (is_measured && self.feature_version != features::VERSION).then(|| {
+        let is_measured = |input: &SavedInput| !input.own && features::catalogue::find(&input.name).is_some();
+        let is_stale =
+            |model: &&Self| model.feature_version != features::VERSION && model.inputs.iter().any(is_measured);
+        self.lineage().into_iter().find(is_stale).map(|stale| {
             format!(
-                "the model was fitted to features of version {}, and these are version {}; fit it again",
-                self.feature_version,
+                "the model rests on features of version {}, and these are version {}; fit it again",
+                stale.feature_version,
                 features::VERSION
             )
         })
@@ -183,7 +204,8 @@ impl SavedModel {
 
     /// For songs whose columns are [`Self::input_names`]; none for a linear model.
     pub fn fitted(&self) -> Result<Option<Fitted>> {
-        let Body::Dynamic { structure, output_means, coefficients, noise, spread } = &self.body else {
+        let Body::Dynamic { structure, output_means, coefficients, noise, spread, bounds, held_out_band } = &self.body
+        else {
             return Ok(None);
         };
         let (names, outputs) = (self.input_names(), self.outputs.len());
@@ -193,13 +215,20 @@ impl SavedModel {
         let structure = structure.structure(&names, outputs).map_err(|(_, cause)| Error::new(cause))?.trimmed();
         let is_whole =
             structure.inputs.len() == names.len() && output_means.len() == outputs && noise.len() == outputs * outputs;
-        if !is_whole || spread.iter().chain([coefficients]).any(|values| values.len() != structure.parameters()) {
+        let is_bounded = bounds.iter().all(|all| all.inputs.len() == names.len() && all.outputs.len() == outputs)
+            && held_out_band.iter().all(|halves| halves.len() == outputs);
+        if !is_whole
+            || !is_bounded
+            || spread.iter().chain([coefficients]).any(|values| values.len() != structure.parameters())
+        {
             fail!("its numbers do not match its structure");
         }
         let (input_means, input_sds) = self.inputs.iter().map(|input| (input.mean, input.sd)).unzip();
-        let scaling = Scaling { input_means, input_sds, output_means: output_means.clone() };
+        let scaling = Scaling { input_means, input_sds, output_means: output_means.clone(), bounds: bounds.clone() };
         let mut model = Fitted::new(structure, &names, self.rate, scaling, coefficients.clone())?;
         (model.noise, model.spread) = (Matrix::from_row_slice(outputs, outputs, noise), spread.clone());
+        model.held_out_band.clone_from(held_out_band);
+        model.withheld = (spread.is_empty() && bounds.is_some()).then_some(Withheld::NoFormula);
         Ok(Some(model))
     }
 

@@ -1,74 +1,64 @@
-//! Which songs belong together, and which are sealed away until a final score.
+//! Which songs are sealed away until a final score.
 
-use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::Workspace;
 use super::manifest::Sealed;
-use crate::error::{Result, unknown};
-use crate::read::song_table;
+use super::names::{is_named, unmatched};
+use super::{SongFiles, Workspace, store};
+use crate::error::{Error, Result};
 
-/// Whether `name` is `pattern`, in which one `*` may stand for any text.
-fn is_named(name: &str, pattern: &str) -> bool {
-    let (name, pattern) = (name.to_lowercase(), pattern.to_lowercase());
-    pattern
-        .split_once('*')
-        .map_or(name == pattern, |(start, end)| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)))
+/// A number from 0 to 1 that depends on the name alone, so that adding songs never unseals one.
+fn draw(name: &str) -> f64 {
+    let [a, b, ..] = *blake3::hash(name.to_lowercase().as_bytes()).as_bytes();
+    f64::from(u16::from_be_bytes([a, b])) / 65_536.0
 }
 
-/// The songs that the entries name. One that names none is an error, since a misspelt seal protects nothing.
-fn named(workspace: &Workspace, keys: &[&str], entries: &[String], songs: &[&str]) -> Result<Vec<usize>> {
-    let mut found = Vec::new();
-    for entry in entries {
-        let before = found.len();
-        found.extend((0..songs.len()).filter(|&song| is_named(songs[song], entry)));
-        if found.len() == before && !workspace.manifest.songs.exclude.contains(entry) {
-            return Err(workspace.file.error(keys, unknown("song", entry, songs)));
-        }
-    }
-    Ok(found)
+/// Where a song is recorded that was sealed although the share did not draw it.
+pub(super) fn record_file(workspace: &Workspace) -> PathBuf {
+    workspace.file.path.with_extension("sealed")
 }
 
-pub(super) fn groups(workspace: &Workspace, songs: &[&str]) -> Result<Vec<Option<String>>> {
-    let mut groups = vec![None; songs.len()];
-    if let Some(path) = &workspace.manifest.songs.groups {
-        let listed: HashMap<String, String> = song_table::groups(&workspace.root.join(path))?
-            .into_iter()
-            .map(|(song, group)| (song.to_lowercase(), group))
-            .collect();
-        groups = songs.iter().map(|song| listed.get(&song.to_lowercase()).cloned()).collect();
-        if groups.iter().all(Option::is_none) {
-            return Err(workspace
-                .file
-                .error(&["songs", "groups"], format!("{} names none of these songs", path.display())));
+/// The songs that are sealed in their own right. Each also seals its group.
+pub(super) fn chosen(
+    workspace: &Workspace,
+    songs: &[SongFiles],
+    groups: &[Option<String>],
+    excluded: &[String],
+) -> Result<Vec<bool>> {
+    match &workspace.manifest.songs.sealed {
+        Some(Sealed::Songs(entries)) => {
+            let known: Vec<&String> = songs.iter().map(|song| &song.name).chain(excluded).collect();
+            Error::gather(unmatched(workspace, &["songs", "sealed"], "song", entries, &known))?;
+            Ok(songs.iter().map(|song| entries.iter().any(|entry| is_named(&song.name, entry))).collect())
         }
+        Some(Sealed::Share(share)) if *share > 0.0 => by_share(workspace, songs, groups, *share),
+        _ => Ok(vec![false; songs.len()]),
     }
-    for (group, entries) in &workspace.manifest.groups {
-        for song in named(workspace, &["groups", group], entries, songs)? {
-            if let Some(other) = groups[song].replace(group.clone()).filter(|other| other != group) {
-                return Err(workspace
-                    .file
-                    .error(&["groups", group], format!("`{}` is also in the group `{other}`", songs[song])));
-            }
-        }
-    }
-    Ok(groups)
 }
 
-/// A share is drawn by a hash of each name, so adding songs never unseals one. A sealed song seals its group.
-pub(super) fn sealed(workspace: &Workspace, songs: &[&str], groups: &[Option<String>]) -> Result<Vec<bool>> {
-    let chosen: HashSet<usize> = match &workspace.manifest.songs.sealed {
-        None => HashSet::new(),
-        Some(Sealed::Songs(entries)) => named(workspace, &["songs", "sealed"], entries, songs)?.into_iter().collect(),
-        Some(Sealed::Share(share)) => {
-            let draw = |name: &str| {
-                let [a, b, ..] = *blake3::hash(name.to_lowercase().as_bytes()).as_bytes();
-                f64::from(u16::from_be_bytes([a, b])) / 65_536.0
-            };
-            (0..songs.len()).filter(|&song| draw(groups[song].as_deref().unwrap_or(songs[song])) < *share).collect()
-        }
+/// A song is drawn by its own name or by its group's. Where that seals no rated song, the nearest miss is sealed,
+/// and recorded so that it stays sealed when songs are added.
+fn by_share(workspace: &Workspace, songs: &[SongFiles], groups: &[Option<String>], share: f64) -> Result<Vec<bool>> {
+    let path = record_file(workspace);
+    let recorded = if path.exists() { crate::read::text(&path)? } else { String::new() };
+    let is_sealed = |(song, group): (&SongFiles, &Option<String>)| {
+        [&song.name].into_iter().chain(group).any(|name| draw(name) < share)
+            || recorded.lines().any(|line| line.to_lowercase() == song.name.to_lowercase())
     };
-    let chosen_groups: HashSet<&String> = chosen.iter().filter_map(|&song| groups[song].as_ref()).collect();
-    Ok((0..songs.len())
-        .map(|song| chosen.contains(&song) || groups[song].as_ref().is_some_and(|group| chosen_groups.contains(group)))
-        .collect())
+    let mut sealed: Vec<bool> = songs.iter().zip(groups).map(is_sealed).collect();
+    let any_music = songs.iter().any(SongFiles::has_music);
+    let can_be_scored = |song: &SongFiles| !song.panel.raters.is_empty() && song.has_music() == any_music;
+    let candidates: Vec<usize> = (0..songs.len()).filter(|&song| can_be_scored(&songs[song])).collect();
+    if candidates.len() < 2 || candidates.iter().any(|&song| sealed[song]) {
+        return Ok(sealed);
+    }
+    let nearest = candidates.into_iter().min_by(|&a, &b| draw(&songs[a].name).total_cmp(&draw(&songs[b].name)));
+    let song = nearest.expect("there are at least two candidates");
+    let lines: String = recorded.lines().chain([songs[song].name.as_str()]).map(|line| format!("{line}\n")).collect();
+    store::write(&path, lines).map_err(|cause| {
+        let line = format!("sealed = [{}]", toml::Value::from(songs[song].name.as_str()));
+        workspace.file.error(&["songs", "sealed"], format!("{share} draws no rated song, so write {line}; {cause}"))
+    })?;
+    sealed[song] = true;
+    Ok(sealed)
 }

@@ -19,6 +19,7 @@ impl Study {
                 return Ok(SongValues { songs: table.songs, names, columns });
             }
         }
+        self.check_inputs()?;
         let songs = || self.chosen().filter(|song| !matches!(song.state, State::Failed(_)));
         let mut values =
             SongValues { songs: songs().map(|song| song.name().to_owned()).collect(), ..SongValues::default() };

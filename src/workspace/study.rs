@@ -1,18 +1,20 @@
 //! A workspace's songs in memory, and the data sets that are assembled from them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, Inventory, ModelSpec, Music, Outliers, Recipe, SongFiles, Workspace, checks, seal};
+use super::names::unmatched;
+use super::{Cache, Inventory, ModelSpec, Music, Outliers, Recipe, SongFiles, Workspace, checks, groups, leaks, seal};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, fail};
-use crate::features::catalogue;
+use crate::features::{Fingerprint, catalogue, twins};
 use crate::limits;
 use crate::model::{Centre, Family, Structure};
 use crate::ratings::{Ceiling, Consensus, Panel, Removed, ceilings, remove_outliers};
+use crate::series::stats::Span;
 use crate::series::{Dataset, Recording, position_of};
 
 #[derive(Debug, Clone)]
@@ -28,6 +30,7 @@ pub enum State {
 #[derive(Debug, Clone)]
 pub struct Song {
     pub files: Arc<SongFiles>,
+    /// The first song of its group, if it has company.
     pub group: Option<String>,
     /// The chosen raters, after cleaning.
     pub panel: Arc<Panel>,
@@ -36,6 +39,8 @@ pub struct Song {
     /// Each input's value for the whole song.
     pub wholes: Vec<Option<f64>>,
     pub warnings: Vec<String>,
+    /// Of its audio, its MIDI and its table.
+    prints: [Fingerprint; 3],
 }
 
 impl Song {
@@ -75,45 +80,38 @@ pub struct Study {
     pub is_static: bool,
     pub selection: Selection,
     pub(super) file_notices: Vec<String>,
+    /// Songs that were found to hold the same music, and that the workspace had not grouped.
+    pub(super) twins: Vec<[String; 2]>,
+    /// The columns that hold ratings.
+    copies: Vec<(String, Error)>,
 }
 
 impl Study {
     /// Reads the tables. The songs then wait to be measured for all that is offered, or what [`Self::want`] narrows it to.
     pub fn open(workspace: Workspace) -> Result<Self> {
-        let (recipe, mut inventory) = (Recipe::of(&workspace)?, Inventory::with_ratings(&workspace)?);
+        let (mut recipe, mut inventory) = (Recipe::of(&workspace)?, Inventory::with_ratings(&workspace)?);
         let offered = inventory.offered(&recipe);
-        let (outputs, file_notices, is_static) =
-            (std::mem::take(&mut inventory.outputs), std::mem::take(&mut inventory.notices), inventory.is_static);
-        let files = inventory.into_songs();
+        let files = inventory.take_songs();
+        let Inventory { columns, outputs, is_static, notices: file_notices, excluded, unmatched: mut errors, .. } =
+            inventory;
         if files.is_empty() {
             return Err(file_notices.first().map_or(
                 Error::in_file(&workspace.file.path, "names no songs; add patterns under [songs]"),
                 Error::new,
             ));
         }
-        if let Some(name) = offered.iter().find(|name| {
-            !is_static
-                && outputs.contains(name)
-                && files.iter().any(|song| song.table.iter().any(|column| column.0 == **name))
-        }) {
-            return Err(Error::in_file(
-                &workspace.file.path,
-                format!("`{name}` is both rated and a feature column, so a model could read its own answer"),
-            ));
-        }
         let names: Vec<&str> = files.iter().map(|song| song.name.as_str()).collect();
-        for derived in recipe
-            .derived
-            .iter()
-            .filter(|derived| position_of(&derived.model.outputs[derived.output], &outputs).is_some())
-        {
-            if derived.model.songs.iter().any(|song| names.binary_search(&song.as_str()).is_ok()) {
-                let cause = "this model was fitted to the same output of these songs, so held-out scores would see their own ratings";
-                return Err(workspace.file.error(&["derived", &derived.name], cause));
-            }
-        }
-        let groups = seal::groups(&workspace, &names)?;
-        let is_sealed = seal::sealed(&workspace, &names, &groups)?;
+        let known: Vec<&str> = names.iter().copied().chain(excluded.iter().map(String::as_str)).collect();
+        errors.extend(unmatched(&workspace, &["songs", "exclude"], "song", &workspace.manifest.songs.exclude, &known));
+        let groups = groups::declared(&workspace, &names, &excluded).unwrap_or_else(|error| {
+            errors.push(error);
+            Vec::new()
+        });
+        Error::gather(errors)?;
+        leaks::check_derived(&workspace, &recipe, &names, &outputs)?;
+        let is_sealed = seal::chosen(&workspace, &files, &groups, &excluded)?;
+        let copies = leaks::copied_columns(&workspace, &files, &columns, &outputs, is_static);
+        recipe.own_columns = columns;
         let mut study = Self {
             inputs: offered.clone(),
             songs: Vec::new(),
@@ -125,6 +123,8 @@ impl Study {
             offered,
             is_static,
             file_notices,
+            copies,
+            twins: Vec::new(),
         };
         for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
             let state = files
@@ -132,11 +132,63 @@ impl Study {
                 .clone()
                 .map_or(if files.has_music() { State::Waiting } else { State::NoMusic }, State::Failed);
             let (panel, removed) = study.clean(&files.panel);
-            let song =
-                Song { files: files.into(), group, panel, removed, state, wholes: Vec::new(), warnings: Vec::new() };
+            // A table beside a recording may hold what many songs share, so it identifies only a song without one.
+            let mut prints = <[Fingerprint; 3]>::default();
+            if files.audio.is_none() && files.midi.is_none() {
+                prints[2] = Fingerprint::of_table(&files.table);
+            }
+            let (wholes, warnings) = Default::default();
+            let song = Song { files: files.into(), group, panel, removed, state, wholes, warnings, prints };
             if is_sealed { study.sealed.push(song) } else { study.songs.push(song) }
         }
+        study.regroup();
+        // Tables are whole from the start, so they need not be compared again.
+        study.songs.iter_mut().chain(&mut study.sealed).for_each(|song| song.prints = Default::default());
         Ok(study)
+    }
+
+    /// Joins the groups of songs that hold the same music, as far as they have been measured, and seals every song
+    /// that shares a group with a sealed one.
+    pub fn regroup(&mut self) {
+        let (open, sealed) = (std::mem::take(&mut self.songs), std::mem::take(&mut self.sealed));
+        let mut all: Vec<(Song, bool)> = open.into_iter().map(|song| (song, false)).collect();
+        all.extend(sealed.into_iter().map(|song| (song, true)));
+        all.sort_by(|a, b| a.0.name().cmp(b.0.name()));
+        let of_kind = |kind: usize| twins(&all.iter().map(|(song, _)| &song.prints[kind]).collect::<Vec<_>>());
+        let mut pairs: Vec<(usize, usize)> = (0..3).flat_map(of_kind).collect();
+        for &(a, b) in &pairs {
+            let (a, b) = (&all[a].0, &all[b].0);
+            if a.group.is_none() || a.group != b.group {
+                self.twins.push([a, b].map(|song| song.name().to_owned()));
+            }
+        }
+        let mut first_of_group = HashMap::new();
+        for (place, (song, _)) in all.iter().enumerate() {
+            pairs.extend(song.group.as_ref().map(|group| (*first_of_group.entry(group).or_insert(place), place)));
+        }
+        let firsts = groups::first_linked(all.len(), pairs);
+        let (mut names, mut is_sealed) = (vec![None; all.len()], vec![false; all.len()]);
+        for (place, &first) in firsts.iter().enumerate() {
+            is_sealed[first] |= all[place].1;
+            if place != first {
+                names[first] = Some(all[first].0.name().to_owned());
+            }
+        }
+        for ((mut song, _), first) in all.into_iter().zip(firsts) {
+            song.group.clone_from(&names[first]);
+            if let State::Ready(recording) = &mut song.state
+                && recording.group != song.group
+            {
+                Arc::make_mut(recording).group.clone_from(&song.group);
+            }
+            if is_sealed[first] { self.sealed.push(song) } else { self.songs.push(song) }
+        }
+    }
+
+    /// Refuses a column that holds the ratings, if it is among the inputs.
+    pub(super) fn check_inputs(&self) -> Result<()> {
+        let used = self.copies.iter().filter(|(column, _)| self.inputs.contains(column));
+        Error::gather(used.map(|(_, error)| error.clone()))
     }
 
     pub fn rate(&self) -> f64 {
@@ -164,6 +216,11 @@ impl Study {
             |name: &String| only_rater.as_ref().map_or(!raters_left_out.contains(name), |only| only == name);
         let mut panel = Panel { raters: panel.raters.iter().filter(|rater| is_chosen(&rater.name)).cloned().collect() };
         let ratings = &self.workspace.manifest.ratings;
+        // A row that begins before the skip has ended holds some of the settling.
+        let skipped = if self.is_static { 0 } else { (ratings.skip * self.rate() - 1e-9).ceil() as usize };
+        for curve in panel.raters.iter_mut().flat_map(|rater| &mut rater.curves) {
+            curve.values.iter_mut().take(skipped).for_each(|value| *value = f64::NAN);
+        }
         let region = (ratings.region_seconds() * self.rate()).round() as usize;
         let removed = if ratings.outliers == Outliers::Korhonen {
             remove_outliers(&mut panel, region)
@@ -217,10 +274,11 @@ impl Study {
             .map_err(|fault| self.explain(self.workspace.model_error(name, fault)))
     }
 
+    /// The sealed songs come first, so that a copy of one is known for what it is as soon as it arrives.
     pub fn waiting(&self) -> Vec<Arc<SongFiles>> {
-        self.songs
+        self.sealed
             .iter()
-            .chain(&self.sealed)
+            .chain(&self.songs)
             .filter(|song| matches!(song.state, State::Waiting))
             .map(|song| song.files.clone())
             .collect()
@@ -239,7 +297,7 @@ impl Study {
             lock().receive(&files.name, music);
             on_song();
         });
-        self.drop_absent_inputs();
+        self.finish_loading();
     }
 
     pub fn receive(&mut self, name: &str, music: Result<Music>) {
@@ -264,15 +322,22 @@ impl Study {
                     group: song.group.clone(),
                     ..Recording::new(name, music.rows, columns, Vec::new())
                 };
-                song.warnings = music.warnings;
+                (song.warnings, song.prints[0], song.prints[1]) = (music.warnings, music.audio_print, music.midi_print);
                 let none = Panel::default();
                 State::Ready(with_ratings(unrated, if is_static { &none } else { &song.panel }, rule, outputs).into())
             }
         };
     }
 
-    /// Once all songs are in, an input that none of them has is no longer offered.
-    pub fn drop_absent_inputs(&mut self) {
+    /// Once all songs are in.
+    pub fn finish_loading(&mut self) {
+        self.regroup();
+        self.songs.iter_mut().chain(&mut self.sealed).for_each(|song| song.prints = Default::default());
+        self.drop_absent_inputs();
+    }
+
+    /// An input that no song has is no longer offered.
+    fn drop_absent_inputs(&mut self) {
         let recordings = || self.songs.iter().filter_map(Song::recording);
         let kept: Vec<bool> =
             (0..self.inputs.len()).map(|input| recordings().any(|song| !song.inputs[input].is_empty())).collect();
@@ -360,13 +425,47 @@ impl Study {
                 limits::OUTPUTS
             );
         }
+        self.check_inputs()?;
         let songs = rated(self.chosen());
+        if songs.is_empty() && self.open_seal().is_ok() {
+            let cause = "every rated song is sealed, itself or through its group; seal fewer";
+            return Err(self.workspace.file.error(&["songs", "sealed"], cause));
+        }
         if songs.is_empty() {
             return Err(self.first_failure().unwrap_or_else(|| {
                 Error::new(format!("{path}: no song has both music and ratings at the same times"))
             }));
         }
-        Ok(Dataset { rate: self.rate(), inputs: self.inputs.clone(), outputs: self.outputs.clone(), songs })
+        let scale = self.workspace.manifest.ratings.scale.map(|[low, high]| Span { low, high });
+        Ok(Dataset { rate: self.rate(), inputs: self.inputs.clone(), outputs: self.outputs.clone(), scale, songs })
+    }
+
+    /// Changes whenever the songs on show, their ratings or the settings that scores rest on do.
+    pub fn digest(&self) -> String {
+        let manifest = &self.workspace.manifest;
+        let mut hasher = blake3::Hasher::new();
+        let versions = (env!("CARGO_PKG_VERSION"), crate::features::VERSION);
+        let ratings = (
+            manifest.ratings.consensus,
+            manifest.ratings.outliers,
+            manifest.ratings.region,
+            manifest.ratings.scale,
+            manifest.ratings.skip,
+        );
+        hasher.update(format!("{:?}", (versions, self.rate(), &self.outputs, &self.inputs, ratings)).as_bytes());
+        let mut numbers: Vec<f64> = Vec::new();
+        for song in &self.songs {
+            numbers.clear();
+            numbers.extend(song.wholes.iter().flatten());
+            numbers.extend(song.files.table.iter().flat_map(|(_, values)| values));
+            for rater in &song.files.panel.raters {
+                hasher.update(rater.name.as_bytes()).update(&[rater.heard_first.into()]);
+                numbers.extend(rater.curves.iter().flat_map(|curve| &curve.values));
+            }
+            hasher.update(format!("{:?}", (song.name(), &song.group)).as_bytes());
+            hasher.update(&numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>());
+        }
+        hasher.finalize().to_hex()[..16].to_owned()
     }
 
     pub fn sealed_count(&self) -> usize {
@@ -418,6 +517,8 @@ fn with_ratings(music: Recording, panel: &Panel, rule: Consensus, outputs: usize
         group,
         first_row,
         music_rows,
+        raters: panel.raters.len(),
+        ranges_rated: (0..outputs).map(|output| panel.span(output)).collect(),
         ..Recording::new(name, rows, inputs, (0..outputs).map(ratings).collect())
     }
 }

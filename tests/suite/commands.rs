@@ -119,7 +119,7 @@ fn predict_warns_far_outside_the_training_range_and_refuses_a_broken_model() {
     );
     assert_eq!(sandbox.warnings("predict model.json ."), "");
     for (broken, cause) in [
-        (saved.replace("\"format\": 1", "\"format\": 9"), "newer"),
+        (saved.replace("\"format\": 2", "\"format\": 9"), "newer"),
         (saved.replace("\"coefficients\": [", "\"coefficients\": [1,"), "do not match"),
         (saved[..99].to_owned(), "line"),
     ] {

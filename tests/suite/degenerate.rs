@@ -94,7 +94,13 @@ fn dataset() -> impl Strategy<Value = Dataset> {
                 Arc::new(Recording::new(index.to_string(), rows, vec![a, b], vec![x, y]))
             };
             let songs = songs.into_iter().enumerate().map(song).filter(|song| song.rows_used() > 0).collect();
-            Dataset { rate: 1.0, inputs: vec!["a".into(), "b".into()], outputs: vec!["x".into(), "y".into()], songs }
+            Dataset {
+                rate: 1.0,
+                inputs: vec!["a".into(), "b".into()],
+                outputs: vec!["x".into(), "y".into()],
+                scale: None,
+                songs,
+            }
         })
 }
 

@@ -87,7 +87,7 @@ fn the_interval_over_songs_covers_the_score_of_all_songs() {
     };
     let truth = tallies(&plain(1, 3000, 40)).r2(0).unwrap();
     let covered = (2..302)
-        .filter_map(|seed| tallies(&plain(seed, 25, 40)).interval(0))
+        .filter_map(|seed| tallies(&plain(seed, 25, 40)).interval(0).ok())
         .filter(|interval| (interval.low..interval.high).contains(&truth))
         .count();
     assert!((273..297).contains(&covered), "{covered} of 300");

@@ -8,11 +8,14 @@ mod degenerate;
 mod durability;
 mod exploring;
 mod honesty;
+mod leaks;
+mod lost_work;
 mod manual;
 mod midi;
 mod real_data;
 mod recovery;
 mod regression;
+mod scores;
 mod screens;
 #[cfg(target_os = "linux")]
 mod sound;

@@ -97,6 +97,31 @@ fn deam() {
 
 #[test]
 #[ignore = "needs AFFECTID_DATA"]
+fn deam_as_it_is_distributed() {
+    let (sandbox, workspace) = (Sandbox::new(), data("deam-45s"));
+    for command in ["fit", "search --no-save"] {
+        let result = sandbox.json(&format!("{command} {workspace}"));
+        assert!(["valence", "arousal"].iter().all(|output| held_out(&result, output) > -0.7), "{}", result["scores"]);
+    }
+    // Each clip holds one of the ten-second excerpts.
+    let mut paired = 0;
+    for entry in std::fs::read_dir(data("deam-45s/audio")).unwrap().flatten() {
+        let name = entry.file_name().into_string().unwrap();
+        sandbox.write(&format!("{name}-clip.mp3"), std::fs::read(entry.path()).unwrap());
+        sandbox.write(&format!("{name}-cut.mp3"), std::fs::read(data(&format!("deam/audio/{name}"))).unwrap());
+    }
+    let manifest = sandbox.write("workspace.toml", "[songs]\naudio = '{song}.mp3'");
+    let mut study = affectid::workspace::Study::open(affectid::workspace::Workspace::open(&manifest).unwrap()).unwrap();
+    study.inputs.clear();
+    study.load(&Default::default(), || ());
+    for pair in study.songs.chunks(2) {
+        paired += usize::from(pair.iter().all(|song| song.group.as_deref() == Some(pair[0].name())));
+    }
+    assert_eq!(paired, 12);
+}
+
+#[test]
+#[ignore = "needs AFFECTID_DATA"]
 fn the_sample_audio_files() {
     let sandbox = Sandbox::new();
     let command = |name: &str| format!("features {} --set rms --rate 100", data(&format!("formats/audio/{name}")));

@@ -1,7 +1,7 @@
 //! Each family finds the system that made its data, and is honest about how sure it is.
 
 use affectid::cancel::Cancel;
-use affectid::model::{Estimator, Family, Fitted, Link, Structure, singular_values};
+use affectid::model::{Family, Fitted, Link, Structure, singular_values};
 use affectid::series::Dataset;
 use affectid::series::linalg::Matrix;
 use affectid::series::stats::Z98;
@@ -11,7 +11,7 @@ use crate::support::assert_near;
 use crate::support::systems::*;
 
 fn fit_all(data: &Dataset, structure: &Structure) -> Fitted {
-    Estimator::new(&bench(data), structure, &Cancel::default()).unwrap().fit_all().unwrap()
+    evaluate(&bench(data), structure, &Cancel::default()).unwrap().model
 }
 
 #[test]
@@ -105,8 +105,8 @@ const CASES: [Case; 5] = [
 
 /// Fits many data sets: the estimates must average to the truth, and 98% intervals must cover at about that rate.
 fn check_recovery(keys: &str, system: fn(&Signals, &Signals) -> Signals, truth: &[f64]) {
-    // Few songs take the thesis's formula, and many take deviations clustered by song.
-    for (songs, rows) in [(4, 300), (30, 40)] {
+    // One song takes the thesis's formula, and more take the jackknife over their folds.
+    for (songs, rows) in [(1, 1200), (4, 300), (30, 40)] {
         let trials = 900 / truth.len();
         let (mut covered, mut means) = (0, vec![0.0; truth.len()]);
         for seed in 0..trials as u64 {
@@ -219,10 +219,10 @@ fn bands_cover_held_out_songs() {
     ]) {
         let (model, unseen) = (fit(&simulate(1, 12, 300, system), &keys).model, simulate(2, 20, 300, system));
         let inside = unseen.songs.iter().map(|song| {
-            let (curves, band) = (model.simulate(song), model.band(song));
+            let band = model.band(song, &model.simulate(song), false).unwrap();
             song.used()
                 .flat_map(|row| [(0, row), (1, row)])
-                .filter(|&(o, row)| (song.outputs[o][row] - curves[o][row]).abs() <= band[o][row])
+                .filter(|&(o, row)| (band[o][row].low..=band[o][row].high).contains(&song.outputs[o][row]))
                 .count()
         });
         assert_near(inside.sum::<usize>() as f64 / (2 * unseen.rows_used()) as f64, 0.98, 0.012);

@@ -39,6 +39,18 @@ fn a_toggle_gives_a_new_score_and_quitting_restores_the_terminal() {
 }
 
 #[test]
+fn the_terminal_is_asked_to_mark_pasted_text() {
+    let sandbox = study();
+    let before = sandbox.read("workspace.toml");
+    let mut pty = settled(Pty::start(&sandbox, ""));
+    assert!(pty.marks_pastes());
+    pty.send("\x1b[200~ sq\x1b[201~");
+    pty.wait_for("pasted text is ignored");
+    pty.send("q");
+    assert!(pty.wait_for_exit() == 0 && !pty.marks_pastes() && sandbox.read("workspace.toml") == before);
+}
+
+#[test]
 fn with_no_workspace_the_demo_opens_and_says_that_it_is_synthetic() {
     let sandbox = Sandbox::new();
     let mut pty = Pty::start(&sandbox, "");

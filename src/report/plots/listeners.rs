@@ -19,6 +19,7 @@ pub fn raters(scene: &Scene) -> Result<Figure, String> {
             let is_removed = |row: usize| {
                 kept.is_none_or(|kept| kept.curves[output].at(row).is_nan())
                     && scene.study.selection.only_rater.is_none()
+                    && row as f64 >= scene.study.workspace.manifest.ratings.skip * scene.study.rate()
             };
             curve(rater).enumerate().filter(|(row, _)| is_removed(*row)).map(|(_, point)| point).collect::<Vec<_>>()
         };

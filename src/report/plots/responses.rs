@@ -40,7 +40,7 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
         layers.extend(
             modelled
                 .iter()
-                .filter(|_| scene.show_bands || data.is_none())
+                .filter(|(_, sds)| (scene.show_bands || data.is_none()) && !sds[output][0].is_nan())
                 .map(|(values, sds)| band("model's 98%", Ink::Model, &values[output], &sds[output])),
         );
         layers.extend(data.map(|step| Layer::line("data", Ink::Data, scene.timed(0, step.response.clone()))));

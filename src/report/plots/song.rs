@@ -82,19 +82,22 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
     let (first_row, simulated) =
         (song.recording().map_or(0, |song| song.first_row), simulation(scene, scene.evaluation, song));
     let other = scene.other.and_then(|(name, evaluation)| Some((name, simulation(scene, Some(evaluation), song)?)));
-    let with_model = scene.evaluation.zip(song.recording()).filter(|_| simulated.is_some());
-    let bands =
-        with_model.filter(|_| scene.show_bands || !is_rated).map(|(evaluation, song)| evaluation.model.band(song));
+    let band = || {
+        let (evaluation, recording) = scene.evaluation.zip(song.recording())?;
+        let is_training_song = evaluation.bench.data.song_index(song.name()).is_some();
+        Some(evaluation.model.band(recording, simulated.as_ref()?, is_training_song))
+    };
+    let (bands, no_band) = match (scene.show_bands || !is_rated).then(band).flatten() {
+        Some(Ok(bands)) => (Some(bands), None),
+        Some(Err(reason)) => (None, Some(format!("no band: {reason}"))),
+        None => (None, None),
+    };
     let chart = |(output, name): (usize, &String)| {
         let rated = song.panel.consensus(output, scene.study.consensus());
         let mut layers = Vec::new();
-        if let Some((bands, simulated)) = bands.as_ref().zip(simulated.as_ref()) {
-            let edges = scene.timed(first_row, simulated[output].iter().zip(&bands[output]));
-            layers.push(Layer::band(
-                "98% band",
-                Ink::Model,
-                edges.map(|(time, (value, half))| (time, value - half, value + half)),
-            ));
+        if let Some(bands) = &bands {
+            let edges = scene.timed(first_row, &bands[output]).map(|(time, band)| (time, band.low, band.high));
+            layers.push(Layer::band("98% band", Ink::Model, edges));
         }
         if song.panel.raters.len() > 1 {
             let quartiles = song.panel.per_row(output, |values| (quantile(values, 0.25), quantile(values, 0.75)));
@@ -131,7 +134,9 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
     };
     let all = Scene { output: None, ..*scene };
     let shown = if scene.study.outputs.len() > 3 { scene.outputs() } else { all.outputs() };
-    Ok(scene.over_time(song.name(), shown.map(chart)).noted(fit_note(scene, song).unwrap_or_else(|reason| reason)))
+    let notes = [fit_note(scene, song).unwrap_or_else(|reason| reason)].into_iter().chain(no_band);
+    let notes: Vec<String> = notes.filter(|note| !note.is_empty()).collect();
+    Ok(scene.over_time(song.name(), shown.map(chart)).noted(notes.join("; ")))
 }
 
 fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
@@ -183,11 +188,14 @@ pub fn contributions(scene: &Scene) -> Result<Figure, String> {
     let song = recording(scene.song()?)?;
     let (model, _) = model_of(scene, scene.evaluation()?, song)?;
     let row = scene.row().unwrap_or(0).saturating_sub(song.first_row).min(song.rows - 1);
-    let (base, parts) = model.contributions(song);
+    let ((base, parts), simulated) = (model.contributions(song), model.simulate(song));
     let panel = |(output, name): (usize, &String)| {
         let mut bars: Vec<(String, f64)> =
             model.structure.inputs.iter().zip(&parts).map(|(input, part)| (input.label(), part[output][row])).collect();
-        let total = base[output][row] + bars.iter().map(|bar| bar.1).sum::<f64>();
+        let (total, sum) = (simulated[output][row], base[output][row] + bars.iter().map(|bar| bar.1).sum::<f64>());
+        if (total - sum).abs() > 1e-9 * sum.abs() {
+            bars.push(("(end of the scale)".to_owned(), total - sum));
+        }
         bars.retain(|bar| bar.1 != 0.0);
         bars.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         Panel::Bars(format!("{name} {} = base {} +", significant(total, 3), significant(base[output][row], 3)), bars)

@@ -37,9 +37,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             if by_song { " song" } else { "" },
             if entry.selection == Selection::default() { "" } else { " part" }
         );
-        let scores: String = (0..outputs.len())
-            .map(|output| format!("{:>WIDTH$}", brief(entry.r2.get(output).copied().flatten(), 3)))
-            .collect();
+        let scores: String = match entry.scores(session.data_digest.as_ref()) {
+            Some(r2) => r2.iter().take(outputs.len()).map(|&r2| format!("{:>WIDTH$}", brief(r2, 3))).collect(),
+            None => format!("{:>1$}", "refit", WIDTH * outputs.len()),
+        };
         vec![
             span(role, theme.model),
             span(if entry.pinned { "★ " } else { "  " }, theme.warning),

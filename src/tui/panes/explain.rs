@@ -141,7 +141,8 @@ pub fn explain(app: &App) -> String {
                 .to_owned()
         }
         Pane::Board => {
-            "● is being edited, ○ is compared, ★ is pinned; `song` and `part` scores are of other data".to_owned()
+            "● edited, ○ compared, ★ pinned; `song` and `part` score other things; `refit`: the data have changed"
+                .to_owned()
         }
         Pane::Findings => {
             "intervals are 95% over songs; a gain is more than chance if its interval leaves out 0".to_owned()

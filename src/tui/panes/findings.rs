@@ -9,7 +9,9 @@ use crate::validate::{ScanGrid, Tallies};
 use crate::workspace::ModelSpec;
 
 pub fn notices(session: &Session) -> Vec<String> {
-    let warnings = session.evaluation().map(advice::warnings).unwrap_or_default();
+    let mut warnings = session.evaluation().map(advice::warnings).unwrap_or_default();
+    let withheld = session.evaluation().and_then(|evaluation| evaluation.model.withheld);
+    warnings.extend(withheld.map(|reason| format!("standard errors, stars and bands are withheld: {reason}")));
     let all: Vec<String> = session.notices.iter().chain(&warnings).map(|notice| format!("  •  {notice}")).collect();
     if all.is_empty() { vec!["Nothing is doubtful about these files.".to_owned()] } else { all }
 }
@@ -74,7 +76,11 @@ pub fn text(app: &App) -> (String, Vec<String>) {
             .get(output)
             .and_then(|ceiling| ceiling.bound(centre == crate::model::Centre::Song));
         [
-            format!("{name} R² {} ({})", score(found.nested.r2(output)), interval(found.nested.interval(output), 2)),
+            format!(
+                "{name} R² {} ({})",
+                score(found.nested.r2(output)),
+                interval(found.nested.interval(output).ok(), 2)
+            ),
             format!("  ceiling {}, no inputs {}", score(ceiling), score(no_inputs.r2(output))),
         ]
     };

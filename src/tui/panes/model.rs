@@ -9,7 +9,6 @@ use ratatui::text::{Line, Span};
 
 use super::{brief_change, clipped, frame, padded, selectable, span, write_lines};
 use crate::model::{Family, Setting, Structure};
-use crate::series::stats::Z98;
 use crate::tui::editor::{Row, Stroke};
 use crate::tui::{Action, App, Pane};
 
@@ -99,10 +98,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let title = match editor.filter.as_str() {
         "" => format!(
             "Model · {}{modified} · {} parameters",
-            clipped(&session.name, usize::from(area.width.saturating_sub(30)).max(4)),
+            clipped(&session.draft.name, usize::from(area.width.saturating_sub(30)).max(4)),
             structure.parameters()
         ),
-        filter => format!("Model · {}{modified} · /{filter}", session.name),
+        filter => format!("Model · {}{modified} · /{filter}", session.draft.name),
     };
     let hints = &session.hints;
     let footer = match hints.total {
@@ -126,8 +125,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let mut significant = std::collections::HashSet::new();
     if let Some(model) = session.evaluation().map(|evaluation| &evaluation.model).filter(|_| !session.fit.is_running())
     {
-        let terms = model.terms(outputs).into_iter().zip(model.theta.iter().zip(model.deviations()));
-        let own = terms.filter(|(_, (value, sd))| sd.is_some_and(|sd| value.abs() > Z98 * sd));
+        let terms = model.terms(outputs).into_iter().zip(model.marks());
+        let own = terms.filter(|(_, mark)| *mark == Some(true));
         significant.extend(own.filter_map(|(term, _)| Some((&model.structure.inputs[term.input?].name, term.output))));
     }
     let line = |index: usize| {

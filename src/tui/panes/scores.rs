@@ -36,13 +36,9 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
             .map(|ratio| arrow(ratio - 1.0, false, format!("{:.1}% ", 100.0 * (ratio - 1.0).abs().min(9.99)), theme)),
     );
     let milliseconds = (outcome.time.as_secs_f64() * 1e3).ceil();
-    spans.push(span(
-        format!(
-            "· {} significant · fitted in {milliseconds:.0} ms",
-            percent(outcome.evaluation.model.significant_share())
-        ),
-        theme.dim,
-    ));
+    let share = outcome.evaluation.model.significant_share();
+    let marks = share.map_or("stars withheld".to_owned(), |share| format!("{} significant", percent(share)));
+    spans.push(span(format!("· {marks} · fitted in {milliseconds:.0} ms"), theme.dim));
     spans.into()
 }
 

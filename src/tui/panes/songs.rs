@@ -25,7 +25,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         format!("{:>SCORE_WIDTH$}", format!("{arrow}{}", clipped(&study.outputs[output], 4).trim_end_matches('…')))
     };
     let scored = if session.outcome.is_some() {
-        format!("{:>name_width$}{:>status_width$}", "held-out R²", (0..outputs).map(column).collect::<String>())
+        format!("{:>name_width$}{:>status_width$}", "R² within", (0..outputs).map(column).collect::<String>())
     } else {
         String::new()
     };

@@ -121,6 +121,10 @@ impl Pty {
     }
 
     /// Whether the terminal is as a shell needs it.
+    pub fn marks_pastes(&self) -> bool {
+        self.emulator.screen().bracketed_paste()
+    }
+
     pub fn is_restored(&self) -> bool {
         let (screen, modes) =
             (self.emulator.screen(), rustix::termios::tcgetattr(&self.master.as_ref().unwrap().1).unwrap().local_modes);

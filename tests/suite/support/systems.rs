@@ -51,6 +51,7 @@ pub fn simulate(seed: u64, songs: usize, rows: usize, system: impl Fn(&Signals, 
         rate: 1.0,
         inputs: INPUTS.map(str::to_owned).to_vec(),
         outputs: OUTPUTS.map(str::to_owned).to_vec(),
+        scale: None,
         songs: (0..songs).map(song).collect(),
     }
 }

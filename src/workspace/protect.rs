@@ -1,0 +1,36 @@
+//! Keeps results from being written over the files that they came from.
+
+use std::path::Path;
+
+use super::{MANIFEST, Workspace, seal};
+use crate::error::{Error, Result};
+use crate::read::FileKind;
+
+impl Workspace {
+    /// Refuses `path` if it is, or leads to, a manifest or a file that this workspace reads.
+    pub fn check_destination(&self, path: &Path) -> Result<()> {
+        let Ok(target) = path.canonicalize() else { return Ok(()) };
+        let songs = &self.manifest.songs;
+        let mut own = vec![(self.file.path.clone(), if self.is_table { "table" } else { "manifest" })];
+        own.extend([(self.order_file(), "order of listening"), (seal::record_file(self), "seal")]);
+        own.extend(songs.groups.iter().map(|groups| (self.root.join(groups), "groups")));
+        own.extend(self.manifest.derived.values().map(|derived| (self.root.join(&derived.model), "derived inputs")));
+        for (pattern, kind, role) in [
+            (&songs.ratings, FileKind::Table, "ratings"),
+            (&songs.features, FileKind::Table, "features"),
+            (&songs.beats, FileKind::Table, "beats"),
+            (&songs.audio, FileKind::Audio, "audio"),
+            (&songs.midi, FileKind::Midi, "MIDI"),
+        ] {
+            if let Some(pattern) = pattern {
+                own.extend(pattern.find(&self.root, kind)?.into_iter().map(|(path, _)| (path, role)));
+            }
+        }
+        let cause = match own.iter().find(|(path, _)| path.canonicalize().is_ok_and(|path| path == target)) {
+            Some((_, role)) => format!("holds this study's {role}"),
+            None if target.ends_with(MANIFEST) => "is the manifest of a workspace".to_owned(),
+            None => return Ok(()),
+        };
+        Err(Error::in_file(path, format!("{cause}, so it is not replaced; choose another name")))
+    }
+}
