@@ -7,13 +7,17 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use affectid::cancel::Cancel;
-use affectid::error::Result;
-use affectid::model::{Bench, Centre, Family, Structure};
-use affectid::series::stats::{Z98, gaussian};
-use affectid::series::{Dataset, Recording};
-use affectid::validate::{self, Evaluation, Grade, StepOptions, Tallies};
-use affectid::workspace::{Cache, ModelSpec, Study, Workspace, folders};
+use affectid::internals::cancel::Cancel;
+use affectid::internals::error::Result;
+use affectid::internals::model::{Centre, Family, FoldedData, Structure};
+use affectid::internals::series::stats::{Z98, gaussian};
+use affectid::internals::series::{Dataset, Music, Recording};
+use affectid::internals::store::{Cache, folders};
+use affectid::internals::study::Study;
+use affectid::internals::validate::{
+    Evaluation, Grade, ScoreSums, StepOptions, {self},
+};
+use affectid::internals::workspace::{ModelSpec, Workspace};
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -70,7 +74,7 @@ fn synthetic_noise() -> Dataset {
         let rows = rng.usize(60..140);
         let inputs = [0.5, 0.8, 0.9, 0.95].map(|pole| wander(&mut rng, rows, pole)).to_vec();
         let outputs = [0.9, 0.97].map(|pole| wander(&mut rng, rows, pole)).to_vec();
-        Arc::new(Recording::new(index.to_string(), rows, inputs, outputs))
+        Arc::new(Recording::new(index.to_string(), Music::new(rows, inputs), outputs))
     };
     let (inputs, outputs) = (INPUTS.map(str::to_owned).to_vec(), vec!["x".to_owned(), "y".to_owned()]);
     Dataset { rate: 1.0, inputs, outputs, scale: None, songs: (0..1000).map(song).collect() }
@@ -79,20 +83,25 @@ fn synthetic_noise() -> Dataset {
 fn open(path: &Path) -> Result<Dataset> {
     let mut study = Study::open(Workspace::open(path)?)?;
     study.want(&[(String::new(), ModelSpec::of_inputs(&INPUTS.map(str::to_owned)))])?;
-    study.load(&Cache::at(folders::cache()?), || ());
+    study.load(&Cache::at(folders::cache()?), || ())?;
     study.dataset()
 }
 
 /// The ratings of one song on the music of another.
 fn mismatch(music: &Recording, rated: &Recording) -> Arc<Recording> {
-    let cut = |ratings: &Vec<f64>| (0..music.rows).map(|row| ratings.get(row).copied().unwrap_or(f64::NAN)).collect();
-    let song = Recording::new(&music.name, music.rows, music.inputs.clone(), rated.outputs.iter().map(cut).collect());
+    let cut =
+        |ratings: &Vec<f64>| (0..music.music.rows).map(|row| ratings.get(row).copied().unwrap_or(f64::NAN)).collect();
+    let song = Recording::new(
+        &music.name,
+        Music::new(music.music.rows, music.music.inputs.clone()),
+        rated.outputs.iter().map(cut).collect(),
+    );
     Arc::new(Recording { raters: rated.raters, ranges_rated: rated.ranges_rated.clone(), ..song })
 }
 
 /// One random study, with songs that it has not seen. Every second one is centred by song.
 struct Draw {
-    bench: Arc<Bench>,
+    folded: Arc<FoldedData>,
     unseen: Vec<Arc<Recording>>,
     centre: Centre,
 }
@@ -105,23 +114,26 @@ impl Draw {
         let mismatched = || drawn.iter().zip(others).map(|(music, rated)| mismatch(music, rated)).collect();
         let study = data.with_songs(if is_mismatched { mismatched() } else { drawn.to_vec() });
         Self {
-            bench: Arc::new(Bench::new(study.into())),
+            folded: FoldedData::new(study),
             unseen: others.iter().take(400).cloned().collect(),
             centre: if seed.is_multiple_of(2) { Centre::Global } else { Centre::Song },
         }
     }
 
     fn structure(&self, family: Family) -> Structure {
-        Structure { centre: self.centre, ..Structure::new(family, &INPUTS, self.bench.data.outputs.len()) }
+        Structure {
+            centre: self.centre,
+            ..Structure::new(family, &INPUTS.map(str::to_owned), self.folded.data.outputs.len())
+        }
     }
 
     fn evaluate(&self, family: Family) -> Option<Evaluation> {
-        validate::evaluate(&self.bench, &self.structure(family), &Cancel::default()).ok()
+        validate::evaluate(&self.folded, &self.structure(family), &Cancel::default()).ok()
     }
 
     fn marks(&self, family: Family) -> Rate {
         let Some(Evaluation { model, .. }) = self.evaluate(family) else { return Rate::default() };
-        let terms = model.terms(&self.bench.data.outputs).into_iter().zip(model.marks());
+        let terms = model.terms(&self.folded.data.outputs).into_iter().zip(model.marks());
         Rate::of(terms.filter(|(term, _)| term.input.is_some()).map(|(_, mark)| mark))
     }
 
@@ -129,20 +141,20 @@ impl Draw {
     fn step_bands(&self, family: Family) -> Rate {
         let Some(Evaluation { model, .. }) = self.evaluate(family) else { return Rate::default() };
         let pairs = (0..INPUTS.len())
-            .flat_map(|input| model.step_response(input, 10).into_iter().zip(model.step_deviation(input, 10)));
+            .flat_map(|input| model.step_response(input, 10).into_iter().zip(model.step_standard_error(input, 10)));
         Rate::of(pairs.map(|(response, sd)| sd[9].is_finite().then(|| response[9].abs() > Z98 * sd[9])))
     }
 
     fn steps(&self, is_hit: fn(&validate::StepEstimate) -> bool) -> Rate {
         let structure = self.structure(Family::Arx);
-        let steps = validate::estimate_steps(&self.bench, &structure, StepOptions::default(), &Cancel::default());
+        let steps = validate::estimate_steps(&self.folded, &structure, StepOptions::default(), &Cancel::default());
         Rate::of(steps.unwrap_or_default().iter().map(|step| Some(is_hit(step))))
     }
 
     fn bands(&self, family: Family) -> Rate {
         let Some(Evaluation { model, .. }) = self.evaluate(family) else { return Rate::default() };
         let of_song = |song: &Arc<Recording>| {
-            let bands = model.band(song, &model.simulate(song), false).ok();
+            let bands = model.band(&song.music, &model.simulate(song), false).ok();
             let rows = song.used().flat_map(|row| (0..song.outputs.len()).map(move |output| (output, row)));
             Rate::of(rows.map(|(output, row)| {
                 let band = bands.as_ref()?[output][row];
@@ -159,11 +171,11 @@ impl Draw {
             return Rate::of([None]);
         };
         let simulations: Vec<_> = self.unseen.iter().map(|song| model.simulate(song)).collect();
-        let truth = Tallies::new(self.unseen.clone(), &simulations, self.centre);
+        let truth = ScoreSums::new(self.unseen.clone(), &simulations, self.centre);
         Rate::of((0..truth.outputs()).map(|output| {
-            let interval = held_out.tallies.interval(output).ok()?;
-            let (estimate, unseen) = (1.0 - held_out.tallies.r2(output)?, 1.0 - truth.r2(output)?);
-            let shrinkage = (1.0 + self.bench.data.songs.len() as f64 / self.unseen.len() as f64).sqrt().recip();
+            let interval = held_out.sums.interval(output).ok()?;
+            let (estimate, unseen) = (1.0 - held_out.sums.r2(output)?, 1.0 - truth.r2(output)?);
+            let shrinkage = (1.0 + self.folded.data.songs.len() as f64 / self.unseen.len() as f64).sqrt().recip();
             Some((interval.low..=interval.high).contains(&(1.0 - estimate * (unseen / estimate).powf(shrinkage))))
         }))
     }

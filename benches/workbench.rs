@@ -8,12 +8,14 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
-use affectid::error::Result;
-use affectid::explore::{Session, Update, Workers};
-use affectid::model::Family;
-use affectid::series::stats::{median, quantile};
-use affectid::tui::{Action, App, Look, LookOptions};
-use affectid::workspace::{Cache, Study, Workspace, folders};
+use affectid::internals::error::Result;
+use affectid::internals::explore::{Session, Update, Workers};
+use affectid::internals::model::Family;
+use affectid::internals::series::stats::{median, quantile};
+use affectid::internals::store::{Cache, folders};
+use affectid::internals::study::Study;
+use affectid::internals::tui::{Action, App, Look, LookOptions};
+use affectid::internals::workspace::Workspace;
 use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
@@ -35,7 +37,7 @@ impl Write for Link {
 
 struct Rig {
     app: App,
-    updates: Receiver<Update>,
+    updates: Receiver<Update<Session>>,
     terminal: Terminal<CrosstermBackend<Link>>,
     link: Link,
 }
@@ -56,7 +58,7 @@ impl Rig {
     /// Milliseconds from `started` until `is_done` and a frame has been drawn.
     fn frame_when(&mut self, started: Instant, is_done: fn(&Session) -> bool) -> f64 {
         while !is_done(&self.app.session) {
-            self.app.session.receive(self.updates.recv().expect("the session holds a sender"));
+            self.updates.recv().expect("the session holds a sender").apply(&mut self.app.session);
         }
         self.terminal.draw(|frame| self.app.render(frame)).expect("the link cannot fail");
         started.elapsed().as_secs_f64() * 1e3
@@ -64,11 +66,11 @@ impl Rig {
 
     /// Toggles one input after another and back, without waiting for hints, as a quick user would.
     fn time_family(&mut self, family: Family) -> String {
-        let base = self.app.session.draft.structure.clone();
-        self.app.session.adopt(&base.as_family(family));
+        let base = self.app.session.draft.model.structure.clone();
+        self.app.session.adopt(base.as_family(family));
         self.frame_when(Instant::now(), |session| !session.is_busy());
         let (mut times, mut bytes) = (Vec::new(), Vec::new());
-        for _ in 0..if family.is_linear() { 10 } else { 1 } {
+        for _ in 0..if family.is_closed_form() { 10 } else { 1 } {
             for _ in 0..2 {
                 let (started, before) = (Instant::now(), self.link.0.get());
                 self.app.act(Action::Toggle);
@@ -86,7 +88,7 @@ impl Rig {
             0 => String::new(),
             total => format!("; {total} hints in {hinted:.0} ms, {} bytes with them", self.link.0.get() - before),
         };
-        self.app.session.adopt(&base);
+        self.app.session.adopt(base);
         (0..times.len() / 2).for_each(|_| _ = self.app.act(Action::Up));
         format!(
             "key to frame {:.1} ms (worst {:.1}), {:.0} bytes{hints}",
@@ -103,7 +105,7 @@ fn main() -> Result<()> {
         std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).map(PathBuf::from).collect();
     if paths.is_empty() {
         paths.push(folders::state()?.join("demo"));
-        affectid::demo::write(&paths[0])?;
+        affectid::internals::demo::write(&paths[0])?;
     }
     let is_scored = |session: &Session| session.on_board.is_some() || session.failure.is_some();
     for path in paths {
@@ -112,7 +114,7 @@ fn main() -> Result<()> {
         let started = Instant::now();
         let mut rig = Rig::open(&path)?;
         let (shown, scored) = (rig.frame_when(started, |_| true), rig.frame_when(started, is_scored));
-        let (study, inputs) = (&rig.app.session.study, rig.app.session.draft.structure.input_names().len());
+        let (study, inputs) = (&rig.app.session.study, rig.app.session.draft.model.structure.input_names().len());
         println!(
             "{}: {} songs, {inputs} of {} inputs on",
             study.workspace.title(),
@@ -122,7 +124,7 @@ fn main() -> Result<()> {
         println!("  cached: on screen in {shown:.0} ms, all songs scored in {scored:.0} ms");
         for family in Family::ALL
             .into_iter()
-            .filter(|family| family.is_linear() || !std::env::args().any(|argument| argument == "--linear"))
+            .filter(|family| family.is_closed_form() || !std::env::args().any(|argument| argument == "--linear"))
         {
             println!("  {:9} {}", family.name(), rig.time_family(family));
         }

@@ -1,24 +1,54 @@
-//! The one error type: a sentence for the user that names the file, the place and the cause.
+//! The one error type. Each displays as a sentence for the user that names the file, the place and the cause.
 
 use std::cell::Cell;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
     /// A newer request made this work pointless.
+    #[error("cancelled")]
     Cancelled,
-    Message(String),
+    #[error("{}: {cause}", path.display())]
+    InFile { path: PathBuf, cause: String },
+    #[error("{}, line {line}: {cause}", path.display())]
+    AtLine { path: PathBuf, line: usize, cause: String },
+    /// A key of a table, for whoever knows which file the table came from to turn into a line.
+    #[error("{cause}")]
+    Key { key: String, cause: String },
+    #[error("the model is unstable: it has a pole of modulus {modulus:.4}")]
+    Unstable { modulus: f64 },
+    #[error("without fold {}, {cause}", fold + 1)]
+    WithoutFold { fold: usize, cause: Box<Error> },
     /// Mistakes that are best corrected together.
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("; "))]
     Several(Vec<Error>),
+    /// A panic that was contained.
+    #[error("internal failure: {0}")]
+    Internal(String),
+    /// A cause that nothing but the user acts on.
+    #[error("{0}")]
+    Message(String),
 }
 
 impl Error {
     pub fn new(cause: impl Display) -> Self {
         Self::Message(cause.to_string())
+    }
+
+    pub fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::InFile { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
+        Self::AtLine { path: path.to_owned(), line, cause: cause.to_string() }
+    }
+
+    pub fn at_key(key: &str, cause: impl Display) -> Self {
+        Self::Key { key: key.to_owned(), cause: cause.to_string() }
     }
 
     /// Fails with all the `errors`, if there are any.
@@ -30,27 +60,7 @@ impl Error {
     pub fn into_parts(self) -> Vec<Self> {
         if let Self::Several(errors) = self { errors } else { vec![self] }
     }
-
-    pub fn in_file(path: &Path, cause: impl Display) -> Self {
-        Self::new(format!("{}: {cause}", path.display()))
-    }
-
-    pub fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
-        Self::new(format!("{}, line {line}: {cause}", path.display()))
-    }
 }
-
-impl Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cancelled => f.write_str("cancelled"),
-            Self::Message(message) => f.write_str(message),
-            Self::Several(errors) => f.write_str(&errors.iter().map(Self::to_string).collect::<Vec<_>>().join("; ")),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// Returns early with a formatted message.
 macro_rules! fail {
@@ -78,6 +88,13 @@ pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRe
     }
 }
 
+/// A few of the names, and how many more there are.
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 4;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
 thread_local! {
     static CONTAINING: Cell<bool> = const { Cell::new(false) };
 }
@@ -89,7 +106,7 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     CONTAINING.set(outer);
     outcome.unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        fail!("internal failure: {}", text.unwrap_or("no cause given"))
+        Err(Error::Internal(text.unwrap_or("no cause given").to_owned()))
     })
 }
 

@@ -1,36 +1,63 @@
-//! affectid finds out how music moves its listeners.
+//! affectid finds out how music moves its listeners. Its interface is its commands, their JSON and its files: this
+//! library is internal, and changes freely.
 //!
 //! Data flows one way: each module below imports only from those above it.
 
-pub mod error;
+mod error;
 
-pub mod cancel;
-pub mod limits;
+mod cancel;
 
-pub mod series;
+mod limits;
 
-pub mod read;
+mod series;
 
-pub mod features;
+mod read;
 
-pub mod ratings;
+mod features;
 
-pub mod model;
+mod ratings;
 
-pub mod validate;
+mod model;
 
-pub mod regress;
+mod validate;
 
-pub mod workspace;
+mod regress;
 
-pub mod demo;
+mod store;
 
-pub mod explore;
+mod workspace;
 
-pub mod listen;
+mod saved;
 
-pub mod report;
+mod inventory;
 
-pub mod tui;
+mod measure;
 
-pub mod cli;
+mod study;
+
+mod analysis;
+
+mod demo;
+
+mod explore;
+
+mod listen;
+
+mod report;
+
+mod tui;
+
+mod cli;
+
+pub use cli::main;
+
+/// The layers, for the project's own tests and benchmarks.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($layer:ident)*) => { $(pub mod $layer { pub use crate::$layer::*; })* };
+    }
+    open!(error cancel series read features ratings model validate regress store workspace);
+    open!(saved study analysis demo explore report tui);
+}

@@ -14,6 +14,9 @@ pub const SAMPLE_RATE: RangeInclusive<u32> = 1000..=768_000;
 pub const ORDER: usize = 30;
 /// `nk`, in rows.
 pub const DELAY: usize = 200;
+/// A time constant, in seconds.
+pub const TAU: RangeInclusive<f64> = 0.001..=SONG_SECONDS;
+pub const RIDGE: RangeInclusive<f64> = 0.0..=1e9;
 pub const PARAMETERS: usize = 4000;
 pub const OUTPUTS: usize = 32;
 /// Size of a table or a MIDI file, which are read whole.

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    affectid::cli::main()
+    affectid::main()
 }

@@ -1,13 +1,16 @@
 //! Every command and option, with its help.
 
 use std::num::NonZeroUsize;
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use strum::{EnumMessage, VariantArray};
 
 use crate::features::Field;
+use crate::model::Centre;
 use crate::report::Plot;
+use crate::workspace::Outliers;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -153,7 +156,7 @@ pub struct FeatureSettings {
     #[arg(long, value_name = "DB")]
     pub full_scale_db: Option<f64>,
     /// The sound field [default: diffuse]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of(Field::VARIANTS))]
     pub field: Option<Field>,
     /// Bring each song to this BS.1770 loudness first
     #[arg(long, value_name = "LUFS", num_args = 0..=1, default_missing_value = "-23", allow_negative_numbers = true)]
@@ -193,8 +196,8 @@ pub struct Ratings {
     #[arg(default_value = ".")]
     pub workspace: PathBuf,
     /// In place of the workspace's setting
-    #[arg(long)]
-    pub outliers: Option<crate::workspace::Outliers>,
+    #[arg(long, value_parser = one_of(Outliers::VARIANTS))]
+    pub outliers: Option<Outliers>,
     /// Print the consensus of every song as CSV instead
     #[arg(long)]
     pub consensus: bool,
@@ -248,13 +251,22 @@ pub struct Compare {
     pub validate_on: Option<String>,
 }
 
-fn range(text: &str) -> Result<RangeInclusive<usize>, String> {
+/// One of the `choices`, with their documentation as its help.
+fn one_of<T>(choices: &'static [T]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + EnumMessage + Into<&'static str>,
+{
+    let value = |&choice: &T| PossibleValue::new(choice.into()).help(choice.get_documentation());
+    let chosen =
+        move |typed: String| choices.iter().copied().find(|&choice| choice.into() == typed).ok_or("no such choice");
+    PossibleValuesParser::new(choices.iter().map(value)).try_map(chosen)
+}
+
+fn range(text: &str) -> Result<[usize; 2], String> {
     let (low, high) = text.split_once('-').unwrap_or((text, text));
     let bounds =
         low.parse().ok().zip(high.parse().ok()).filter(|&(low, high)| low <= high && high <= crate::limits::ORDER);
-    bounds
-        .map(|(low, high)| low..=high)
-        .ok_or(format!("write a number or a range such as 1-5, up to {}", crate::limits::ORDER))
+    bounds.map(Into::into).ok_or(format!("write a number or a range such as 1-5, up to {}", crate::limits::ORDER))
 }
 
 #[derive(Debug, Args)]
@@ -263,13 +275,13 @@ pub struct Scan {
     pub model: ModelChoice,
     /// [default: 1-5]
     #[arg(long, value_parser = range)]
-    pub na: Option<RangeInclusive<usize>>,
+    pub na: Option<[usize; 2]>,
     /// [default: 1-5]
     #[arg(long, value_parser = range)]
-    pub nb: Option<RangeInclusive<usize>>,
+    pub nb: Option<[usize; 2]>,
     /// [default: 0-4]
     #[arg(long, value_parser = range)]
-    pub nk: Option<RangeInclusive<usize>>,
+    pub nk: Option<[usize; 2]>,
     /// Add the best point to the workspace
     #[arg(long, value_name = "NAME")]
     pub save_as: Option<String>,
@@ -295,8 +307,8 @@ pub struct Search {
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     pub inputs: Vec<String>,
     /// What the score is of: global (level and change) or song (change only)
-    #[arg(long, default_value = "global")]
-    pub centre: crate::model::Centre,
+    #[arg(long, default_value = "global", value_parser = one_of(Centre::VARIANTS))]
+    pub centre: Centre,
 }
 
 #[derive(Debug, Args)]
@@ -378,6 +390,8 @@ pub struct Regress {
 #[derive(Debug, Args)]
 pub struct PlotArguments {
     pub workspace: PathBuf,
+    // The last, of the board, is the workbench's alone.
+    #[arg(value_parser = one_of(&Plot::VARIANTS[..Plot::Board as usize]))]
     pub plot: Plot,
     /// [default: the first model]
     #[arg(long, value_name = "NAME")]

@@ -8,7 +8,8 @@ use super::arguments::Common;
 use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::report::words::safe;
-use crate::workspace::{Cache, Study, folders};
+use crate::store::{Cache, folders};
+use crate::study::Study;
 
 pub struct Console {
     pub json: bool,
@@ -22,6 +23,12 @@ pub fn tell(line: &str) {
 
 pub fn warn(warning: &str) {
     tell(&format!("warning: {warning}"));
+}
+
+pub fn warn_of(warnings: impl IntoIterator<Item = String>) {
+    for warning in warnings {
+        warn(&warning);
+    }
 }
 
 /// Drawn ten times a second at most, and only on a terminal.
@@ -66,10 +73,11 @@ impl Console {
     }
 
     /// Measures the study's songs, and says what is doubtful about them.
-    pub fn load(&self, study: &mut Study) {
-        let bar = progress("measuring", study.waiting().len());
-        study.load(&self.cache, || bar.inc(1));
+    pub fn load(&self, study: &mut Study) -> Result<()> {
+        let bar = progress("measuring", study.measuring().songs.len());
+        study.load(&self.cache, || bar.inc(1))?;
         drop(bar);
-        study.notices().iter().for_each(|notice| warn(notice));
+        warn_of(study.notices());
+        Ok(())
     }
 }

@@ -7,17 +7,21 @@ use super::arguments::{Rate, Workbench};
 use super::console::{Console, tell};
 use crate::error::{Error, Result};
 use crate::listen::{Sitting, check_sound};
-use crate::tui::{self, Look, LookOptions, check_terminal};
-use crate::workspace::{self, MANIFEST, Study, Workspace, folders};
+use crate::store::folders;
+use crate::study::Study;
+use crate::tui::{
+    Look, LookOptions, check_terminal, {self},
+};
+use crate::workspace::{MANIFEST, Workspace};
 
 fn look(options: &LookOptions) -> Result<Look> {
     Look::load(options, folders::config().ok().as_deref())
 }
 
 pub fn workbench(arguments: &Workbench, console: &Console) -> Result<()> {
-    arguments.workspace.iter().filter(|path| !path.exists()).try_for_each(|path| {
-        Err(Error::in_file(path, "is neither a workspace nor a command; see `affectid --help`"))
-    })?;
+    if let Some(path) = arguments.workspace.as_ref().filter(|path| !path.exists()) {
+        return Err(Error::in_file(path, "is neither a workspace nor a command; see `affectid --help`"));
+    }
     check_terminal()?;
     let (look, state) = (look(&arguments.look)?, folders::state());
     let path = match &arguments.workspace {
@@ -52,7 +56,7 @@ fn ask(question: &str) -> bool {
 fn offer_init(folder: &Path) -> Result<()> {
     if ask(&format!("{} has no {MANIFEST}. Write one for the files in it, as `affectid init` does?", folder.display()))
     {
-        workspace::init(folder, None)?.iter().for_each(|line| tell(line));
+        crate::study::init(folder, None)?.iter().for_each(|line| tell(line));
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 mod arguments;
 mod console;
 mod interactive;
+mod loaded;
 mod models;
+mod plot;
 mod ratings;
 mod songs;
 
@@ -14,7 +16,6 @@ use clap::{CommandFactory, Parser};
 use self::arguments::{Arguments, Command};
 use self::console::Console;
 use crate::error::{Error, Result, contain, is_contained};
-use crate::workspace;
 
 pub fn main() -> ExitCode {
     let default_hook = std::panic::take_hook();
@@ -37,7 +38,7 @@ fn run(arguments: Arguments) -> Result<()> {
     let console = Console::new(&common, command.is_some())?;
     let Some(command) = command else { return interactive::workbench(&workbench, &console) };
     match command {
-        Command::Init { folder, template } => console.lines(&workspace::init(&folder, template.as_deref())?),
+        Command::Init { folder, template } => console.lines(&crate::study::init(&folder, template.as_deref())?),
         Command::Demo { folder } => {
             if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
                 return Err(Error::in_file(&folder, "is not empty; name a new folder for the demo"));
@@ -55,7 +56,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Compare(arguments) => models::compare(&arguments, &console),
         Command::Scan(arguments) => models::scan(&arguments, &console),
         Command::Search(arguments) => models::search(&arguments, &console),
-        Command::Plot(arguments) => models::plot(&arguments, &console),
+        Command::Plot(arguments) => plot::plot(&arguments, &console),
         Command::Report { model, output } => models::report(&model, &output, &console),
         Command::Rate(arguments) => interactive::rate(&arguments),
         Command::Completions { shell } => {

@@ -1,15 +1,22 @@
 //! The commands about raters, and about one value per song.
 
 use super::arguments::{KernelName, MethodName, Ratings, Regress};
-use super::console::{Console, warn};
+use super::console::{Console, warn_of};
+use crate::analysis::Listeners;
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result};
-use crate::regress::{self, Kernel, Method, Resampling, Svr};
+use crate::regress::{
+    Design, Kernel, Method, Resampling, Svr, {self},
+};
 use crate::report;
 use crate::report::regress::Regressed;
-use crate::report::rows::{self, SongRows};
-use crate::series::position_of;
-use crate::workspace::{ModelSpec, SavedModel, Study, Workspace, expand_inputs};
+use crate::report::rows::{
+    SongRows, {self},
+};
+use crate::saved::SavedModel;
+use crate::series::Name;
+use crate::study::{Song, Study};
+use crate::workspace::{ModelSpec, Workspace, expand_inputs};
 
 pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
     let mut workspace = Workspace::open(&arguments.workspace)?;
@@ -18,11 +25,11 @@ pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
     if study.panels().is_empty() {
         return Err(study.why_unrated());
     }
-    study.notices().iter().for_each(|notice| warn(notice));
+    warn_of(study.notices());
     if !arguments.consensus {
-        return console.report(&report::ratings::report(&study, &study.ceilings())?);
+        return console.report(&report::ratings::report(&study, &Listeners::of(&study))?);
     }
-    let rows = |song: &crate::workspace::Song| SongRows {
+    let rows = |song: &Song| SongRows {
         song: song.name().to_owned(),
         times: (!study.is_static).then(|| (0..song.panel.rows()).map(|row| row as f64 / study.rate()).collect()),
         columns: (0..study.outputs.len()).map(|output| song.panel.consensus(output, study.consensus())).collect(),
@@ -37,19 +44,18 @@ pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
 
 pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
     let source = &arguments.source;
-    super::models::check_destinations(source, &arguments.save)?;
+    super::loaded::check_destinations(source, &arguments.save)?;
     let mut study = Study::open(Workspace::open(source)?)?;
-    let is_rated = |name: &&String| position_of(name, &study.outputs).is_some();
+    let is_rated = |name: &&String| Name::position(name, &study.outputs).is_some();
     let named = || arguments.inputs.iter().chain(&arguments.through).chain([&arguments.target]);
-    let measured = named()
-        .filter(|name| !is_rated(name) && !study.workspace.is_table)
-        .map(|name| name.trim_end_matches("_measured").to_owned());
+    let measured =
+        named().filter(|name| !is_rated(name) && !study.workspace.is_table).map(|name| study.input_of_column(name));
     let mut wanted = vec![("--inputs".to_owned(), ModelSpec::of_inputs(&measured.collect::<Vec<_>>()))];
     if arguments.inputs.is_empty() && !study.offered.is_empty() {
         wanted.push(("--inputs".to_owned(), ModelSpec::supplied()));
     }
     study.want(&wanted)?;
-    console.load(&mut study);
+    console.load(&mut study)?;
 
     let values = study.song_values()?;
     let target = values.find(&arguments.target).in_file(source)?;
@@ -93,9 +99,8 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
         regression: &regression,
     };
     console.report(&regressed.report(arguments.correlations))?;
-    arguments.save.iter().try_for_each(|path| {
-        let mut design = design.clone();
-        design.names.iter_mut().for_each(|name| *name = name.trim_end_matches("_measured").to_owned());
-        SavedModel::linear(&regression, &design, &values.names[target], &values.songs, &study.recipe)?.write(path)
-    })
+    let Some(path) = &arguments.save else { return Ok(()) };
+    let trained = study.trained(design.songs.iter().map(|&song| values.songs[song].clone()).collect());
+    let design = Design { names: design.names.iter().map(|name| study.input_of_column(name)).collect(), ..design };
+    SavedModel::linear(&regression, &design, &values.names[target], trained)?.write(path)
 }

@@ -5,17 +5,21 @@ use std::path::{Path, PathBuf};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::arguments::{FeatureSettings, Features, Predict};
-use super::console::{Console, progress, tell, warn};
+use super::console::{Console, progress, warn, warn_of};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail};
 use crate::features::Settings;
-use crate::limits;
-use crate::model::Centre;
+use crate::inventory::{Inventory, SongFiles};
+use crate::measure::Tracks;
+use crate::model::{Centre, Fitted};
 use crate::read::FileKind;
-use crate::report;
-use crate::report::rows::{self, SongRows};
+use crate::report::rows::{
+    SongRows, {self},
+};
 use crate::report::words::count;
-use crate::workspace::{Inventory, Music, Recipe, SavedModel, SongFiles, Workspace, expand_inputs};
+use crate::saved::{Recipe, SavedModel};
+use crate::workspace::{Workspace, expand_inputs};
+use crate::{limits, report};
 
 impl FeatureSettings {
     fn over(&self, base: Settings) -> Result<Settings> {
@@ -26,7 +30,7 @@ impl FeatureSettings {
             preferred_bpm: self.preferred_bpm.unwrap_or(base.preferred_bpm),
             voices: base.voices,
         };
-        settings.fault().map_or(Ok(settings), |(_, cause)| Err(Error::new(cause)))
+        settings.check().map(|()| settings)
     }
 }
 
@@ -42,7 +46,7 @@ fn workspace_of(paths: &[PathBuf]) -> Result<Option<Workspace>> {
 
 /// A workspace's songs come in order of their names, and loose files in the order given.
 fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
-    inventory.notices.iter().for_each(|notice| warn(notice));
+    warn_of(inventory.notices.clone());
     let places: std::collections::HashMap<&PathBuf, usize> = paths.iter().zip(0..).collect();
     let mut songs = inventory.take_songs();
     songs.sort_by_cached_key(|song| {
@@ -57,14 +61,15 @@ fn print_songs(
     (recipe, inputs): (&Recipe, &[String]),
     columns: &[String],
     console: &Console,
-    describe: impl Fn(&str, &Music) -> Result<(SongRows, Vec<String>)> + Sync,
+    describe: impl Fn(&SongFiles, Tracks) -> Result<(SongRows, Vec<String>)> + Sync,
 ) -> Result<()> {
     let bar = progress("measuring", songs.len());
     let measure = |song: &SongFiles| {
-        let music =
+        let tracks =
             song.fault.clone().map_or_else(|| recipe.measure(song, inputs, &console.cache, &Cancel::default()), Err)?;
-        let (rows, doubts) = describe(&song.name, &music)?;
-        Ok((rows, [music.warnings, doubts].concat()))
+        let warnings = tracks.warnings.clone();
+        let (rows, doubts) = describe(song, tracks)?;
+        Ok((rows, [warnings, doubts].concat()))
     };
     let mut results: Vec<(usize, Result<_>)> = songs
         .iter()
@@ -79,7 +84,7 @@ fn print_songs(
     for (_, result) in results {
         match result {
             Ok((rows, warnings)) => {
-                warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", rows.song)));
+                warn_of(warnings.iter().map(|warning| format!("{}: {warning}", rows.song)));
                 measured.push(rows);
             }
             Err(error) => failures.push(error),
@@ -91,10 +96,9 @@ fn print_songs(
         (false, false) => console.bytes(rows::as_csv(columns, &measured).as_bytes())?,
     }
     if failures.len() > 1 {
-        failures.iter().for_each(|error| tell(&format!("error: {error}")));
-        fail!("{} of {} could not be read", failures.len(), count(songs.len(), "song"));
+        failures.push(Error::new(format!("{} of {} could not be read", failures.len(), count(songs.len(), "song"))));
     }
-    failures.pop().map_or(Ok(()), Err)
+    Error::gather(failures)
 }
 
 pub fn features(arguments: &Features, console: &Console) -> Result<()> {
@@ -123,24 +127,21 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
     recipe.own_columns.clone_from(&inventory.columns);
     recipe.derived.retain(|derived| inputs.contains(&derived.name));
     recipe.check_derived().in_file(&arguments.files[0])?;
-    recipe.stale_inputs().iter().for_each(|warning| warn(warning));
+    warn_of(recipe.stale_inputs());
     let mut songs = songs_of(inventory, &arguments.files);
     match (&arguments.beats, &mut songs[..]) {
         (Some(beats), [song]) => song.beats = Some(beats.clone()),
         (Some(_), _) => fail!("`--beats` is for one song; for more, name their beat files in a workspace"),
         (None, _) => {}
     }
-    print_songs(&songs, (&recipe, &inputs), &inputs, console, |name, music| {
+    print_songs(&songs, (&recipe, &inputs), &inputs, console, |song, tracks| {
         let rows = if arguments.per_song {
-            SongRows {
-                song: name.to_owned(),
-                times: None,
-                columns: inputs.iter().map(|input| music.whole(input).into_iter().collect()).collect(),
-            }
+            let columns = tracks.wholes(&inputs).into_iter().map(Vec::from_iter).collect();
+            SongRows { song: song.name.clone(), times: None, columns }
         } else {
-            let mut recording = music.recording(name, &inputs);
-            let columns = std::mem::take(&mut recording.inputs);
-            SongRows::over_time(&recording, recipe.rate, columns)
+            let mut music = tracks.into_music(&inputs);
+            let columns = std::mem::take(&mut music.inputs);
+            SongRows::over_time(&song.name, &music, recipe.rate, columns)
         };
         Ok((rows, Vec::new()))
     })
@@ -153,7 +154,7 @@ pub fn beats(file: &Path, settings: &FeatureSettings, console: &Console) -> Resu
     let recipe = Recipe { settings: settings.over(Settings::default())?, ..Recipe::default() };
     let song = SongFiles { name: crate::read::stem(file), audio: Some(file.to_owned()), ..SongFiles::default() };
     let music = recipe.measure(&song, &["tempo".to_owned()], &console.cache, &Cancel::default())?;
-    music.warnings.iter().for_each(|warning| warn(warning));
+    warn_of(music.warnings);
     if console.json {
         console.json(&serde_json::json!({ "beats": music.beats }))
     } else {
@@ -163,8 +164,9 @@ pub fn beats(file: &Path, settings: &FeatureSettings, console: &Console) -> Resu
 
 pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
     let saved = SavedModel::read(&arguments.model)?;
-    saved.version_warning().iter().for_each(|warning| warn(warning));
-    let (recipe, inputs, dynamic) = (saved.recipe(), saved.input_names(), saved.fitted()?);
+    warn_of(saved.version_warning());
+    let (recipe, inputs, dynamic) = (Recipe::of_model(&saved), saved.input_names(), saved.fitted()?);
+    dynamic.iter().try_for_each(Fitted::check_stable).in_file(&arguments.model)?;
     if dynamic.as_ref().is_some_and(|model| model.structure.centre == Centre::Song) {
         warn("this model was centred by song, so it predicts change about each song's unknown mean");
     }
@@ -183,21 +185,20 @@ pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
         .filter(|_| banded.is_some())
         .flat_map(|output| [format!("{output}_low"), format!("{output}_high")]);
     let columns: Vec<String> = saved.outputs.iter().cloned().chain(ends).collect();
-    print_songs(&songs, (&recipe, &inputs), &columns, console, |name, music| {
-        let song = music.recording(name, &inputs);
-        if !inputs.is_empty() && song.inputs.iter().all(Vec::is_empty) {
+    print_songs(&songs, (&recipe, &inputs), &columns, console, |song, tracks| {
+        let (name, wholes) = (&song.name, tracks.wholes(&inputs));
+        let is_training_song = tracks.digests(song).iter().any(|digest| saved.digests.contains(digest));
+        let music = tracks.into_music(&inputs);
+        if !inputs.is_empty() && music.inputs.iter().all(Vec::is_empty) {
             fail!("`{name}` has none of the model's inputs, such as `{}`", inputs[0]);
         }
-        if let Some(value) = saved.combine(|input| music.whole(&inputs[input])) {
-            let wholes: Vec<Option<f64>> = inputs.iter().map(|input| music.whole(input)).collect();
-            return Ok((
-                SongRows { song: name.to_owned(), times: None, columns: vec![vec![value]] },
-                saved.doubts(&wholes.iter().map(Option::as_slice).collect::<Vec<_>>()),
-            ));
+        if let Some(value) = saved.combine(|input| wholes[input]) {
+            let doubts = saved.doubts(&wholes.iter().map(Option::as_slice).collect::<Vec<_>>());
+            return Ok((SongRows { song: name.clone(), times: None, columns: vec![vec![value]] }, doubts));
         }
-        let mut curves = saved.simulate(&song).in_file(&arguments.model)?;
-        let mut doubts = saved.doubts(&song.inputs.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        match banded.map(|model| model.band(&song, &curves, saved.songs.iter().any(|song| song == name))) {
+        let mut curves = saved.predict(&music)?;
+        let mut doubts = saved.doubts(&music.inputs.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        match banded.map(|model| model.band(&music, &curves, is_training_song)) {
             Some(Ok(bands)) => {
                 for band in bands {
                     curves.push(band.iter().map(|row| row.low).collect());
@@ -210,6 +211,6 @@ pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
             }
             None => {}
         }
-        Ok((SongRows::over_time(&song, recipe.rate, curves), doubts))
+        Ok((SongRows::over_time(name, &music, recipe.rate, curves), doubts))
     })
 }

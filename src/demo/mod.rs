@@ -10,7 +10,8 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::error::{InFile, Result};
-use crate::workspace::{MANIFEST, store};
+use crate::store;
+use crate::workspace::MANIFEST;
 
 const WORKSPACE: &str = r#"# Six synthetic pieces, rated by simulated listeners. No person heard them.
 format = 1

@@ -4,17 +4,23 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::workspace::{ModelSpec, Selection};
+use crate::analysis::{NamedModel, Origin, Tried};
+use crate::study::{Selection, Study};
+use crate::workspace::ModelSpec;
 
 /// Beyond this, the oldest entries that are neither pinned nor named make room.
-const MOST_ENTRIES: usize = 5000;
+const MAX_ENTRIES: usize = 5000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub model: ModelSpec,
     pub selection: Selection,
     pub name: Option<String>,
+    /// The name of the model that it was last a step of.
+    pub tried_as: Option<String>,
     pub pinned: bool,
+    #[serde(default)]
+    pub is_flattered: bool,
     pub parameters: usize,
     /// Held out, by output, when it was last fitted.
     r2: Vec<Option<f64>>,
@@ -31,7 +37,23 @@ pub struct Board {
 
 impl Entry {
     pub fn new(model: ModelSpec, selection: Selection) -> Self {
-        Self { model, selection, name: None, pinned: false, parameters: 0, r2: Vec::new(), data: None }
+        Self {
+            model,
+            selection,
+            name: None,
+            tried_as: None,
+            pinned: false,
+            is_flattered: false,
+            parameters: 0,
+            r2: Vec::new(),
+            data: None,
+        }
+    }
+
+    pub fn of(model: &NamedModel, selection: Selection) -> Self {
+        let is_flattered = matches!(model.origin(), Origin::EditedAfter(_) | Origin::Unrecorded);
+        let (tried_as, parameters) = (Some(model.name.clone()), model.structure.parameters());
+        Self { tried_as, is_flattered, parameters, ..Self::new(model.spec(), selection) }
     }
 
     pub fn set_scores(&mut self, r2: Vec<Option<f64>>, data: Option<&String>) {
@@ -52,10 +74,14 @@ impl Board {
             .position(|known| known.model == entry.model && known.selection == entry.selection)
             .unwrap_or_else(|| {
                 let spare = self.entries.iter().position(|entry| !entry.pinned && entry.name.is_none());
-                spare.filter(|_| self.entries.len() >= MOST_ENTRIES).map(|oldest| self.entries.remove(oldest));
+                spare.filter(|_| self.entries.len() >= MAX_ENTRIES).map(|oldest| self.entries.remove(oldest));
                 self.entries.push(entry.clone().into());
                 self.entries.len() - 1
             })
+    }
+
+    pub fn tried(&self, study: &Study) -> Tried {
+        Tried::of(study, self.entries.iter().map(|entry| &entry.model))
     }
 
     pub fn entry_mut(&mut self, place: usize) -> &mut Entry {

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
-
-use super::{Job, Priority, Session};
-use crate::model::{Edit, Setting, Structure};
-use crate::validate::{held_out_r2, mean_r2};
+use super::jobs::Job;
+use crate::model::{Edit, Structure};
+use crate::validate::mean_r2;
 
 /// A gain that would show as 0.000 is not worth an edit.
-const LEAST_GAIN: f64 = 0.0005;
+const MIN_GAIN: f64 = 0.0005;
+
+/// Other inputs' orders and delays wait for the toggles of about a screen of rows.
+const FINER_AFTER: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Hints {
@@ -20,7 +21,8 @@ pub struct Hints {
     pub scores: HashMap<Edit, Vec<Option<f64>>>,
     /// How many there will be.
     pub total: usize,
-    now: Vec<Option<f64>>,
+    /// Of the draft itself, scored as the edits are.
+    pub(super) now: Vec<Option<f64>>,
 }
 
 impl Hints {
@@ -40,17 +42,14 @@ impl Hints {
     pub fn best(&self) -> Option<(Edit, f64)> {
         let gains = self.scores.keys().filter_map(|&edit| Some((edit, self.change(edit, None)??)));
         // Equal gains are told apart by the edit itself, so that the choice does not depend on the order of arrival.
-        gains
-            .filter(|(_, gain)| *gain >= LEAST_GAIN)
-            .max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| format!("{:?}", a.0).cmp(&format!("{:?}", b.0))))
+        gains.filter(|(_, gain)| *gain >= MIN_GAIN).max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)))
     }
 }
 
 /// Every edit that a cell of the editor offers, those for inputs near `near` first.
-fn edits(structure: &Structure, near: usize) -> Vec<Edit> {
-    let outputs = || (0..structure.outputs()).map(Some).chain([None]);
-    let settings =
-        structure.settings().into_iter().filter(|setting| !matches!(setting, Setting::Family | Setting::Centre));
+pub(super) fn edits(structure: &Structure, near: usize) -> Vec<Edit> {
+    let outputs = || (0..structure.outputs).map(Some).chain([None]);
+    let settings = structure.settings().into_iter();
     let mut edits: Vec<(usize, Edit)> =
         settings.flat_map(|setting| [-1, 1].map(|step| (near, Edit::Step { setting, step }))).collect();
     for (input, output) in (0..structure.inputs.len()).flat_map(|input| outputs().map(move |output| (input, output))) {
@@ -61,40 +60,9 @@ fn edits(structure: &Structure, near: usize) -> Vec<Edit> {
             let steps = [-1, 1]
                 .into_iter()
                 .flat_map(|step| [Edit::Order { input, output, step }, Edit::Delay { input, output, step }]);
-            edits.extend(steps.map(|edit| (if distance == 0 { 0 } else { distance + 20 }, edit)));
+            edits.extend(steps.map(|edit| (if distance == 0 { 0 } else { distance + FINER_AFTER }, edit)));
         }
     }
     edits.sort_by_key(|(distance, _)| *distance);
     edits.into_iter().map(|(_, edit)| edit).collect()
-}
-
-impl Session {
-    pub(super) fn start_hints(&mut self) {
-        let Some(outcome) = self.outcome.clone().filter(|outcome| outcome.evaluation.bench.folds.count() > 1) else {
-            return;
-        };
-        if !self.draft.structure.family.is_linear() {
-            return;
-        }
-        let structure = self.draft.structure.clone();
-        let edits = edits(&structure, self.hints.near);
-        (self.hints.now, self.hints.total) = (outcome.evaluation.held_out_r2(), edits.len());
-        let work = move |worker: &super::jobs::Worker| {
-            // Several edits lead to one structure, such as switching off and lowering an order of 1.
-            let scores = crate::model::Memo::default();
-            edits.into_iter().par_bridge().try_for_each(|edit| {
-                worker.cancel.check()?;
-                let Some(next) = structure.edited(edit) else {
-                    worker.progress(|session| session.hints.total -= 1);
-                    return Ok(());
-                };
-                let r2 = scores.get(format!("{:?}", next.trimmed()), || {
-                    held_out_r2(&outcome.evaluation.bench, &next, &worker.cancel)
-                })?;
-                worker.progress(move |session| drop(session.hints.scores.insert(edit, r2)));
-                Ok(())
-            })
-        };
-        self.start(|session| &mut session.hints.job, Priority::Background, work, |_, _| ());
-    }
 }

@@ -1,6 +1,6 @@
 //! Undo and redo.
 
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 
 #[derive(Debug)]
 pub struct History<T> {
@@ -19,7 +19,7 @@ impl<T> History<T> {
     pub fn record(&mut self, replaced: T) {
         self.future.clear();
         self.past.push(replaced);
-        self.past.drain(..self.past.len().saturating_sub(MOST_STEPS));
+        self.past.drain(..self.past.len().saturating_sub(MAX_STEPS));
     }
 
     pub fn states_mut(&mut self) -> impl Iterator<Item = &mut T> {
@@ -27,8 +27,11 @@ impl<T> History<T> {
     }
 
     /// Whether there was a step to take.
-    pub fn travel(&mut self, present: &mut T, is_back: bool) -> bool {
-        let (from, to) = if is_back { (&mut self.past, &mut self.future) } else { (&mut self.future, &mut self.past) };
-        from.pop().map(|state| to.push(std::mem::replace(present, state))).is_some()
+    pub fn undo(&mut self, present: &mut T) -> bool {
+        self.past.pop().map(|state| self.future.push(std::mem::replace(present, state))).is_some()
+    }
+
+    pub fn redo(&mut self, present: &mut T) -> bool {
+        self.future.pop().map(|state| self.past.push(std::mem::replace(present, state))).is_some()
     }
 }

@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::Session;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, contain};
 
-/// A change to the session, from a background thread.
-pub struct Update {
+/// A change to the state `S`, from a background thread.
+pub struct Update<S> {
     cancel: Cancel,
-    apply: Box<dyn FnOnce(&mut Session) + Send>,
+    apply: Box<dyn FnOnce(&mut S) + Send>,
     /// Progress, which need not be shown at once.
     pub is_progress: bool,
 }
 
-impl Update {
-    pub(super) fn apply(self, session: &mut Session) -> bool {
-        self.cancel.check().map(|()| (self.apply)(session)).is_ok()
+impl<S> Update<S> {
+    /// Whether it was still wanted.
+    pub fn apply(self, state: &mut S) -> bool {
+        self.cancel.check().map(|()| (self.apply)(state)).is_ok()
     }
 }
 
@@ -46,16 +46,16 @@ impl Drop for Job {
     }
 }
 
-type Outbox = Arc<dyn Fn(Update) + Send + Sync>;
+type Outbox<S> = Arc<dyn Fn(Update<S>) + Send + Sync>;
 
 /// What running work can do besides returning.
-pub struct Worker {
+pub struct Worker<S> {
     pub cancel: Cancel,
-    send: Outbox,
+    send: Outbox<S>,
 }
 
-impl Worker {
-    pub fn progress(&self, apply: impl FnOnce(&mut Session) + Send + 'static) {
+impl<S> Worker<S> {
+    pub fn progress(&self, apply: impl FnOnce(&mut S) + Send + 'static) {
         (self.send)(Update { cancel: self.cancel.clone(), apply: Box::new(apply), is_progress: true });
     }
 }
@@ -67,51 +67,45 @@ pub enum Priority {
     Background,
 }
 
-#[derive(Clone)]
-pub struct Workers {
-    refit: Arc<ThreadPool>,
-    background: Arc<ThreadPool>,
-    send: Outbox,
+pub struct Workers<S> {
+    refit: ThreadPool,
+    background: ThreadPool,
+    send: Outbox<S>,
 }
 
-impl Workers {
-    /// `send` must pass each update to [`Session::receive`].
-    pub fn new(threads: usize, send: impl Fn(Update) + Send + Sync + 'static) -> Result<Self> {
+impl<S: 'static> Workers<S> {
+    /// `send` must pass each update to [`Update::apply`].
+    pub fn new(threads: usize, send: impl Fn(Update<S>) + Send + Sync + 'static) -> Result<Self> {
         let pool = || ThreadPoolBuilder::new().num_threads(threads);
         let yield_to_refits = |_| {
             // On Linux this lowers the calling thread's priority alone.
             #[cfg(target_os = "linux")]
             let _ = rustix::process::nice(19);
         };
-        let [refit, background] = [pool().build(), pool().start_handler(yield_to_refits).build()]
-            .map(|pool| pool.map(Arc::new).map_err(Error::new));
+        let [refit, background] =
+            [pool().build(), pool().start_handler(yield_to_refits).build()].map(|pool| pool.map_err(Error::new));
         Ok(Self { refit: refit?, background: background?, send: Arc::new(send) })
     }
-}
 
-impl Session {
     /// Cancels the job's last request and runs `work`. A panic in it reaches `finish` as an error.
     pub fn start<T: Send + 'static>(
-        &mut self,
-        job: fn(&mut Self) -> &mut Job,
+        &self,
+        state: &mut S,
+        job: fn(&mut S) -> &mut Job,
         priority: Priority,
-        work: impl FnOnce(&Worker) -> Result<T> + Send + 'static,
-        finish: impl FnOnce(&mut Self, Result<T>) + Send + 'static,
+        work: impl FnOnce(&Worker<S>) -> Result<T> + Send + 'static,
+        finish: impl FnOnce(&mut S, Result<T>) + Send + 'static,
     ) {
-        job(self).is_running = true;
-        let worker = Worker { cancel: job(self).cancel.renew(), send: self.workers.send.clone() };
-        let pool = if priority == Priority::Refit { &self.workers.refit } else { &self.workers.background };
+        job(state).is_running = true;
+        let worker = Worker { cancel: job(state).cancel.renew(), send: self.send.clone() };
+        let pool = if priority == Priority::Refit { &self.refit } else { &self.background };
         pool.spawn(move || {
             let result = worker.cancel.check().and_then(|()| contain(|| work(&worker)));
-            let apply = move |session: &mut Self| {
-                job(session).is_running = false;
-                finish(session, result);
-            };
-            (worker.send)(Update {
-                cancel: worker.cancel,
-                apply: Box::new(apply),
-                is_progress: priority == Priority::Background,
+            let apply = Box::new(move |state: &mut S| {
+                job(state).is_running = false;
+                finish(state, result);
             });
+            (worker.send)(Update { cancel: worker.cancel, apply, is_progress: priority == Priority::Background });
         });
     }
 }

@@ -1,19 +1,17 @@
 //! The loop of edit, look and decide: edits, undo, the board, hints and background jobs. It knows no terminal.
 
+mod analyses;
+mod autosave;
 mod board;
 mod hints;
 mod history;
-mod inquiries;
 mod jobs;
-mod loading;
+mod outcome;
 mod regressor;
-mod saving;
 mod session;
-mod stash;
 
-pub use board::{Board, Entry};
-pub use hints::Hints;
-pub use inquiries::{Comparison, Inquiries, Searching};
-pub use jobs::{Job, Priority, Update, Workers};
-pub use regressor::Regressor;
-pub use session::{Draft, Message, Outcome, Session};
+pub use autosave::add_to_board;
+pub use board::Entry;
+pub use jobs::{Priority, Update, Workers};
+pub use outcome::Outcome;
+pub use session::Session;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::declared::Declared;
 use super::{chords, key, loudness, marsyas, midi, notes, onsets, spectrum, tempo, tones, voices};
 
 /// Features that are computed together.
@@ -37,41 +38,6 @@ impl Family {
             Self::Voices => "MIDI voices",
             Self::Score => "MIDI harmony and rhythm",
         }
-    }
-}
-
-/// A feature as its family's file declares it.
-#[derive(Debug, Clone)]
-pub(super) struct Declared {
-    name: String,
-    unit: &'static str,
-    meaning: String,
-    label: Option<&'static str>,
-    is_proxy: bool,
-    is_detail: bool,
-}
-
-pub(super) fn declare(name: impl Into<String>, unit: &'static str, meaning: impl Into<String>) -> Declared {
-    Declared { name: name.into(), unit, meaning: meaning.into(), label: None, is_proxy: false, is_detail: false }
-}
-
-impl Declared {
-    pub fn thesis(self, label: &'static str) -> Self {
-        Self { label: Some(label), ..self }
-    }
-
-    /// Stands in for one of the nine qualities that Friberg et al. had listeners rate.
-    pub fn proxy(self) -> Self {
-        Self { is_proxy: true, meaning: format!("proxy: {}", self.meaning), ..self }
-    }
-
-    /// Names a key or a pitch class. Transposing a song changes it, so no default model uses it.
-    pub fn detail(self) -> Self {
-        Self { is_detail: true, ..self }
-    }
-
-    pub fn for_midi(self) -> Self {
-        Self { name: format!("midi_{}", self.name), ..self }
     }
 }
 
@@ -125,7 +91,6 @@ const PERCEPTUAL_ORDER: [&str; 9] = [
     "brightness",
 ];
 
-/// In the order in which the families return their tracks.
 static DECLARED: LazyLock<Vec<Feature>> = LazyLock::new(|| {
     let families = [
         (Family::Loudness, loudness::declared()),

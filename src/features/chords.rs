@@ -1,9 +1,11 @@
 //! Chords, intervals and scale from the notes that sound, whether read from MIDI or estimated from audio.
 
-use super::catalogue::{Declared, declare};
-use super::key::{self, BLOCKS_PER_SECOND, Chroma, largest};
-use super::rows::{Span, sampled};
-use super::{Clock, Track};
+use super::Clock;
+use super::declared::{Declared, declare};
+use super::key::{
+    BLOCKS_PER_SECOND, Chroma, largest, {self},
+};
+use super::rows::{Named, Span, sampled};
 use crate::series::stats::mean_of_known;
 
 /// Seconds around a row in which its key is judged.
@@ -48,7 +50,7 @@ fn sonority(chroma: &Chroma) -> [f64; 8] {
     [pairs(1), pairs(2), pairs(3), pairs(4), pairs(5), pairs(6), major - minor, major.max(minor)]
 }
 
-pub fn tracks(blocks: &[Chroma], clock: Clock) -> Vec<Track> {
+pub fn tracks(blocks: &[Chroma], clock: Clock) -> Named {
     let around = |block: usize| {
         let middle = (block as f64 + 0.5) / BLOCKS_PER_SECOND;
         sonority(&key::sum_over(blocks, &(middle - CHORD_SECONDS / 2.0..middle + CHORD_SECONDS / 2.0)))
@@ -57,7 +59,7 @@ pub fn tracks(blocks: &[Chroma], clock: Clock) -> Vec<Track> {
     let mean = |span: &Span, i: usize| {
         mean_of_known(sampled(&sonorities, BLOCKS_PER_SECOND, span).iter().map(|values| values[i])).unwrap_or(f64::NAN)
     };
-    let in_key = clock.tracks(KEY_CONTEXT, |span| {
+    let in_key = clock.tracks(KEY_CONTEXT, ["modality", "tonal_stability", "diatonicity"], |span| {
         let chroma = key::sum_over(blocks, &span);
         if chroma == [0.0; 12] {
             return [f64::NAN; 3];
@@ -65,5 +67,15 @@ pub fn tracks(blocks: &[Chroma], clock: Clock) -> Vec<Track> {
         let [major, minor] = key::key_correlations(&chroma).map(|keys| largest(&keys));
         [major - minor + 2.0 * mean(&span, 6), major.max(minor), best_fit(&chroma, &[0, 2, 4, 5, 7, 9, 11])]
     });
-    [clock.tracks::<8>(0.0, |span| std::array::from_fn(|i| mean(&span, i))), in_key].concat()
+    let names = [
+        "interval_1",
+        "interval_2",
+        "interval_3",
+        "interval_4",
+        "interval_5",
+        "interval_6",
+        "chord_mode",
+        "chord_clarity",
+    ];
+    [clock.tracks(0.0, names, |span| std::array::from_fn(|i| mean(&span, i))), in_key].concat()
 }

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use multiversion::multiversion;
 
-use super::peaks::{self, COMPONENTS, Tone};
+use super::peaks::{
+    COMPONENTS, Tone, {self},
+};
 use super::rows::ratio;
 use super::vector;
 

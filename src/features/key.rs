@@ -3,11 +3,11 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use super::catalogue::{Declared, declare};
+use super::Clock;
+use super::declared::{Declared, declare};
 use super::peaks::Peak;
-use super::rows::{Span, ratio, sampled};
+use super::rows::{Named, Span, ratio, sampled};
 use super::stft::Frame;
-use super::{Clock, Track};
 use crate::series::stats::{argmax, mean_of_known};
 
 pub const BLOCKS_PER_SECOND: f64 = 4.0;
@@ -21,13 +21,16 @@ const PROFILES: [Chroma; 2] = [
     [6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17],
 ];
 
+const CLASSES: [&str; 12] = ["c", "cs", "d", "ds", "e", "f", "fs", "g", "gs", "a", "as", "b"];
+
+fn chroma_name(class: &str) -> String {
+    format!("chroma_{class}")
+}
+
 pub fn declared_chroma() -> Vec<Declared> {
-    let classes = ["c", "cs", "d", "ds", "e", "f", "fs", "g", "gs", "a", "as", "b"];
     let spelt = |class: &str| format!("{}{}", class[..1].to_uppercase(), if class.len() > 1 { "♯" } else { "" });
-    classes
-        .map(|class| {
-            declare(format!("chroma_{class}"), "", format!("the share of pitch class {}", spelt(class))).detail()
-        })
+    CLASSES
+        .map(|class| declare(chroma_name(class), "", format!("the share of pitch class {}", spelt(class))).detail())
         .to_vec()
 }
 
@@ -93,14 +96,15 @@ fn tonal_centre(chroma: &Chroma) -> Option<[f64; 6]> {
 }
 
 /// The features of [`declared`]. Rows without a pitched sound take `silence`.
-pub fn tracks(blocks: &[Chroma], clock: Clock, silence: f64) -> Vec<Track> {
+pub fn tracks(blocks: &[Chroma], clock: Clock, silence: f64) -> Named {
     let centres: Vec<Option<[f64; 6]>> = blocks.iter().map(tonal_centre).collect();
     let change = |block: usize| {
         let (from, to) = (centres[block.checked_sub(1)?]?, centres[block]?);
         Some(from.iter().zip(to).map(|(from, to)| (to - from).powi(2)).sum::<f64>().sqrt())
     };
     let changes: Vec<f64> = (0..blocks.len()).map(|block| change(block).unwrap_or(f64::NAN)).collect();
-    clock.tracks(0.0, |span| {
+    let names = ["key", "key_clarity", "mode", "mode_sum", "harmonic_change", "harmonic_complexity"];
+    clock.tracks(0.0, names, |span| {
         let chroma = sum_over(blocks, &span);
         if chroma == [0.0; 12] {
             return [silence; 6];
@@ -135,7 +139,8 @@ impl KeyRows {
         peaks.iter().for_each(|peak| chroma[peak.pitch() % 12] += f64::from(peak.intensity.sqrt()));
     }
 
-    pub fn finish(self, clock: Clock) -> Vec<Track> {
-        [clock.tracks(0.0, |span| sum_over(&self.0, &span)), tracks(&self.0, clock, 0.0)].concat()
+    pub fn finish(self, clock: Clock) -> Named {
+        [clock.tracks(0.0, CLASSES.map(chroma_name), |span| sum_over(&self.0, &span)), tracks(&self.0, clock, 0.0)]
+            .concat()
     }
 }

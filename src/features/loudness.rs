@@ -6,11 +6,13 @@ use std::sync::{LazyLock, OnceLock};
 use multiversion::multiversion;
 use wide::f32x8;
 
-use super::catalogue::{Declared, declare};
-use super::peaks::{self, COMPONENTS};
-use super::rows::{RowTallies, ratio};
+use super::declared::{Declared, declare};
+use super::peaks::{
+    COMPONENTS, {self},
+};
+use super::rows::{Named, RowSums, ratio};
 use super::stft::{Frame, LONG};
-use super::{Clock, Field, Track, vector};
+use super::{Clock, Field, vector};
 use crate::series::grid::interpolate;
 
 pub fn declared() -> Vec<Declared> {
@@ -217,13 +219,13 @@ fn specific_loudness(cochlea: &Cochlea, intensities: &[f32]) -> [f32; PADDED] {
 pub struct LoudnessRows {
     ear_gains: Vec<f32>,
     at_cochlea: Vec<f32>,
-    tallies: RowTallies<3>,
+    sums: RowSums<3>,
 }
 
 impl LoudnessRows {
     pub fn new(rate: f64, field: Field) -> Self {
         let ear_gains = LONG.frequencies().into_iter().map(|f| ear_gain(f.into(), field) as f32).collect();
-        Self { ear_gains, at_cochlea: Vec::new(), tallies: RowTallies::new(rate) }
+        Self { ear_gains, at_cochlea: Vec::new(), sums: RowSums::new(rate) }
     }
 
     pub fn add(&mut self, frame: &Frame) {
@@ -232,11 +234,11 @@ impl LoudnessRows {
         self.at_cochlea.extend(frame.intensity.iter().zip(&self.ear_gains).map(|(intensity, gain)| intensity * gain));
         let Percept { sone, sharpness, timbral_width } = COCHLEA.hear(&peaks::compact(&self.at_cochlea));
         let audible = f64::from(frame.is_audible());
-        self.tallies.add(frame.time, frame.is_audible(), [sone, audible * sharpness, audible * timbral_width]);
+        self.sums.add(frame.time, frame.is_audible(), [sone, audible * sharpness, audible * timbral_width]);
     }
 
-    pub fn finish(self, clock: Clock) -> Vec<Track> {
-        self.tallies.tracks(clock, |row| {
+    pub fn finish(self, clock: Clock) -> Named {
+        self.sums.tracks(clock, ["loudness", "loudness_max", "sharpness", "timbral_width"], |row| {
             let [_, sharpness, timbral_width] = row.means();
             [phon(ratio(row.sums[0], row.frames)), row.peak, sharpness, timbral_width]
         })

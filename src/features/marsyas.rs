@@ -2,10 +2,10 @@
 
 use multiversion::multiversion;
 
-use super::catalogue::{Declared, declare};
-use super::rows::{RowTallies, deviation};
+use super::declared::{Declared, declare};
+use super::rows::{Named, RowSums, deviation};
 use super::stft::{Frame, SHORT};
-use super::{Clock, Track, vector};
+use super::{Clock, vector};
 
 pub fn declared() -> Vec<Declared> {
     vec![
@@ -24,29 +24,26 @@ type Shape = [f32; SHORT.bins()];
 pub struct MarsyasRows {
     frequencies: Vec<f32>,
     previous: Option<Shape>,
-    tallies: RowTallies<6>,
+    sums: RowSums<6>,
 }
 
 impl MarsyasRows {
     pub fn new(rate: f64) -> Self {
-        Self { frequencies: SHORT.frequencies(), previous: None, tallies: RowTallies::new(rate) }
+        Self { frequencies: SHORT.frequencies(), previous: None, sums: RowSums::new(rate) }
     }
 
     pub fn add(&mut self, frame: &Frame) {
         if !frame.is_audible() {
             self.previous = None;
-            return self.tallies.add_silence(frame.time);
+            return self.sums.add_silence(frame.time);
         }
         let [centroid, rolloff, flux] = measure(frame, &self.frequencies, &mut self.previous).map(f64::from);
-        self.tallies.add(
-            frame.time,
-            true,
-            [centroid, rolloff, flux, centroid * centroid, rolloff * rolloff, flux * flux],
-        );
+        self.sums.add(frame.time, true, [centroid, rolloff, flux, centroid * centroid, rolloff * rolloff, flux * flux]);
     }
 
-    pub fn finish(self, clock: Clock) -> Vec<Track> {
-        self.tallies.tracks::<6>(clock, |row| {
+    pub fn finish(self, clock: Clock) -> Named {
+        let names = ["centroid_mean", "rolloff_mean", "flux_mean", "centroid_sd", "rolloff_sd", "flux_sd"];
+        self.sums.tracks(clock, names, |row| {
             let means = row.means();
             std::array::from_fn(|i| if i < 3 { means[i] } else { deviation(means[i - 3], means[i]) })
         })

@@ -1,13 +1,16 @@
-//! Measures a score: the voices' features, and the same harmony and rhythm features as audio has.
+//! Measures a score for the same harmony and rhythm features as audio has.
 
-use super::catalogue::{Declared, declare};
+use super::declared::{Declared, declare};
 use super::key::{BLOCKS_PER_SECOND, Chroma};
 use super::onsets::EVENT_CONTEXT;
-use super::pulse::{self, FRAMES_PER_SECOND};
-use super::rows::{deviation, sampled, transpose, within};
-use super::voices::{self, Played, mean_in};
-use super::{Clock, Family, Measured, Settings, Track, chords, key};
-use crate::read::midi::Score;
+use super::pulse::{
+    FRAMES_PER_SECOND, {self},
+};
+use super::rows::{Named, deviation, sampled, transpose, within};
+use super::voices::{
+    Played, mean_in, {self},
+};
+use super::{Clock, chords, key};
 
 pub(super) fn declared() -> Vec<Declared> {
     let own = vec![
@@ -23,24 +26,6 @@ pub(super) fn declared() -> Vec<Declared> {
         declare("rhythmic_complexity", "bits", "the entropy of the intervals between onsets").proxy(),
     ];
     [own, key::declared(), chords::declared()].concat().into_iter().map(Declared::for_midi).collect()
-}
-
-/// The clock's length is the audio's where the score stands beside audio.
-pub fn measure_score(
-    score: &Score,
-    families: &std::collections::BTreeSet<Family>,
-    clock: Clock,
-    settings: &Settings,
-) -> Measured {
-    let notes = voices::played(score, &settings.voices);
-    let mut measured = Measured { seconds: score.seconds, ..Measured::default() };
-    if families.contains(&Family::Voices) {
-        measured.add(Family::Voices, voices::tracks(score, &notes, clock));
-    }
-    if families.contains(&Family::Score) {
-        measured.add(Family::Score, tracks(&notes, clock));
-    }
-    measured
 }
 
 /// Seconds for which each pitch class sounds, by block.
@@ -59,7 +44,7 @@ fn chroma_blocks(pitched: &[Played], clock: Clock) -> Vec<Chroma> {
     blocks
 }
 
-fn pulse_clarity(notes: &[Played], clock: Clock) -> Vec<Track> {
+fn pulse_clarity(notes: &[Played], clock: Clock) -> Named {
     let mut counts = vec![0.0_f32; Clock { rate: FRAMES_PER_SECOND, ..clock }.rows()];
     for note in notes {
         counts.get_mut((note.start * FRAMES_PER_SECOND).round() as usize).into_iter().for_each(|count| *count += 1.0);
@@ -68,20 +53,21 @@ fn pulse_clarity(notes: &[Played], clock: Clock) -> Vec<Track> {
     let clarity = |signal: &[f32]| [pulse::clarity(&pulse::autocorrelation(signal))];
     let local = pulse::per_second(&emphasised, clarity);
     transpose(
+        ["rhythmic_clarity"],
         &(0..clock.rows()).map(|row| pulse::mean_over(&local, &clock.span(row, 0.0))).collect::<Vec<_>>(),
         clarity(&emphasised),
     )
 }
 
-fn tracks(notes: &[Played], clock: Clock) -> Vec<Track> {
+pub(super) fn tracks(notes: &[Played], clock: Clock) -> Named {
     let pitched: Vec<Played> = notes.iter().copied().filter(Played::is_pitched).collect();
     let onsets = voices::onsets(notes.iter().map(|note| note.start));
     let blocks = chroma_blocks(&pitched, clock);
-    let feel = clock.tracks(EVENT_CONTEXT, |span| {
+    let feel = clock.tracks(EVENT_CONTEXT, ["speed", "articulation"], |span| {
         let speed = pulse::speed(within(&onsets, &span, |&time| time).len(), &span);
         [speed, mean_in(&pitched, &span, |note| note.articulation.clamp(0.0, 1.0))]
     });
-    let sound = clock.tracks(0.0, |span| {
+    let sound = clock.tracks(0.0, ["dynamics", "pitch", "brightness", "pitch_spread", "polyphony"], |span| {
         let level = mean_in(notes, &span, |note| note.level);
         let [pitch, square] = [1, 2].map(|power| mean_in(&pitched, &span, |note| f64::from(note.pitch).powi(power)));
         let centroid = 12.0 * mean_in(&pitched, &span, |note| (f64::from(note.pitch) / 12.0).exp2()).log2();
@@ -89,8 +75,9 @@ fn tracks(notes: &[Played], clock: Clock) -> Vec<Track> {
         let spread = if pitch.is_nan() { f64::NAN } else { deviation(pitch, square) };
         [level, pitch, centroid, spread, sounding.as_flattened().iter().sum::<f64>() / sounding.len() as f64]
     });
-    let complexity =
-        clock.tracks(pulse::CONTEXT, |span| [pulse::interval_entropy(within(&onsets, &span, |&time| time))]);
+    let complexity = clock.tracks(pulse::CONTEXT, ["rhythmic_complexity"], |span| {
+        [pulse::interval_entropy(within(&onsets, &span, |&time| time))]
+    });
     [
         feel,
         sound,
@@ -99,5 +86,8 @@ fn tracks(notes: &[Played], clock: Clock) -> Vec<Track> {
         key::tracks(&blocks, clock, f64::NAN),
         chords::tracks(&blocks, clock),
     ]
-    .concat()
+    .into_iter()
+    .flatten()
+    .map(|(name, track)| (format!("midi_{name}"), track))
+    .collect()
 }

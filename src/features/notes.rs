@@ -1,11 +1,11 @@
 //! A rough transcription: which pitches sound in each frame, once the overtones of lower ones are discounted.
 
-use super::catalogue::{Declared, declare};
+use super::declared::{Declared, declare};
 use super::key::{Chroma, block_at};
 use super::peaks::Peak;
-use super::rows::{RowTallies, deviation};
+use super::rows::{Named, RowSums, deviation};
 use super::stft::Frame;
-use super::{Clock, Track, chords};
+use super::{Clock, chords};
 
 pub fn declared() -> Vec<Declared> {
     vec![
@@ -23,12 +23,12 @@ pub struct NoteRows {
     blocks: Vec<Chroma>,
     /// The amplitudes of the last three frames, oldest first, relative to each frame's strongest.
     recent: [[f32; PITCHES]; 3],
-    tallies: RowTallies<4>,
+    sums: RowSums<4>,
 }
 
 impl NoteRows {
     pub fn new(rate: f64) -> Self {
-        Self { blocks: Vec::new(), recent: [[0.0; _]; _], tallies: RowTallies::new(rate) }
+        Self { blocks: Vec::new(), recent: [[0.0; _]; _], sums: RowSums::new(rate) }
     }
 
     pub fn add(&mut self, frame: &Frame, peaks: &[Peak]) {
@@ -53,11 +53,11 @@ impl NoteRows {
             let values = [beginning, beginning * pitch as f64, beginning * (pitch * pitch) as f64, presence];
             sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }
-        self.tallies.add(frame.time, frame.is_audible(), sums);
+        self.sums.add(frame.time, frame.is_audible(), sums);
     }
 
-    pub fn finish(self, clock: Clock) -> Vec<Track> {
-        let register = self.tallies.tracks(clock, |row| {
+    pub fn finish(self, clock: Clock) -> Named {
+        let register = self.sums.tracks(clock, ["pitch", "pitch_spread", "polyphony"], |row| {
             let [weight, pitch, square, polyphony] = row.means();
             [
                 pitch / weight,

@@ -5,12 +5,14 @@ use std::sync::LazyLock;
 
 use multiversion::multiversion;
 
-use super::catalogue::{Declared, declare};
-use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
-use super::rows::{Span, deviation, ratio, sampled, within};
+use super::declared::{Declared, declare};
+use super::pulse::{
+    FRAMES_PER_SECOND, PERIODS, {self},
+};
+use super::rows::{Named, Span, deviation, ratio, sampled, within};
 use super::stft::{FAST, Frame};
-use super::tempo::LEAST_FLUX_ONSET;
-use super::{Clock, Track, vector};
+use super::tempo::MIN_FLUX_ONSET;
+use super::{Clock, vector};
 use crate::series::stats::{argmax, mean_of_known};
 
 pub fn declared() -> Vec<Declared> {
@@ -96,23 +98,24 @@ impl OnsetFunctions {
         self.envelope.push(audible * frame.total.sqrt());
     }
 
-    pub fn finish(self, flux: &[f32], clock: Clock, preferred_bpm: f64) -> Vec<Track> {
+    pub fn finish(self, flux: &[f32], clock: Clock, preferred_bpm: f64) -> Named {
         let envelope_rises = rises(&self.envelope);
         let frames = [
-            pulse::pick_onsets(flux, LEAST_FLUX_ONSET),
+            pulse::pick_onsets(flux, MIN_FLUX_ONSET),
             pulse::pick_onsets(&rises(&self.high_frequency_content), 0.0),
             pulse::pick_onsets(&self.complex_domain, 0.0),
             pulse::pick_onsets(&envelope_rises, 0.0),
         ];
         let times = frames.each_ref().map(|frames| frames.iter().map(|&frame| seconds(frame)).collect::<Vec<f64>>());
         let onsets = |function: usize, span: &Span| within(&times[function], span, |&time| time);
-        let rates = clock.tracks(0.0, |span| {
+        let names = ["onset_strength", "onsets_flux", "onsets_hfc", "onsets_complex", "event_density"];
+        let rates = clock.tracks(0.0, names, |span| {
             let strength = mean_of_known(sampled(flux, FRAMES_PER_SECOND, &span).iter().map(|&rise| rise.into()));
             let rate = |function| onsets(function, &span).len() as f64 / clock.length(&span);
             [strength.unwrap_or(0.0), rate(0), rate(1), rate(2), rate(3)]
         });
         let holds = holds(&self.kept, &frames[0]);
-        let feel = clock.tracks(EVENT_CONTEXT, |span| {
+        let feel = clock.tracks(EVENT_CONTEXT, ["speed", "articulation"], |span| {
             let held = mean_of_known(within(&holds, &span, |hold| hold.0).iter().map(|hold| hold.1));
             [pulse::speed(onsets(0, &span).len(), &span), held.unwrap_or(f64::NAN)]
         });
@@ -120,7 +123,7 @@ impl OnsetFunctions {
             rates,
             attack_tracks(&self.envelope, &frames[3], clock),
             pulse_tracks([flux, &envelope_rises], clock, preferred_bpm),
-            clock.tracks(pulse::CONTEXT, |span| [pulse::interval_entropy(onsets(0, &span))]),
+            clock.tracks(pulse::CONTEXT, ["rhythmic_complexity"], |span| [pulse::interval_entropy(onsets(0, &span))]),
             feel,
         ]
         .concat()
@@ -153,7 +156,7 @@ fn surprise(frame: &Frame, phase: &mut Split, expected: &mut Split) -> f32 {
     vector::sum(&distances[1..])
 }
 
-fn attack_tracks(envelope: &[f32], onsets: &[usize], clock: Clock) -> Vec<Track> {
+fn attack_tracks(envelope: &[f32], onsets: &[usize], clock: Clock) -> Named {
     let loudest = f64::from(envelope.iter().copied().fold(0.0, f32::max));
     let attack = |&onset: &usize| {
         let trough = (1..=onset).rev().find(|&n| envelope[n - 1] >= envelope[n]).unwrap_or(0);
@@ -162,7 +165,7 @@ fn attack_tracks(envelope: &[f32], onsets: &[usize], clock: Clock) -> Vec<Track>
         [seconds(onset), time, ratio(f64::from(envelope[crest] - envelope[trough]) / loudest, time)]
     };
     let attacks: Vec<[f64; 3]> = onsets.iter().map(attack).collect();
-    clock.tracks(0.0, |span| {
+    clock.tracks(0.0, ["attack_time", "attack_time_sd", "attack_slope", "attack_slope_sd"], |span| {
         let attacks = within(&attacks, &span, |attack| attack[0]);
         let moment =
             |i: usize, power| attacks.iter().map(|attack| attack[i].powi(power)).sum::<f64>() / attacks.len() as f64;
@@ -189,7 +192,7 @@ fn share_kept(intensity: &[f32], earlier: &mut Strengths) -> f32 {
 }
 
 /// Rows take the 8 s around them; the whole song takes all of it at once.
-fn pulse_tracks(functions: [&[f32]; 2], clock: Clock, preferred_bpm: f64) -> Vec<Track> {
+fn pulse_tracks(functions: [&[f32]; 2], clock: Clock, preferred_bpm: f64) -> Named {
     let preference = pulse::preference(preferred_bpm);
     let of_flux = |signal: &[f32]| {
         let (rho, magnitudes) = (pulse::autocorrelation(signal), period_magnitudes(signal));
@@ -201,6 +204,14 @@ fn pulse_tracks(functions: [&[f32]; 2], clock: Clock, preferred_bpm: f64) -> Vec
         [pulse::clarity(&rho), best(&rho_at), best(&|i| magnitudes[i]), best(&|i| rho_at(i) * magnitudes[i])]
     };
     let of_envelope = |signal: &[f32]| pulse::clarity(&pulse::autocorrelation(signal));
+    let names = [
+        "pulse_clarity",
+        "pulse_clarity_envelope",
+        "tempo_autocorrelation",
+        "tempo_spectrum",
+        "tempo_product",
+        "rhythmic_clarity",
+    ];
     let join = |([flux, a, b, c], envelope): ([f64; 4], f64)| [flux, envelope, a, b, c, flux.midpoint(envelope)];
     let [flux, envelope] = functions.map(pulse::emphasise);
     let local: Vec<[f64; 6]> = pulse::per_second(&flux, of_flux)
@@ -209,7 +220,7 @@ fn pulse_tracks(functions: [&[f32]; 2], clock: Clock, preferred_bpm: f64) -> Vec
         .map(join)
         .collect();
     let rows: Vec<[f64; 6]> = (0..clock.rows()).map(|row| pulse::mean_over(&local, &clock.span(row, 0.0))).collect();
-    super::rows::transpose(&rows, join((of_flux(&flux), of_envelope(&envelope))))
+    super::rows::transpose(names, &rows, join((of_flux(&flux), of_envelope(&envelope))))
 }
 
 /// The magnitude of the signal's spectrum at one cycle per period, for each of the [`PERIODS`].

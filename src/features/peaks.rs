@@ -13,7 +13,7 @@ const SINGLE_BINS: usize = 41;
 const FIRST_BAND: f64 = 458.502;
 
 const LAST_PEAK_BIN: usize = (5000.0 / LONG.bin_width()) as usize;
-const MOST_TONES: usize = 60;
+const MAX_TONES: usize = 60;
 
 pub fn component_frequencies() -> [f64; COMPONENTS] {
     std::array::from_fn(|i| match i.checked_sub(SINGLE_BINS) {
@@ -102,7 +102,7 @@ pub fn find_tones(intensity: &[f32]) -> Vec<Tone> {
             .map(|i| threshold_in_quiet((i as f64 + 0.5) / 8.0 * LONG.bin_width()) as f32)
             .collect()
     });
-    let mut bins = Vec::with_capacity(MOST_TONES);
+    let mut bins = Vec::with_capacity(MAX_TONES);
     maxima(intensity, 4, SILENCE, SEVEN_DB, &mut bins);
     let tone = |&bin: &usize| {
         let peak = Peak::at(bin, intensity);
@@ -110,9 +110,9 @@ pub fn find_tones(intensity: &[f32]) -> Vec<Tone> {
         Tone { peak, sensation: peak.intensity.ln() * (10.0 / std::f32::consts::LN_10) - threshold }
     };
     let mut tones: Vec<Tone> = bins.iter().map(tone).filter(|tone| tone.sensation > 0.0).collect();
-    if tones.len() > MOST_TONES {
+    if tones.len() > MAX_TONES {
         tones.sort_by(|a, b| b.sensation.total_cmp(&a.sensation));
-        tones.truncate(MOST_TONES);
+        tones.truncate(MAX_TONES);
         tones.sort_by(|a, b| a.peak.frequency.total_cmp(&b.peak.frequency));
     }
     tones

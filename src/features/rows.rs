@@ -2,9 +2,22 @@
 
 use std::ops::Range;
 
-use super::Track;
+use serde::{Deserialize, Serialize};
+
 use crate::series::grid::hold;
 use crate::series::stats::finite;
+
+/// One feature of one song.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    /// A value per row, without gaps; empty if the song lacks this feature.
+    pub rows: Vec<f64>,
+    /// The value for the song as a whole.
+    pub whole: Option<f64>,
+}
+
+/// Tracks with their features' names.
+pub(super) type Named = Vec<(String, Track)>;
 
 /// The rows of one song.
 #[derive(Debug, Clone, Copy)]
@@ -39,14 +52,20 @@ impl Clock {
     }
 
     /// Measures each row's span and the whole song. NaN marks a moment at which a feature is undefined.
-    pub(super) fn tracks<const N: usize>(self, context: f64, measure: impl Fn(Span) -> [f64; N]) -> Vec<Track> {
+    pub(super) fn tracks<const N: usize>(
+        self,
+        context: f64,
+        names: [impl ToString; N],
+        measure: impl Fn(Span) -> [f64; N],
+    ) -> Named {
         let rows: Vec<[f64; N]> = (0..self.rows()).map(|row| measure(self.span(row, context))).collect();
-        transpose(&rows, measure(0.0..self.seconds))
+        transpose(names, &rows, measure(0.0..self.seconds))
     }
 }
 
-pub(super) fn transpose<const N: usize>(rows: &[[f64; N]], whole: [f64; N]) -> Vec<Track> {
-    (0..N).map(|i| Track { rows: hold(rows.iter().map(|row| row[i]).collect()), whole: finite(whole[i]) }).collect()
+pub(super) fn transpose<const N: usize>(names: [impl ToString; N], rows: &[[f64; N]], whole: [f64; N]) -> Named {
+    let track = |i: usize| Track { rows: hold(rows.iter().map(|row| row[i]).collect()), whole: finite(whole[i]) };
+    (0..N).map(|i| (names[i].to_string(), track(i))).collect()
 }
 
 /// The events, in order of time, that fall in `span`.
@@ -70,7 +89,7 @@ pub(super) fn ratio(numerator: f64, denominator: f64) -> f64 {
 
 /// Sums over the frames of one row.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Tally<const N: usize> {
+pub(super) struct FrameSums<const N: usize> {
     pub sums: [f64; N],
     /// The largest of the first values.
     pub peak: f64,
@@ -79,7 +98,7 @@ pub(super) struct Tally<const N: usize> {
     pub audible: f64,
 }
 
-impl<const N: usize> Tally<N> {
+impl<const N: usize> FrameSums<N> {
     const EMPTY: Self = Self { sums: [0.0; N], peak: 0.0, frames: 0.0, audible: 0.0 };
 
     /// Over the frames that were not silent.
@@ -101,20 +120,20 @@ pub(super) fn deviation(mean: f64, mean_square: f64) -> f64 {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct RowTallies<const N: usize> {
+pub(super) struct RowSums<const N: usize> {
     rate: f64,
-    pub rows: Vec<Tally<N>>,
+    pub rows: Vec<FrameSums<N>>,
 }
 
-impl<const N: usize> RowTallies<N> {
+impl<const N: usize> RowSums<N> {
     pub fn new(rate: f64) -> Self {
         Self { rate, rows: Vec::new() }
     }
 
     pub fn add(&mut self, time: f64, is_audible: bool, values: [f64; N]) {
         let row = (time * self.rate + 1e-9) as usize;
-        self.rows.resize(self.rows.len().max(row + 1), Tally::EMPTY);
-        self.rows[row].add(&Tally { sums: values, peak: values[0], frames: 1.0, audible: f64::from(is_audible) });
+        self.rows.resize(self.rows.len().max(row + 1), FrameSums::EMPTY);
+        self.rows[row].add(&FrameSums { sums: values, peak: values[0], frames: 1.0, audible: f64::from(is_audible) });
     }
 
     pub fn add_silence(&mut self, time: f64) {
@@ -122,11 +141,16 @@ impl<const N: usize> RowTallies<N> {
     }
 
     /// A row without frames repeats the one before it.
-    pub fn tracks<const M: usize>(&self, clock: Clock, summarise: impl Fn(&Tally<N>) -> [f64; M]) -> Vec<Track> {
+    pub fn tracks<const M: usize>(
+        &self,
+        clock: Clock,
+        names: [impl ToString; M],
+        summarise: impl Fn(&FrameSums<N>) -> [f64; M],
+    ) -> Named {
         let row =
-            |row| self.rows.get(row).filter(|tally: &&Tally<N>| tally.frames > 0.0).map_or([f64::NAN; M], &summarise);
-        let mut whole = Tally::EMPTY;
-        self.rows.iter().for_each(|tally| whole.add(tally));
-        transpose(&(0..clock.rows()).map(row).collect::<Vec<_>>(), summarise(&whole))
+            |row| self.rows.get(row).filter(|sums: &&FrameSums<N>| sums.frames > 0.0).map_or([f64::NAN; M], &summarise);
+        let mut whole = FrameSums::EMPTY;
+        self.rows.iter().for_each(|sums| whole.add(sums));
+        transpose(names, &(0..clock.rows()).map(row).collect::<Vec<_>>(), summarise(&whole))
     }
 }

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use multiversion::multiversion;
 use wide::f32x8;
 
-use super::catalogue::{Declared, declare};
+use super::declared::{Declared, declare};
 use super::mel::{BANDS, MelBands};
-use super::rows::{RowTallies, ratio, sampled};
+use super::rows::{Named, RowSums, ratio, sampled};
 use super::stft::{FAST, Frame};
-use super::{Clock, Track, vector};
+use super::{Clock, vector};
 use crate::read::audio::SAMPLE_RATE;
 
 const MFCCS: usize = 13;
@@ -64,9 +64,9 @@ pub struct SpectrumRows {
     last_sample: Option<f32>,
     totals: Vec<f32>,
     /// Sign changes, the sum of squares, and the count of samples.
-    waveform: RowTallies<3>,
-    shape: RowTallies<SHAPE_VALUES>,
-    cepstrum: RowTallies<MFCCS>,
+    waveform: RowSums<3>,
+    shape: RowSums<SHAPE_VALUES>,
+    cepstrum: RowSums<MFCCS>,
 }
 
 impl SpectrumRows {
@@ -77,9 +77,9 @@ impl SpectrumRows {
             previous: None,
             last_sample: None,
             totals: Vec::new(),
-            waveform: RowTallies::new(rate),
-            shape: RowTallies::new(rate),
-            cepstrum: RowTallies::new(rate),
+            waveform: RowSums::new(rate),
+            shape: RowSums::new(rate),
+            cepstrum: RowSums::new(rate),
         }
     }
 
@@ -105,21 +105,39 @@ impl SpectrumRows {
         }
     }
 
-    pub fn finish(self, clock: Clock) -> Vec<Track> {
-        let waveform = self.waveform.tracks(clock, |row| {
+    pub fn finish(self, clock: Clock) -> Named {
+        let waveform = self.waveform.tracks(clock, ["zcr", "rms"], |row| {
             let [crossings, squares, samples] = row.means();
             [ratio(crossings, samples) * SAMPLE_RATE as f64 / 2.0, self.gain * ratio(squares, samples).sqrt()]
         });
         let mean = self.totals.iter().map(|&total| f64::from(total)).sum::<f64>() / self.totals.len() as f64;
-        let silence = clock.tracks(0.0, |span| {
+        let silence = clock.tracks(0.0, ["silence_ratio"], |span| {
             let frames = sampled(&self.totals, FAST.frames_per_second(), &span);
             [frames.iter().filter(|&&total| total == 0.0 || f64::from(total) < mean / 2.0).count() as f64
                 / frames.len() as f64]
         });
-        [waveform, silence, self.shape.tracks(clock, |row| row.means()), self.cepstrum.tracks(clock, |row| row.means())]
-            .concat()
+        let cepstrum =
+            self.cepstrum.tracks(clock, std::array::from_fn(|j| format!("mfcc{}", j + 1)), |row| row.means());
+        [waveform, silence, self.shape.tracks(clock, SHAPE, |row| row.means()), cepstrum].concat()
     }
 }
+
+/// What [`measure_shape`] returns.
+const SHAPE: [&str; 13] = [
+    "brightness_1000",
+    "brightness_1500",
+    "brightness_3000",
+    "spectral_centroid",
+    "spectral_spread",
+    "spectral_skewness",
+    "spectral_kurtosis",
+    "spectral_flatness",
+    "rolloff_85",
+    "rolloff_95",
+    "spectral_flux",
+    "brightness",
+    "dynamics",
+];
 
 /// The values mean nothing for a silent frame, which only takes its turn as `previous`.
 #[multiversion(targets("x86_64+avx2"))]

@@ -2,8 +2,11 @@
 
 use multiversion::multiversion;
 
-use super::catalogue::{Declared, declare};
-use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
+use super::declared::{Declared, declare};
+use super::pulse::{
+    FRAMES_PER_SECOND, PERIODS, {self},
+};
+use super::rows::Named;
 use super::{Clock, Track};
 use crate::series::grid::interpolate;
 use crate::series::stats::{argmax, median};
@@ -13,7 +16,7 @@ pub(super) fn declared() -> Vec<Declared> {
 }
 
 /// The least rise in dB that makes a flux onset.
-pub(super) const LEAST_FLUX_ONSET: f32 = 0.5;
+pub(super) const MIN_FLUX_ONSET: f32 = 0.5;
 /// What a change of tempo by one octave costs, against a second of perfect pulse.
 const OCTAVE_COST: f32 = 2.0;
 /// How strictly beats keep to the local period.
@@ -25,10 +28,10 @@ pub fn from_beats(beats: &[f64], clock: Clock) -> Track {
 }
 
 /// As from a beat file, but with a median over five beats against single slips.
-pub(super) fn tracked(beats: &[f64], clock: Clock) -> Vec<Track> {
+pub(super) fn tracked(beats: &[f64], clock: Clock) -> Named {
     let raw = intervals(beats);
     let filtered = |i: usize| median(&mut [0, 1, 2, 3, 4].map(|k| raw[(i + k).saturating_sub(2).min(raw.len() - 1)]));
-    vec![from_intervals(beats, &(0..raw.len()).map(filtered).collect::<Vec<_>>(), clock)]
+    vec![("tempo".to_owned(), from_intervals(beats, &(0..raw.len()).map(filtered).collect::<Vec<_>>(), clock))]
 }
 
 fn intervals(beats: &[f64]) -> Vec<f64> {
@@ -47,7 +50,7 @@ fn from_intervals(beats: &[f64], intervals: &[f64], clock: Clock) -> Track {
 
 /// The beats in seconds, and any reason to doubt them.
 pub(super) fn track(flux: &[f32], preferred_bpm: f64) -> (Vec<f64>, Option<String>) {
-    let onsets = pulse::pick_onsets(flux, LEAST_FLUX_ONSET);
+    let onsets = pulse::pick_onsets(flux, MIN_FLUX_ONSET);
     let no_beat = || (Vec::new(), Some("no beat was found, so there is no tempo".to_owned()));
     let [first, _, .., _, last] = onsets[..] else { return no_beat() };
     let emphasised = pulse::emphasise(flux);

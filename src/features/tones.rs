@@ -1,9 +1,9 @@
 //! The rows of the PsySound features that need no ear model: centroid, dissonance and tonalness.
 
-use super::catalogue::{Declared, declare};
-use super::rows::{RowTallies, ratio};
+use super::declared::{Declared, declare};
+use super::rows::{Named, RowSums, ratio};
 use super::stft::{Frame, LONG};
-use super::{Clock, Track, dissonance, peaks, tonalness, vector};
+use super::{Clock, dissonance, peaks, tonalness, vector};
 
 pub fn declared() -> Vec<Declared> {
     vec![
@@ -24,17 +24,17 @@ pub fn declared() -> Vec<Declared> {
 
 pub struct ToneRows {
     frequencies: Vec<f32>,
-    tallies: RowTallies<11>,
+    sums: RowSums<11>,
 }
 
 impl ToneRows {
     pub fn new(rate: f64) -> Self {
-        Self { frequencies: LONG.frequencies(), tallies: RowTallies::new(rate) }
+        Self { frequencies: LONG.frequencies(), sums: RowSums::new(rate) }
     }
 
     pub fn add(&mut self, frame: &Frame) {
         if !frame.is_audible() {
-            return self.tallies.add_silence(frame.time);
+            return self.sums.add_silence(frame.time);
         }
         let tones = peaks::find_tones(frame.intensity);
         let [spectral_hk, spectral_sethares] = dissonance::of_spectrum(&peaks::compact(frame.intensity));
@@ -53,11 +53,22 @@ impl ToneRows {
             tonal.pitch.unwrap_or(0) as f64,
             tonal.pitch.is_some().into(),
         ];
-        self.tallies.add(frame.time, true, values);
+        self.sums.add(frame.time, true, values);
     }
 
-    pub fn finish(self, clock: Clock) -> Vec<Track> {
-        self.tallies.tracks(clock, |row| {
+    pub fn finish(self, clock: Clock) -> Named {
+        let names = [
+            "centroid",
+            "spectral_dissonance_hk",
+            "spectral_dissonance_sethares",
+            "tonal_dissonance_hk",
+            "tonal_dissonance_sethares",
+            "tonalness",
+            "multiplicity",
+            "pure_tonalness",
+            "virtual_pitch",
+        ];
+        self.sums.tracks(clock, names, |row| {
             let [moment, power, a, b, c, d, complex, multiplicity, pure, pitch, pitched] = row.means();
             [ratio(moment, power), a, b, c, d, complex, multiplicity, pure, pitch / pitched]
         })

@@ -4,17 +4,17 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{Declared, declare};
-use super::rows::{Span, within};
-use super::{Clock, Track};
+use super::Clock;
+use super::declared::{Declared, declare};
+use super::rows::{Named, Span, within};
 use crate::read::midi::{Part, Score};
-use crate::series::name_key;
+use crate::series::Name;
 use crate::series::stats::mean_of_known;
 
 /// Onsets this close to the first of a cluster count as one.
 const CLUSTER_SECONDS: f64 = 0.05;
 /// A longer interval to the next onset is a rest, not articulation.
-const LONGEST_INTERVAL: f64 = 0.8;
+const MAX_INTERVAL: f64 = 0.8;
 /// Notes this many dB under the loudest are left out.
 const INAUDIBLE_DB: f64 = 20.0;
 /// General MIDI keys of the bass drums, snares and toms.
@@ -50,7 +50,7 @@ impl VoiceLabels {
         let names = |label: &PartLabel| match label {
             PartLabel::Track(track) => *track == part.track,
             PartLabel::Name(name) => {
-                [name_key(&part.name), format!("channel{}", part.channel)].contains(&name_key(name))
+                [Name::letters(&part.name), format!("channel{}", part.channel)].contains(&Name::letters(name))
             }
         };
         let lists = [
@@ -122,8 +122,7 @@ pub(super) fn played(score: &Score, labels: &VoiceLabels) -> Vec<Played> {
     let play = |note: &crate::read::midi::Note| {
         let onsets = &starts[&note.part];
         let next = onsets.partition_point(|&onset| onset <= note.start);
-        let interval =
-            onsets.get(next).map(|onset| onset - onsets[next - 1]).filter(|&gap| gap <= LONGEST_INTERVAL + 1e-9);
+        let interval = onsets.get(next).map(|onset| onset - onsets[next - 1]).filter(|&gap| gap <= MAX_INTERVAL + 1e-9);
         let articulation = interval.map_or(f64::NAN, |interval| (note.end - note.start) / interval);
         Played {
             voice: voices[note.part],
@@ -172,11 +171,12 @@ pub(super) fn mean_in(notes: &[Played], span: &Span, value: impl Fn(&Played) -> 
     mean_of_known(within(notes, span, |note| note.start).iter().map(value)).unwrap_or(f64::NAN)
 }
 
-pub(super) fn tracks(score: &Score, notes: &[Played], clock: Clock) -> Vec<Track> {
-    let of_group = |(_, _, is_member, count): Group| {
+pub(super) fn tracks(score: &Score, notes: &[Played], clock: Clock) -> Named {
+    let of_group = |(suffix, _, is_member, count): Group| {
         let members: Vec<Played> = notes.iter().copied().filter(is_member).collect();
         let onsets = onsets(members.iter().map(|note| note.start));
-        let mut tracks = clock.tracks(0.0, |span| {
+        let names = ["nps", "sl", "f0", "art"].map(|measure| format!("{measure}_{suffix}"));
+        let mut tracks = clock.tracks(0.0, names, |span| {
             let pitched = |value: fn(&Played) -> f64| {
                 mean_in(&members, &span, |note| if note.is_pitched() { value(note) } else { f64::NAN })
             };
@@ -190,7 +190,7 @@ pub(super) fn tracks(score: &Score, notes: &[Played], clock: Clock) -> Vec<Track
         tracks.truncate(count);
         tracks
     };
-    let tempo = clock.tracks(0.0, |span| {
+    let tempo = clock.tracks(0.0, ["ann_tempo"], |span| {
         let first = score.tempi.partition_point(|(time, _)| *time <= span.start) - 1;
         let until = |change: usize| score.tempi.get(change + 1).map_or(span.end, |next| next.0.min(span.end));
         let changes = (first..score.tempi.len()).take_while(|&change| score.tempi[change].0 < span.end);

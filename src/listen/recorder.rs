@@ -8,9 +8,11 @@ use std::path::PathBuf;
 use super::Sitting;
 use super::sitting::Destination;
 use crate::error::{InFile, Result};
-use crate::workspace::{store, tables};
+use crate::store::{
+    tables, {self},
+};
 
-const LEAST_SAMPLES_PER_SECOND: f64 = 10.0;
+const MIN_SAMPLES_PER_SECOND: f64 = 10.0;
 
 #[derive(Debug)]
 pub struct Recorder {
@@ -38,7 +40,7 @@ impl Recorder {
             drafts: sitting.destinations(song)?.into_iter().map(draft).collect::<Result<_>>()?,
             root: sitting.workspace.root.clone(),
             audio_start: manifest.songs.audio_start,
-            samples_per_second: LEAST_SAMPLES_PER_SECOND.max(manifest.rate),
+            samples_per_second: MIN_SAMPLES_PER_SECOND.max(manifest.rate),
             samples: 0,
         })
     }

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use super::Recorder;
 use crate::error::{Error, Result, fail};
+use crate::inventory::{Inventory, SongFiles};
 use crate::read::audio::{AudioStream, Mix};
 use crate::read::ratings::{Labels, Stamps};
 use crate::read::{TimeUnit, midi, song_table};
-use crate::series::position_of;
+use crate::series::Name;
 use crate::series::stats::extent;
-use crate::workspace::{Inventory, Pattern, SongFiles, Workspace, set_ratings_pattern, store, tables};
+use crate::store;
+use crate::store::tables;
+use crate::workspace::{Pattern, Workspace, set_ratings_pattern};
 
 const DEFAULT_PATTERN: &str = "ratings/{song}/{rater}.csv";
 
@@ -180,7 +183,7 @@ impl Sitting {
 
 fn choose_axes(asked: &[String], outputs: &[String], are_fixed: bool) -> Result<Vec<String>> {
     let usual = ["valence", "arousal"].map(str::to_owned);
-    let spelt = |name: &String| position_of(name, outputs).map(|output| outputs[output].clone());
+    let spelt = |name: &String| Name::position(name, outputs).map(|output| outputs[output].clone());
     let axes: Vec<String> = match (asked, outputs) {
         ([], []) => usual.to_vec(),
         ([], _) => usual.iter().map(spelt).collect::<Option<_>>().unwrap_or_else(|| outputs.to_vec()),

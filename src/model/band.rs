@@ -1,11 +1,12 @@
 //! The 98% band around a simulation.
 
 use super::fitted::Fitted;
-use super::{Centre, Family};
+use super::inputs::Centre;
+use super::linear::spectral_radius;
 use crate::error::{Result, fail};
-use crate::series::Recording;
 use crate::series::linalg::Matrix;
 use crate::series::stats::{Span, Z98};
+use crate::series::{Curves, Music};
 
 /// Rows after which a stationary noise filter is taken to have forgotten an innovation.
 const NOISE_MEMORY: usize = 5000;
@@ -13,19 +14,19 @@ const NOISE_MEMORY: usize = 5000;
 const NOVELTY_SECONDS: f64 = 8.0;
 
 impl Fitted {
-    /// The band around `curves`, which are this model's for `song`, by output and row. Its width is that of the errors
+    /// The band around `curves`, which are this model's for `music`, by output and row. Its width is that of the errors
     /// on held-out songs. Without any, the formula gives one, but only for a song that the model has been fitted to.
-    pub fn band(&self, song: &Recording, curves: &[Vec<f64>], is_training_song: bool) -> Result<Vec<Vec<Span>>> {
+    pub fn band(&self, music: &Music, curves: &[Vec<f64>], is_training_song: bool) -> Result<Vec<Vec<Span>>> {
         let bounds = self.scaling.bounds.as_ref();
         let halves = match (&self.held_out_band, self.withheld) {
-            (Some(halves), _) => halves.iter().map(|&half| vec![half; song.rows]).collect(),
+            (Some(halves), _) => halves.iter().map(|&half| vec![half; music.rows]).collect(),
             (None, _) if !is_training_song && bounds.is_some() => {
                 fail!("the model has no held-out errors to say how far it may miss another song")
             }
             (None, Some(reason)) => fail!("{reason}"),
-            (None, None) => self.formula_band(song),
+            (None, None) => self.formula_band(music),
         };
-        let novelty = self.novelty(song);
+        let novelty = self.novelty(music);
         let of_output = |output: usize| {
             let edges = |row: usize| {
                 let (centre, half): (f64, f64) = (curves[output][row], halves[output][row]);
@@ -37,24 +38,25 @@ impl Fitted {
                     band
                 }
             };
-            (0..song.rows).map(edges).collect()
+            (0..music.rows).map(edges).collect()
         };
         Ok((0..curves.len()).map(of_output).collect())
     }
 
     /// Half-widths from the coefficients' uncertainty, and from the noise through the model's noise filter.
-    fn formula_band(&self, song: &Recording) -> Vec<Vec<f64>> {
-        let signals = self.music(song);
-        // The noise of `lags` is that of held-out simulations, so it holds the coefficients' errors already.
-        let mut variances = if self.structure.family == Family::Lags {
-            vec![vec![0.0; song.rows]; self.structure.outputs()]
-        } else {
-            self.propagate(|theta| self.run(theta, &signals))
+    fn formula_band(&self, music: &Music) -> Curves {
+        let outputs = self.structure.outputs;
+        let Some(linear) = self.linear().filter(|linear| linear.predictor().is_some()) else {
+            // This noise is that of held-out simulations, so it holds the coefficients' errors already.
+            return (0..outputs).map(|output| vec![Z98 * self.noise[(output, output)].sqrt(); music.rows]).collect();
         };
-        // Schubert's noise is a random walk, with no settled size; it is given the length of the song to wander.
-        let memory = if self.structure.family == Family::Schubert { song.rows } else { NOISE_MEMORY };
-        let mut noise = Matrix::zeros(variances.len(), variances.len());
-        for (lag, response) in self.noise_system().impulse_responses().take(memory).enumerate() {
+        let signals = self.signals(music, self.inputs(music));
+        let mut variances = self.propagate(|theta| self.run(theta, &signals));
+        // Noise that is a random walk has no settled size; it is given the length of the song to wander.
+        let filter = linear.noise_system(&self.theta);
+        let memory = if spectral_radius(&filter.a) > 1.0 - 1e-9 { music.rows } else { NOISE_MEMORY };
+        let mut noise = Matrix::zeros(outputs, outputs);
+        for (lag, response) in filter.impulse_responses().take(memory).enumerate() {
             let added = &response * &self.noise * response.transpose();
             noise += &added;
             if lag > 2 * crate::limits::ORDER && (0..noise.nrows()).all(|o| added[(o, o)] <= 1e-9 * noise[(o, o)]) {
@@ -67,20 +69,22 @@ impl Fitted {
         variances
     }
 
-    /// By row, from 0 to 1: how far the strangest input lies beyond its bounds, as a share of their width.
-    /// At 1 the band takes in the whole scale.
-    fn novelty(&self, song: &Recording) -> Vec<f64> {
-        let mut novelty = vec![0.0_f64; song.rows];
+    /// By row, from 0 to 1: how far the strangest input lies beyond its bounds, as a share of their width,
+    /// and at least the share of inputs that the song lacks. At 1 the band takes in the whole scale.
+    fn novelty(&self, music: &Music) -> Vec<f64> {
+        let inputs = self.inputs(music);
+        let missing = inputs.iter().filter(|values| values.is_empty()).count();
+        let mut novelty = vec![missing as f64 / inputs.len().max(1) as f64; music.rows];
         for (input, bounds) in self.scaling.bounds.iter().flat_map(|all| all.inputs.iter().enumerate()) {
             if self.scaling.input_sds[input] == 0.0 {
                 continue;
             }
-            let values = self.input(input, song);
+            let values = &inputs[input];
             let (limited, width) = match self.structure.centre {
                 Centre::Global => {
                     (values.iter().map(|&value| bounds.values.clamp(value)).collect(), bounds.values.width())
                 }
-                Centre::Song => (bounds.limit_swing(&values), 2.0 * bounds.swing),
+                Centre::Song => (bounds.limit_swing(values), 2.0 * bounds.swing),
             };
             for (row, (value, limited)) in values.iter().zip(limited.iter()).enumerate() {
                 if value != limited {
@@ -89,7 +93,7 @@ impl Fitted {
             }
         }
         let decay = (-1.0 / (NOVELTY_SECONDS * self.rate)).exp();
-        for row in 1..song.rows {
+        for row in 1..music.rows {
             novelty[row] = novelty[row].max(decay * novelty[row - 1]);
         }
         novelty

@@ -1,163 +1,141 @@
 //! A model with its coefficients: what it simulates, predicts and responds.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use nalgebra::Complex;
 
-use super::lags::Lags;
-use super::pem::{Predictor, Rows};
-use super::polynomial::Polynomial;
-use super::signals::Signals;
-use super::state_space::StateSpace;
-use super::system::eigenvalues;
-use super::{Centre, Family, Input, Scaling, Source, Structure, System, Withheld};
-use crate::error::Result;
-use crate::series::Recording;
+use super::bounds::Scaling;
+use super::family::{Description, Model, Names, Term, Tuned};
+use super::inputs::{Centre, Input, Source};
+use super::linear::{LinearModel, Predictor, Rows, System, eigenvalues, spectral_radius};
+use super::signals::{RatedSignals, Signals};
+use super::spec::Structure;
+use crate::error::{Error, Result};
 use crate::series::linalg::Matrix;
 use crate::series::stats::mean;
+use crate::series::{Curves, Music, Recording};
 
-/// A column of values per output.
-pub type Curves = Vec<Vec<f64>>;
-
-/// What one coefficient multiplies.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Term {
-    /// None for a term of a state equation.
-    pub output: Option<usize>,
-    pub name: String,
-    pub lag: usize,
-    /// The structure's input that it belongs to.
-    pub input: Option<usize>,
-}
-
-#[derive(Debug, Clone)]
-pub(super) enum Form {
-    Polynomial(Polynomial),
-    StateSpace(StateSpace),
-    Lags(Lags),
-}
-
-impl Form {
-    pub fn new(structure: &Structure) -> Self {
-        match structure.family {
-            Family::Ss => Self::StateSpace(StateSpace::new(structure)),
-            Family::Lags => Self::Lags(Lags::new(structure)),
-            _ => Self::Polynomial(Polynomial::new(structure)),
-        }
-    }
-
-    /// `lags` has none: it predicts by simulating.
-    pub fn predictor(&self) -> Option<&dyn Predictor> {
-        match self {
-            Self::Polynomial(form) => Some(form),
-            Self::StateSpace(form) => Some(form),
-            Self::Lags(_) => None,
-        }
-    }
-}
-
-impl Structure {
-    /// As [`Fitted::skip`].
-    pub fn skip(&self) -> usize {
-        Form::new(&self.trimmed()).predictor().map_or(0, Predictor::skip)
-    }
+/// Why a model's coefficients have no standard errors.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Withheld {
+    #[error("the model is unstable")]
+    Unstable,
+    #[error("this family takes them from held-out songs, and has none")]
+    NoFormula,
+    #[error("there are no held-out songs, and the errors are too correlated for the formula")]
+    CorrelatedErrors,
+    #[error("there are no held-out songs, and no input acts clearly enough for the formula")]
+    NoClearInput,
 }
 
 #[derive(Debug, Clone)]
 pub struct Fitted {
     /// Trimmed.
-    pub structure: std::sync::Arc<Structure>,
+    pub structure: Arc<Structure>,
     pub rate: f64,
     pub scaling: Scaling,
     pub theta: Vec<f64>,
-    /// Λ, the covariance of the one-step errors; for `lags`, of the errors on held-out songs.
+    /// Λ, the covariance of the one-step errors; without a predictor, of the errors on held-out songs.
     pub noise: Matrix,
     /// Vectors whose outer products add up to the covariance of `theta`; none if it was not estimated.
-    pub spread: Vec<Vec<f64>>,
+    pub covariance_factor: Vec<Vec<f64>>,
     pub withheld: Option<Withheld>,
     /// The coefficients whose terms are constant, or repeat others.
     pub undetermined: Vec<usize>,
     /// By output: half the width of the band that holds 98% of a new song's ratings.
     pub held_out_band: Option<Vec<f64>>,
     pub converged: bool,
-    /// For `lags`, by output: the ridge of the changes and that of the level.
-    pub ridges: Vec<[f64; 2]>,
-    pub(super) form: std::sync::Arc<Form>,
+    pub tuned: Vec<Tuned>,
+    /// Fisher's information Σ ψ Λ⁻¹ ψᵀ, until the covariance is settled.
+    pub(super) information: Option<Matrix>,
+    pub(super) model: Arc<dyn Model>,
     /// Where each input is among the columns of the songs to be simulated.
-    pub(super) sources: Vec<Option<Source>>,
+    pub(super) sources: Vec<Source>,
 }
 
 impl Fitted {
     /// A model for songs whose columns are `inputs`, with no noise or uncertainty yet.
     pub fn new(structure: Structure, inputs: &[String], rate: f64, scaling: Scaling, theta: Vec<f64>) -> Result<Self> {
         Ok(Self {
-            sources: Source::resolve(&structure, inputs)?.into_iter().map(Some).collect(),
-            form: Form::new(&structure).into(),
-            noise: Matrix::zeros(structure.outputs(), structure.outputs()),
+            sources: Source::resolve(&structure.inputs, inputs)?,
+            model: structure.spec.get().model(structure.wiring(rate)),
+            noise: Matrix::zeros(structure.outputs, structure.outputs),
             structure: structure.into(),
             rate,
             scaling,
             theta,
-            spread: Vec::new(),
+            covariance_factor: Vec::new(),
             withheld: None,
             undetermined: Vec::new(),
             held_out_band: None,
             converged: true,
-            ridges: Vec::new(),
+            tuned: Vec::new(),
+            information: None,
         })
+    }
+
+    fn labels(&self) -> Vec<String> {
+        self.structure.inputs.iter().map(Input::label).collect()
     }
 
     /// In the order of `theta`.
     pub fn terms(&self, outputs: &[String]) -> Vec<Term> {
-        let inputs: Vec<String> = self.structure.inputs.iter().map(Input::label).collect();
-        match &*self.form {
-            Form::Polynomial(form) => form.terms(&inputs, outputs),
-            Form::StateSpace(form) => form.terms(&inputs),
-            Form::Lags(form) => form.terms(&inputs, outputs),
-        }
+        self.model.terms(Names { inputs: &self.labels(), outputs })
+    }
+
+    pub fn describe(&self, outputs: &[String]) -> Description {
+        self.model.describe(&self.theta, Names { inputs: &self.labels(), outputs }, &self.scaling)
+    }
+
+    pub fn linear(&self) -> Option<&dyn LinearModel> {
+        self.model.linear()
+    }
+
+    pub fn predictor(&self) -> Option<&dyn Predictor> {
+        self.linear()?.predictor()
     }
 
     /// Rows at the start of each segment that have no residual.
     pub fn skip(&self) -> usize {
-        self.form.predictor().map_or(0, Predictor::skip)
+        self.predictor().map_or(0, Predictor::skip)
     }
 
-    pub(super) fn music<'a>(&self, song: &'a Recording) -> Signals<'a> {
-        Signals::of_music(song, &self.sources, &self.structure, &self.scaling, self.rate)
+    /// The song's values of each of the model's inputs, after its transform; empty if the song lacks it.
+    pub fn inputs<'a>(&self, music: &'a Music) -> Vec<Cow<'a, [f64]>> {
+        self.sources.iter().map(|source| source.of(music, self.rate)).collect()
     }
 
-    pub(super) fn signals<'a>(&self, song: &'a Recording) -> Signals<'a> {
-        self.music(song).with_ratings(&self.structure)
+    pub(super) fn signals<'a>(&'a self, music: &'a Music, raw: Vec<Cow<'a, [f64]>>) -> Signals<'a> {
+        let by_song = self.structure.spec.get().traits().centres_inputs_by_song;
+        Signals::new(music, raw, if by_song { Centre::Song } else { self.structure.centre }, &self.scaling)
     }
 
-    /// The song's values of one of the model's inputs, after its transform; empty if the song lacks it.
-    pub fn input<'a>(&self, input: usize, song: &'a Recording) -> std::borrow::Cow<'a, [f64]> {
-        self.sources[input].map(|source| source.of(song, self.rate)).unwrap_or_default()
-    }
-
+    /// Before the scale is applied.
     pub(super) fn run(&self, theta: &[f64], signals: &Signals) -> Curves {
-        let mut curves = match &*self.form {
-            Form::Polynomial(form) => form.simulate(theta, signals),
-            Form::StateSpace(form) => form.simulate(theta, signals),
-            Form::Lags(form) => form.simulate(theta, signals),
-        };
-        curves
-            .iter_mut()
-            .zip(&signals.offsets)
-            .for_each(|(curve, offset)| curve.iter_mut().for_each(|value| *value += offset));
+        let mut curves = self.model.simulate(theta, signals);
+        if self.structure.centre == Centre::Global {
+            for (curve, &mean) in curves.iter_mut().zip(&self.scaling.output_means) {
+                shift(curve, mean);
+            }
+        }
         curves
     }
 
     /// The outputs from the music alone, inside the scale. Under song centring they are changes about 0.
-    pub fn predict(&self, song: &Recording) -> Curves {
-        let mut curves = self.run(&self.theta, &self.music(song));
+    pub fn predict(&self, music: &Music) -> Curves {
+        let mut curves = self.run(&self.theta, &self.signals(music, self.inputs(music)));
         for (curve, bounds) in curves.iter_mut().zip(self.scaling.bounds.iter().flat_map(|all| &all.outputs)) {
-            curve.iter_mut().for_each(|value| *value = bounds.scale.clamp(*value));
+            for value in curve {
+                *value = bounds.scale.clamp(*value);
+            }
         }
         curves
     }
 
     /// The prediction as it is scored.
     pub fn simulate(&self, song: &Recording) -> Curves {
-        self.placed(self.predict(song), song)
+        self.placed(self.predict(&song.music), song)
     }
 
     /// Under song centring, a rated song's mean is given. It is the mean of the rated rows, whereas the changes are
@@ -165,8 +143,8 @@ impl Fitted {
     fn placed(&self, mut curves: Curves, song: &Recording) -> Curves {
         if self.structure.centre == Centre::Song && song.rows_used() > 0 {
             for (curve, ratings) in curves.iter_mut().zip(&song.outputs) {
-                let shift = song.mean_of(ratings) - (song.mean_of(curve) - mean(curve));
-                curve.iter_mut().for_each(|value| *value += shift);
+                let level = song.mean_of(ratings) - (song.mean_of(curve) - mean(curve));
+                shift(curve, level);
             }
         }
         curves
@@ -174,50 +152,39 @@ impl Fitted {
 
     /// The simulation with every input at its mean, and what each input adds to that, before the scale is applied.
     pub fn contributions(&self, song: &Recording) -> (Curves, Vec<Curves>) {
+        let inputs = self.inputs(&song.music);
         let with_only = |kept: Option<usize>| {
-            let sources: Vec<_> =
-                self.sources.iter().enumerate().map(|(input, source)| source.filter(|_| Some(input) == kept)).collect();
-            let signals = Signals::of_music(song, &sources, &self.structure, &self.scaling, self.rate);
+            let only = |input: usize| if Some(input) == kept { inputs[input].clone() } else { Cow::default() };
+            let signals = self.signals(&song.music, (0..inputs.len()).map(only).collect());
             self.placed(self.run(&self.theta, &signals), song)
         };
         let base = with_only(None);
-        let added = |input| {
-            let curves = with_only(Some(input)).into_iter().zip(&base);
-            curves.map(|(curve, base)| curve.iter().zip(base).map(|(with, without)| with - without).collect()).collect()
-        };
-        let parts = (0..self.sources.len()).map(added).collect();
+        let parts = (0..inputs.len()).map(|input| difference(&with_only(Some(input)), &base)).collect();
         (base, parts)
     }
 
-    /// The one-step errors for every row of the song, with NaN where there is none.
+    /// The one-step errors for every row of the song, or else the simulation's, with NaN where there is none.
     pub fn residuals(&self, song: &Recording) -> Curves {
-        let outputs = self.structure.outputs();
-        let mut residuals = vec![vec![f64::NAN; song.rows]; outputs];
-        let predicted = || song.segments_after(self.skip()).flatten();
-        match self.form.predictor() {
+        let errors = match self.predictor() {
             Some(predictor) => {
-                let mut rows = Rows::new(outputs, 0);
-                predictor.predict(&self.theta, &self.signals(song), &mut rows);
-                (0..outputs)
-                    .for_each(|o| predicted().zip(&rows.errors[o]).for_each(|(row, &error)| residuals[o][row] = error));
+                let mut rows = Rows::new(self.structure.outputs, 0);
+                let signals = RatedSignals::new(song, &self.sources, self.structure.centre, &self.scaling, self.rate);
+                predictor.predict(&self.theta, &signals, &mut rows);
+                rows.errors
             }
-            None => {
-                let simulated = self.simulate(song);
-                (0..outputs).for_each(|o| {
-                    predicted().for_each(|row| residuals[o][row] = song.outputs[o][row] - simulated[o][row])
-                });
+            None => song.errors(&self.simulate(song)),
+        };
+        let mut residuals = vec![vec![f64::NAN; song.music.rows]; errors.len()];
+        for (residuals, errors) in residuals.iter_mut().zip(errors) {
+            for (row, error) in song.segments_after(self.skip()).flatten().zip(errors) {
+                residuals[row] = error;
             }
         }
         residuals
     }
 
     pub(super) fn step_with(&self, theta: &[f64], input: usize, rows: usize) -> Curves {
-        let song = Recording::new("", rows, Vec::new(), Vec::new());
-        let signals = Signals::step(&song, self.sources.len(), input, self.rate);
-        match &*self.form {
-            Form::Lags(form) => form.respond(theta, &signals),
-            _ => self.run(theta, &signals),
-        }
+        self.model.respond(theta, &Signals::step(&Music::new(rows, Vec::new()), &self.scaling, input))
     }
 
     /// The outputs after one input rises by one of its units in row 0.
@@ -225,39 +192,10 @@ impl Fitted {
         self.step_with(&self.theta, input, rows)
     }
 
-    /// The feedback alone: its A holds the poles, and its free responses are what an initial state can add.
+    /// As [`LinearModel::modes`]; none for a model that is not linear.
     pub fn modes(&self) -> System {
-        match &*self.form {
-            Form::Polynomial(form) => form.modes(&self.theta),
-            Form::StateSpace(form) => form.matrices(&self.theta).system,
-            Form::Lags(form) => form.modes(self.rate),
-        }
-    }
-
-    /// From centred inputs to centred outputs, delays included.
-    pub fn system(&self) -> System {
-        match &*self.form {
-            Form::Polynomial(form) => form.system(&self.theta),
-            Form::StateSpace(form) => form.system(&self.theta),
-            Form::Lags(form) => form.system(&self.theta, self.rate),
-        }
-    }
-
-    /// For `lags`, the named parts that [`Self::system`] leaves out.
-    pub fn level_matrices(&self) -> Vec<(&'static str, Matrix)> {
-        if let Form::Lags(form) = &*self.form { form.level_matrices(&self.theta) } else { Vec::new() }
-    }
-
-    /// From the one-step errors to the outputs.
-    pub fn noise_system(&self) -> System {
-        let outputs = self.structure.outputs();
-        match &*self.form {
-            Form::Polynomial(form) => form.noise_system(&self.theta),
-            Form::StateSpace(form) => form.noise_system(&self.theta),
-            Form::Lags(_) => {
-                System::from_taps(outputs, outputs, &[], &(0..outputs).map(|o| (o, o, 0, 1.0)).collect::<Vec<_>>())
-            }
-        }
+        let none = || System::from_taps(self.structure.outputs, 0, &[], &[]);
+        self.linear().map_or_else(none, |linear| linear.modes(&self.theta))
     }
 
     /// Largest first.
@@ -267,7 +205,22 @@ impl Fitted {
         poles
     }
 
-    pub fn is_stable(&self) -> bool {
-        self.structure.family == Family::Lags || super::system::spectral_radius(&self.modes().a) < 1.0
+    pub fn check_stable(&self) -> Result<()> {
+        let modulus = spectral_radius(&self.modes().a);
+        if modulus < 1.0 { Ok(()) } else { Err(Error::Unstable { modulus }) }
     }
+
+    pub fn is_stable(&self) -> bool {
+        self.check_stable().is_ok()
+    }
+}
+
+fn shift(curve: &mut [f64], by: f64) {
+    for value in curve {
+        *value += by;
+    }
+}
+
+pub(super) fn difference(curves: &Curves, others: &Curves) -> Curves {
+    curves.iter().zip(others).map(|(curve, other)| curve.iter().zip(other).map(|(a, b)| a - b).collect()).collect()
 }

@@ -1,43 +1,25 @@
 //! The covariance of the coefficients, or the reason why there is none. `benches/calibration.rs` measures how often
 //! the marks that follow from it are false.
 
-use std::fmt;
-
-use super::Family;
-use super::fitted::{Curves, Fitted};
-use crate::series::linalg::{self, Matrix, add_scaled};
+use super::fitted::{Fitted, Withheld, difference};
+use crate::series::Curves;
+use crate::series::linalg::{
+    Cholesky, Matrix, add_scaled, {self},
+};
 use crate::series::stats::{Z98, student_width};
 
-/// From this many folds on, the jackknife is used. With fewer, Student's t leaves it little power.
-const JACKKNIFE_FROM: usize = 4;
+/// Errors that forget slowly leave few independent rows, but even a random walk's t statistic has tails no longer
+/// than Student's with about this many degrees of freedom. Tuned on unrelated synthetic ratings.
+const MIN_INDEPENDENT_ROWS: f64 = 6.0;
 /// The formula takes the one-step errors to be white. Where their long-run variance is up to this many times their
 /// variance, a 2% test errs in at most 6% of cases, and that only for inputs that are far slower than the errors.
 const MAX_LONG_RUN_RATIO: f64 = 1.5;
+/// Newey and West's rule gives 4 to 7 lags for 100 to 1,000 rows; ratings are slower than their series.
 const LONG_RUN_LAGS: usize = 10;
 /// Where no input acts, a filter that is fitted by iteration bends towards whatever fits by chance, and the formula
 /// is too sure. It is trusted once some input's coefficient reaches this many standard errors. Tuned on unrelated
 /// ratings, synthetic and VGMIDI's.
 const CLEAR_INPUT: f64 = 5.0;
-
-/// Why a model's coefficients have no standard errors.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Withheld {
-    Unstable,
-    NoFormula,
-    CorrelatedErrors,
-    NoClearInput,
-}
-
-impl fmt::Display for Withheld {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unstable => "the model is unstable",
-            Self::NoFormula => "this family takes them from held-out songs, and has none",
-            Self::CorrelatedErrors => "there are no held-out songs, and the errors are too correlated for the formula",
-            Self::NoClearInput => "there are no held-out songs, and no input acts clearly enough for the formula",
-        })
-    }
-}
 
 /// 1 + 2 Σ (1 − k/(K + 1)) ρ(k): the long-run variance over the variance, with Bartlett's weights. NaN marks a gap.
 fn long_run_ratio(residuals: &[Curves], output: usize) -> f64 {
@@ -50,32 +32,50 @@ fn long_run_ratio(residuals: &[Curves], output: usize) -> f64 {
 }
 
 impl Fitted {
-    /// Keeps the formula's covariance, P = [Σ ψ Λ⁻¹ ψᵀ]⁻¹, only where songs are too few for the jackknife and its
-    /// assumptions hold. `folds` are the coefficients without each fold, if they could all be fitted.
+    /// `folds` are the coefficients without each fold, if they could all be fitted. Given those, the jackknife is used,
+    /// since only it sees how songs differ. Otherwise the formula is, P = [Σ ψ Λ⁻¹ ψᵀ]⁻¹, where its assumptions hold.
     pub fn settle_uncertainty(&mut self, folds: &[Vec<f64>], residuals: &[Curves]) {
-        let objection = (folds.len() < JACKKNIFE_FROM).then(|| self.check_formula(residuals));
-        match objection {
-            Some(Ok(())) => {}
-            Some(Err(reason)) if folds.len() < 2 => (self.spread, self.withheld) = (Vec::new(), Some(reason)),
-            _ => self.spread = self.jackknife(folds),
+        let information = self.information.take().map(Cholesky::new);
+        if let Some(information) = &information {
+            self.undetermined = (0..self.theta.len()).filter(|&i| information.is_dependent(i)).collect();
         }
+        if !folds.is_empty() {
+            self.covariance_factor = self.jackknife(folds);
+            return;
+        }
+        self.covariance_factor = information.as_ref().map(Cholesky::inverse_roots).unwrap_or_default();
+        if let Err(reason) = self.check_formula(residuals) {
+            (self.covariance_factor, self.withheld) = (Vec::new(), Some(reason));
+        }
+        let widening = student_width(0.98, self.independent_rows(residuals)).unwrap_or(f64::NAN) / Z98;
+        for value in self.covariance_factor.iter_mut().flatten() {
+            *value *= widening;
+        }
+    }
+
+    /// N − d for one output, or N (1 − ρ)/(1 + ρ) for the slowest pole ρ if that is less.
+    fn independent_rows(&self, residuals: &[Curves]) -> f64 {
+        let rows = residuals.iter().flat_map(|song| &song[0]).filter(|error| error.is_finite()).count() as f64;
+        let pole = self.poles().first().map_or(0.0, |pole| pole.norm());
+        let unused = rows - self.theta.len() as f64 / self.structure.outputs as f64;
+        unused.min((unused * (1.0 - pole) / (1.0 + pole)).max(MIN_INDEPENDENT_ROWS))
     }
 
     fn check_formula(&self, residuals: &[Curves]) -> Result<(), Withheld> {
         if !self.is_stable() {
             return Err(Withheld::Unstable);
         }
-        if self.structure.family == Family::Lags {
+        if self.predictor().is_none() {
             return Err(Withheld::NoFormula);
         }
-        let outputs = self.structure.outputs();
+        let outputs = self.structure.outputs;
         if (0..outputs).any(|output| long_run_ratio(residuals, output) > MAX_LONG_RUN_RATIO) {
             return Err(Withheld::CorrelatedErrors);
         }
-        let (terms, deviations) = (self.terms(&vec![String::new(); outputs]), self.deviations());
+        let (terms, deviations) = (self.terms(&vec![String::new(); outputs]), self.standard_errors());
         let is_clear = |i: usize| deviations[i].is_some_and(|sd| self.theta[i].abs() > CLEAR_INPUT * sd);
         let has_clear_input = (0..terms.len()).any(|i| terms[i].input.is_some() && is_clear(i));
-        let has_free_filter = !matches!(self.structure.family, Family::Arx | Family::Schubert);
+        let has_free_filter = self.structure.family().traits().has_free_filter;
         if has_free_filter && !has_clear_input { Err(Withheld::NoClearInput) } else { Ok(()) }
     }
 
@@ -89,9 +89,9 @@ impl Fitted {
     }
 
     /// None for a coefficient that the data do not determine.
-    pub fn deviations(&self) -> Vec<Option<f64>> {
+    pub fn standard_errors(&self) -> Vec<Option<f64>> {
         let deviation = |i: usize| {
-            let sd = self.spread.iter().map(|direction| direction[i].powi(2)).sum::<f64>().sqrt();
+            let sd = self.covariance_factor.iter().map(|direction| direction[i].powi(2)).sum::<f64>().sqrt();
             (sd > 0.0 && sd.is_finite() && !self.undetermined.contains(&i)).then_some(sd)
         };
         (0..self.theta.len()).map(deviation).collect()
@@ -99,37 +99,41 @@ impl Fitted {
 
     /// Whether each coefficient's 98% interval leaves out 0; none where it has no interval.
     pub fn marks(&self) -> Vec<Option<bool>> {
-        self.theta.iter().zip(self.deviations()).map(|(value, sd)| Some(value.abs() > Z98 * sd?)).collect()
+        self.theta.iter().zip(self.standard_errors()).map(|(value, sd)| Some(value.abs() > Z98 * sd?)).collect()
     }
 
     pub fn significant_share(&self) -> Option<f64> {
         let significant = self.marks().into_iter().filter(|mark| *mark == Some(true)).count();
-        (!self.spread.is_empty() && !self.theta.is_empty()).then(|| significant as f64 / self.theta.len() as f64)
+        (!self.covariance_factor.is_empty() && !self.theta.is_empty())
+            .then(|| significant as f64 / self.theta.len() as f64)
     }
 
     pub fn covariance(&self) -> Option<Matrix> {
-        let by_parameter: Vec<Vec<f64>> =
-            (0..self.theta.len()).map(|i| self.spread.iter().map(|direction| direction[i]).collect()).collect();
+        let by_parameter: Vec<Vec<f64>> = (0..self.theta.len())
+            .map(|i| self.covariance_factor.iter().map(|direction| direction[i]).collect())
+            .collect();
         self.withheld.is_none().then(|| linalg::products(&by_parameter))
     }
 
     /// The variance that the coefficients' uncertainty gives to `curves`, to first order.
     pub(super) fn propagate(&self, curves: impl Fn(&[f64]) -> Curves) -> Curves {
+        /// In standard errors: small enough to be linear, and far above rounding.
         const STEP: f64 = 1e-4;
         let centre = curves(&self.theta);
         let mut variances: Curves = centre.iter().map(|curve| vec![0.0; curve.len()]).collect();
-        for direction in &self.spread {
+        for direction in &self.covariance_factor {
             let mut theta = self.theta.clone();
             add_scaled(&mut theta, STEP, direction);
-            for ((variance, moved), centre) in variances.iter_mut().zip(curves(&theta)).zip(&centre) {
-                (0..centre.len()).for_each(|row| variance[row] += ((moved[row] - centre[row]) / STEP).powi(2));
+            let changes = difference(&curves(&theta), &centre);
+            for (variance, change) in variances.iter_mut().flatten().zip(changes.iter().flatten()) {
+                *variance += (change / STEP).powi(2);
             }
         }
         variances
     }
 
     /// The standard error of [`Self::step_response`]; NaN where it is withheld.
-    pub fn step_deviation(&self, input: usize, rows: usize) -> Curves {
+    pub fn step_standard_error(&self, input: usize, rows: usize) -> Curves {
         let deviation = |variance: f64| if self.withheld.is_some() { f64::NAN } else { variance.sqrt() };
         let variances = self.propagate(|theta| self.step_with(theta, input, rows));
         variances.into_iter().map(|curve| curve.into_iter().map(deviation).collect()).collect()

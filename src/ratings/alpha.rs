@@ -43,12 +43,12 @@ impl Sums {
 
     /// `raters` are those who share a row with another.
     fn alpha(&self, raters: usize) -> Option<f64> {
-        let freedom = self.ratings - self.rows - (raters as f64 - 1.0);
+        let degrees_of_freedom = self.ratings - self.rows - (raters as f64 - 1.0);
         let variation = self.squared_values - self.values * self.values / self.rows;
-        if raters < 2 || freedom < 2.0 || variation <= 1e-12 * (self.squared_values + self.squared_errors) {
+        if raters < 2 || degrees_of_freedom < 2.0 || variation <= 1e-12 * (self.squared_values + self.squared_errors) {
             return None;
         }
-        let error = self.squared_errors.max(0.0) / freedom * self.reciprocals / self.rows;
+        let error = self.squared_errors.max(0.0) / degrees_of_freedom * self.reciprocals / self.rows;
         finite(1.0 - error / (variation / (self.rows - 1.0)))
     }
 }

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::{Consensus, Panel};
-use crate::series::stats::{Paired, mean_of_known};
+use crate::series::stats::{Paired, finite, mean_of_known};
 
+/// Enough to settle the second decimal.
 const SPLITS: u64 = 20;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -27,34 +28,47 @@ pub fn ceilings(panels: &[std::sync::Arc<Panel>], outputs: usize, rule: Consensu
     (0..outputs).map(|output| ceiling(&panels, output, rule)).collect()
 }
 
-/// Correlates the consensus of two halves of the raters, averages over seeded splits, and applies 2r/(1+r).
+/// The split-half reliability in Rulon's form, 1 − var(error)/var(consensus), averaged over seeded splits. Halves of a
+/// and b raters that differ by d put the error's variance at d²·ab/(a + b)², so songs may have any number of raters.
+/// Where there is only one, the error is what one rater's is elsewhere.
 fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
     let split = |seed: u64| {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (mut pooled, mut within) = (Paired::default(), Paired::default());
-        let mut values = Vec::new();
-        for panel in panels.iter().filter(|panel| panel.raters.len() > 1) {
+        // Pooled and within songs: the consensus against its error, and one rater's error.
+        let mut sums = [[Paired::default(); 2]; 2];
+        let (mut values, mut rows) = (Vec::new(), Vec::new());
+        for panel in panels {
             let mut curves: Vec<_> =
                 panel.raters.iter().map(|rater| &rater.curves[output]).filter(|c| !c.values.is_empty()).collect();
             rng.shuffle(&mut curves);
             let (first, second) = curves.split_at(curves.len() / 2);
-            let halves = (0..panel.rows()).map(|row| {
-                [first, second].map(|half| {
+            rows.clear();
+            for row in 0..panel.rows() {
+                let [(a, x), (b, y)] = [first, second].map(|half| {
                     values.clear();
                     values.extend(half.iter().map(|curve| curve.at(row)).filter(|value| value.is_finite()));
-                    rule.of(&mut values)
-                })
-            });
-            let song = Paired::of(halves.map(Into::into));
-            pooled.join(&song);
-            within.join(&Paired { mean_x: 0.0, mean_y: 0.0, ..song });
+                    (values.len() as f64, rule.of(&mut values))
+                });
+                let one_rater = (x - y) * (a * b / (a + b)).sqrt();
+                rows.push(match a * b > 0.0 {
+                    true => [(a * x + b * y) / (a + b), one_rater / (a + b).sqrt(), one_rater],
+                    false => [if a > 0.0 { x } else { y }, f64::NAN, f64::NAN],
+                });
+            }
+            let consensus = Paired::of(rows.iter().map(|row| (row[0], 0.0)));
+            let errors = Paired::of(rows.iter().map(|row| (row[1], row[2])));
+            for (kind, song) in [consensus, errors].into_iter().enumerate() {
+                sums[0][kind].join(&song);
+                sums[1][kind].join(&Paired { mean_x: 0.0, mean_y: 0.0, ..song });
+            }
         }
-        [pooled.r(), within.r()]
+        sums.map(|[consensus, errors]| {
+            let of_lone_raters = (consensus.count - errors.count) * errors.yy / errors.count;
+            finite(1.0 - (errors.xx + of_lone_raters) / consensus.xx)
+        })
     };
     let splits: Vec<[Option<f64>; 2]> = (0..SPLITS).into_par_iter().map(split).collect();
-    let reliability = |kind: usize| {
-        mean_of_known(splits.iter().filter_map(|r| r[kind])).map(|r| 2.0 * r.max(0.0) / (1.0 + r.max(0.0)))
-    };
+    let reliability = |kind: usize| mean_of_known(splits.iter().filter_map(|split| split[kind])).map(|r| r.max(0.0));
     Ceiling { pooled: reliability(0), within: reliability(1) }
 }
 
@@ -71,5 +85,10 @@ mod tests {
         let panel = panel_of((0..8).map(|_| signal.iter().map(|x| x + 2.0 * gaussian(&mut rng)).collect()));
         let found = ceiling(&[&panel], 0, Consensus::Mean);
         assert!((found.pooled.unwrap() - 1.0 / (1.0 + 4.0 / 8.0)).abs() < 0.02, "{found:?}");
+
+        // With three more songs of one rater each, the errors' variance is (4/8 + 3·4)/4.
+        let alone = [(); 3].map(|()| panel_of([signal.iter().map(|x| x + 2.0 * gaussian(&mut rng)).collect()]));
+        let found = ceiling(&[&panel, &alone[0], &alone[1], &alone[2]], 0, Consensus::Mean);
+        assert!((found.pooled.unwrap() - 1.0 / (1.0 + 12.5 / 4.0)).abs() < 0.03, "{found:?}");
     }
 }

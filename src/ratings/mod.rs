@@ -5,11 +5,10 @@ mod alpha;
 mod ceiling;
 mod outliers;
 
-use serde::{Deserialize, Serialize};
-
 pub use agreement::{Agreement, WithoutRater, agreements, raters_off_scale};
 pub use ceiling::{Ceiling, ceilings};
 pub use outliers::{Removed, remove_outliers};
+use serde::{Deserialize, Serialize};
 
 use crate::series::grid::Curve;
 use crate::series::stats::{Span, mean, mean_of_known, median};

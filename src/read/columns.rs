@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::series::name_key;
+use crate::series::Name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub enum TimeUnit {
@@ -49,7 +49,7 @@ pub enum Role {
 
 impl Role {
     pub fn of(header: &str) -> Self {
-        let key = name_key(header);
+        let key = Name::letters(header);
         match key.as_str() {
             "song" | "songid" | "songname" | "musicid" | "clip" | "clipid" | "track" | "trackid" | "piece"
             | "stimulus" | "excerpt" | "file" | "filename" | "originalname" => Self::Song,
@@ -99,5 +99,5 @@ impl Role {
 
 /// Whether a row's or a column's label says that it sums up the others.
 pub fn is_summary(label: &str) -> bool {
-    ["total", "sum", "mean", "average", "avg", "median", "sd", "std", "stdev"].contains(&name_key(label).as_str())
+    ["total", "sum", "mean", "average", "avg", "median", "sd", "std", "stdev"].contains(&Name::letters(label).as_str())
 }

@@ -5,7 +5,9 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{
+    BufReader, Read, {self},
+};
 use std::path::Path;
 
 pub struct Mp3Gaps {

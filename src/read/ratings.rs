@@ -10,8 +10,8 @@ use super::columns::{Role, is_summary};
 use super::table::Table;
 use crate::error::{Result, unknown};
 use crate::limits;
+use crate::series::Name;
 use crate::series::stats::median;
-use crate::series::{name_key, position_of};
 
 /// What a sample's time stamp marks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -133,11 +133,13 @@ pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<Vec<Trace
 
 /// The output's name as the workspace spells it; none if the workspace does not want it.
 fn wanted_output(name: &str, outputs: &[String]) -> Option<String> {
-    let key = name_key(name);
+    let key = Name::letters(name);
     // PMEmo writes `Arousal(mean)` and `Arousal(std)`.
-    let bare = name.to_lowercase().replace(' ', "").strip_suffix("(mean)").map(name_key);
+    let bare = name.to_lowercase().replace(' ', "").strip_suffix("(mean)").map(Name::letters);
     if !outputs.is_empty() {
-        return position_of(name, outputs).or_else(|| position_of(&bare?, outputs)).map(|index| outputs[index].clone());
+        return Name::position(name, outputs)
+            .or_else(|| Name::position(&bare?, outputs))
+            .map(|index| outputs[index].clone());
     }
     let is_usual = ["valence", "arousal", "rating", "value"].contains(&key.as_str());
     let is_spread = name.to_lowercase().ends_with("(std)");
@@ -147,7 +149,7 @@ fn wanted_output(name: &str, outputs: &[String]) -> Option<String> {
 impl Layout {
     fn of(table: &Table, labels: &Labels, options: &Options) -> Result<Self> {
         let mut roles = table.roles()?;
-        let named = |key: &str| table.header.iter().position(|name| name_key(name) == key);
+        let named = |key: &str| table.header.iter().position(|name| Name::letters(name) == key);
         let mut stamps = Stamps::Moment;
         if named("videotime").is_some() {
             stamps = Stamps::Change;
@@ -219,11 +221,11 @@ impl Layout {
             let (summaries, raters): (Vec<usize>, Vec<usize>) =
                 numeric.partition(|&column| is_summary(&table.header[column]));
             // Raters come before their own mean, and a mean before the deviation beside it.
-            let is_mean = |column: &usize| !name_key(&table.header[*column]).starts_with('s');
+            let is_mean = |column: &usize| !Name::letters(&table.header[*column]).starts_with('s');
             let columns =
                 if raters.is_empty() { summaries.into_iter().filter(is_mean).take(1).collect() } else { raters };
             let names_outputs =
-                columns.iter().any(|&c| ["valence", "arousal"].contains(&name_key(&table.header[c]).as_str()));
+                columns.iter().any(|&c| ["valence", "arousal"].contains(&Name::letters(&table.header[c]).as_str()));
             if !names_outputs && (columns.len() == 1 || self.rater.is_none()) {
                 let rater = |column: usize| (columns.len() > 1).then(|| table.header[column].clone());
                 let output = only_output.as_deref().unwrap_or_default();

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::cells::Cells;
 use super::columns::{Naming, Role, TimeUnit, is_summary};
-use super::number::{self, Decimal};
+use super::number::{
+    Decimal, {self},
+};
 use crate::error::{Error, Result};
-use crate::series::name_key;
+use crate::series::Name;
 
 /// Rows at the top in which the header is looked for.
 const HEADER_SEARCH: usize = 60;
@@ -144,7 +146,7 @@ impl Table {
 
     /// The value of a `key,value` line above the header.
     pub fn note(&self, key: &str) -> Option<&str> {
-        (0..self.header_row).find(|&row| name_key(self.cells.get(row, 0)) == key).map(|row| self.cells.get(row, 1))
+        (0..self.header_row).find(|&row| Name::letters(self.cells.get(row, 0)) == key).map(|row| self.cells.get(row, 1))
     }
 
     pub fn text(&self, row: usize, column: usize) -> &str {

@@ -12,7 +12,7 @@ use crate::series::linalg::{add_scaled, least_squares};
 use crate::series::stats::{Paired, argmax, finite, mean, variance};
 
 const TUNING_FOLDS: usize = 5;
-const MOST_TUNED_COMPONENTS: usize = 10;
+const MAX_TUNED_COMPONENTS: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Method {
@@ -68,7 +68,7 @@ impl Method {
     fn choices(self, inputs: usize) -> usize {
         match self {
             Self::Ols | Self::Pls(Some(_)) => 1,
-            Self::Pls(None) => inputs.min(MOST_TUNED_COMPONENTS),
+            Self::Pls(None) => inputs.min(MAX_TUNED_COMPONENTS),
             Self::Svr(svr) => svr.choices(inputs).len(),
         }
     }

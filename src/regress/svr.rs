@@ -8,7 +8,7 @@ use crate::series::linalg::{Matrix, add_scaled, column, dot, products};
 
 /// The largest violation of optimality at which the solver stops; LIBSVM's default.
 const TOLERANCE: f64 = 1e-3;
-const MOST_STEPS_PER_SONG: usize = 2000;
+const MAX_STEPS_PER_SONG: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kernel {
@@ -109,16 +109,15 @@ fn optimise(kernel: &Matrix, cost: f64, epsilon: f64, weights: &mut [f64], error
         weights.iter().map(|&weight| (rising(weight), falling(weight))).unzip();
     let (mut slopes, mut gains) = (vec![0.0; songs], vec![0.0; songs]);
     let mut bias = 0.0;
-    for _ in 0..MOST_STEPS_PER_SONG * songs {
+    for _ in 0..MAX_STEPS_PER_SONG * songs {
         slopes.iter_mut().zip(&*errors).zip(&up).for_each(|((slope, error), up)| *slope = error + up);
         let (i, best) = greatest(&slopes);
         let with_i = &column(kernel, i)[..songs];
         for j in 0..songs {
             let slope = best - (errors[j] + down[j]);
-            let curvature = diagonal[i] + diagonal[j] - 2.0 * with_i[j];
+            let hessian = diagonal[i] + diagonal[j] - 2.0 * with_i[j];
             slopes[j] = slope;
-            gains[j] =
-                if slope > 0.0 { slope * slope / if curvature > 1e-12 { curvature } else { 1e-12 } } else { 0.0 };
+            gains[j] = if slope > 0.0 { slope * slope / if hessian > 1e-12 { hessian } else { 1e-12 } } else { 0.0 };
         }
         let violation = greatest(&slopes).1;
         bias = best - violation / 2.0;

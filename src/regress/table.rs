@@ -1,7 +1,7 @@
 //! Named columns with one value per song, and the standardised design that is drawn from them.
 
 use crate::error::{Error, Result, fail, unknown};
-use crate::series::position_of;
+use crate::series::Name;
 use crate::series::stats::{Paired, mean, variance};
 
 #[derive(Debug, Clone, Default)]
@@ -23,7 +23,7 @@ pub fn significance_marks(p: Option<f64>) -> &'static str {
 
 impl SongValues {
     pub fn find(&self, name: &str) -> Result<usize> {
-        position_of(name, &self.names).ok_or_else(|| Error::new(unknown("column", name, &self.names)))
+        Name::position(name, &self.names).ok_or_else(|| Error::new(unknown("column", name, &self.names)))
     }
 
     /// Adds a column, or replaces the one of that name.

@@ -1,6 +1,7 @@
 //! What each diagnostic suggests, in a few plain words.
 
 use super::words::{percent, significant};
+use crate::analysis::Origin;
 use crate::model::{Family, Fitted};
 use crate::validate::{Correlogram, Evaluation, Interval};
 
@@ -9,11 +10,10 @@ const MUCH_INTERPOLATED: f64 = 0.1;
 
 pub fn on_autocorrelation(acf: &Correlogram, family: Family) -> String {
     let is_white = acf.ljung_box.is_none_or(|(_, p)| p > 0.02);
-    match (family, acf.standout()) {
+    match (family.traits().whitening_advice, acf.standout()) {
         _ if is_white => "white, as they should be".to_owned(),
-        (Family::Oe | Family::Lags, _) => "slow, as is usual without a noise model".to_owned(),
-        (Family::Arx, Some((lag @ ..=4, _))) => format!("left at lag {lag}: raise na or try armax"),
-        (_, Some((lag @ ..=4, _))) => format!("left at lag {lag}: raise the noise order"),
+        (None, _) => "slow, as is usual without a noise model".to_owned(),
+        (Some(advice), Some((lag @ ..=4, _))) => format!("left at lag {lag}: {advice}"),
         (_, Some((lag, _))) => format!("something repeats after {lag} rows"),
         (_, None) => "faintly correlated at many lags".to_owned(),
     }
@@ -67,8 +67,8 @@ pub fn on_gain(interval: Option<Interval>) -> &'static str {
 }
 
 /// Reasons to distrust a fit.
-pub fn warnings(evaluation: &Evaluation) -> Vec<String> {
-    let mut warnings = Vec::new();
+pub fn warnings(origin: Origin, evaluation: &Evaluation) -> Vec<String> {
+    let mut warnings = Vec::from_iter(super::origin::warning(origin));
     let unsettled = evaluation.fold_models.iter().filter(|model| !model.converged).count();
     if !evaluation.model.converged {
         warnings.push("the fit did not converge; lower the orders".to_owned());

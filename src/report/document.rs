@@ -69,6 +69,10 @@ impl Document {
         self.blocks.push(Block::Text(text.into()));
     }
 
+    pub fn texts(&mut self, texts: impl IntoIterator<Item = String>) {
+        self.blocks.extend(texts.into_iter().map(Block::Text));
+    }
+
     pub fn code(&mut self, lines: Vec<String>) {
         self.blocks.push(Block::Code(lines));
     }

@@ -2,7 +2,7 @@
 
 use super::rows::number_cell;
 use crate::series::stats::extent;
-use crate::workspace::tables::{csv, text_cell};
+use crate::store::tables::{csv, text_cell};
 
 /// What a layer stands for. A theme gives each its colour, and each also has its own stroke.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,6 +62,8 @@ impl Layer {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Chart {
     pub label: String,
+    /// Readings that follow the label, each shown whole or not at all.
+    pub details: Vec<String>,
     /// From back to front.
     pub layers: Vec<Layer>,
     /// Where none is given, the extent of the layers.
@@ -83,6 +85,10 @@ fn usable(range: Option<(f64, f64)>) -> (f64, f64) {
 impl Chart {
     pub fn new(label: impl Into<String>, layers: impl IntoIterator<Item = Layer>) -> Self {
         Self { label: label.into(), layers: layers.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn caption(&self) -> String {
+        [std::slice::from_ref(&self.label), &self.details].concat().join("  ")
     }
 
     pub fn x_bounds(&self) -> (f64, f64) {
@@ -177,15 +183,14 @@ impl Figure {
         for panel in &self.panels {
             match panel {
                 Panel::Chart(chart) => {
+                    let caption = chart.caption();
                     for (index, layer) in chart.layers.iter().enumerate() {
                         let name =
                             if layer.name.is_empty() { format!("layer {}", index + 1) } else { layer.name.clone() };
                         let upper = |index: usize| layer.upper().get(index).copied().unwrap_or(f64::NAN);
-                        layer
-                            .points
-                            .iter()
-                            .enumerate()
-                            .for_each(|(index, &(x, y))| add(&chart.label, &name, [x, y, upper(index)]));
+                        for (index, &(x, y)) in layer.points.iter().enumerate() {
+                            add(&caption, &name, [x, y, upper(index)]);
+                        }
                     }
                 }
                 Panel::Bars(label, bars) => {

@@ -2,288 +2,210 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::words::{self, count, number, percent, score};
-use super::{Document, Report, Table, advice};
-use crate::cancel::Cancel;
-use crate::error::Result;
-use crate::model::{Centre, Family};
-use crate::ratings::Ceiling;
-use crate::series::stats::Z98;
-use crate::validate::{self, Evaluation, Score, Tallies};
-use crate::workspace::Study;
+use super::scores::{Headline, by_output, scores_json};
+use super::words::{
+    count, number, percent, score, {self},
+};
+use super::{Document, Report, Table, advice, origin, scores};
+use crate::analysis::{Origin, Summary};
+use crate::model::Term;
+use crate::validate::{Leftover, ScoreSums};
 
-/// A JSON object with a value for each output.
-pub(super) fn by_output<T: serde::Serialize>(outputs: &[String], value: impl Fn(usize) -> T) -> Value {
-    Value::Object(
-        outputs.iter().enumerate().map(|(output, name)| (name.clone(), json!(value(output)))).collect::<Map<_, _>>(),
-    )
+/// Pairs of collinear inputs that are named.
+const MAX_PAIRS: usize = 6;
+
+/// `sealed` are the sealed songs' sums, if the seal was opened.
+pub fn report(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -> Report {
+    let mut document = overview(summary, sealed);
+    write_coefficients(&mut document, summary);
+    Report { document, json: as_json(summary, sealed, load_time) }
 }
 
-pub(super) fn scores_json(outputs: &[String], tallies: Option<&Tallies>) -> Value {
-    by_output(outputs, |output| tallies.map_or(Score::default(), |tallies| tallies.score(output)))
+pub fn warnings(summary: &Summary) -> Vec<String> {
+    let mut warnings = advice::warnings(summary.model.origin(), summary.evaluation);
+    let pairs: Vec<String> =
+        summary.collinear.iter().take(MAX_PAIRS).map(|([a, b], r)| format!("{a} and {b} (r {})", score(*r))).collect();
+    if !pairs.is_empty() {
+        warnings.push(format!("nearly collinear, so their coefficients mean little one by one: {}", pairs.join("; ")));
+    }
+    warnings
 }
 
-/// A headline score with what it should be held against.
-pub(super) struct Headline<'a> {
-    pub tallies: Option<&'a Tallies>,
-    pub no_inputs: Option<Tallies>,
-    pub ceilings: &'a [Ceiling],
-    pub centre: Centre,
-}
-
-impl Headline<'_> {
-    fn ceiling(&self, output: usize) -> Option<f64> {
-        self.ceilings.get(output)?.bound(self.centre == Centre::Song)
-    }
-
-    fn baseline(&self, output: usize) -> Option<f64> {
-        self.no_inputs.as_ref()?.r2(output)
-    }
-
-    pub fn json(&self, outputs: &[String]) -> Value {
-        by_output(
-            outputs,
-            |output| json!({ "interval": self.tallies.and_then(|tallies| tallies.interval(output).ok()), "no_inputs": self.baseline(output), "ceiling": self.ceiling(output) }),
-        )
-    }
-
-    pub fn write(&self, document: &mut Document, outputs: &[String]) {
-        let Some(tallies) = self.tallies else { return };
-        let row = |(output, name): (usize, &String)| {
-            let Score { r2, r2_within, rmse, r, ccc } = tallies.score(output);
-            let context = [
-                words::interval(tallies.interval(output).ok(), 3),
-                score(self.baseline(output)),
-                score(self.ceiling(output)),
-            ];
-            [
-                vec![name.clone(), score(r2)],
-                context.to_vec(),
-                vec![score(r2_within), number(rmse), score(r), score(ccc)],
-            ]
-            .concat()
-        };
-        let header = ["output", "R²", "95% over songs", "no inputs", "ceiling", "R² within", "RMSE", "r", "CCC"];
-        document.table(Table::new(1, header, outputs.iter().enumerate().map(row)));
-        if let Some(reason) =
-            (0..outputs.len()).find_map(|output| tallies.r2(output).and(tallies.interval(output).err()))
-        {
-            document.text(format!("Where there is no interval, {reason}."));
-        }
-        if (0..outputs.len()).any(|output| self.ceiling(output).is_none()) {
-            document.text("A ceiling needs at least two raters of a song.");
-        }
-        if (0..outputs.len()).any(|output| tallies.r2(output).is_none()) {
-            document.text("Ratings that never vary have no R².");
-        }
-    }
-}
-
-/// The final score, on the songs that were sealed.
-pub fn sealed(tallies: &Tallies, evaluation: &Evaluation, ceilings: &[Ceiling]) -> Document {
-    let (bench, centre) = (&evaluation.bench, evaluation.model.structure.centre);
+/// The scores and the diagnostics.
+pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Document {
+    let Summary { study, model, evaluation, .. } = *summary;
+    let (structure, data) = (&evaluation.model.structure, &evaluation.folded.data);
     let mut document = Document::default();
-    document.heading(format!("The seal is open: {}, blind simulation", count(tallies.songs.len(), "sealed song")));
-    let headline =
-        Headline { tallies: Some(tallies), no_inputs: Some(tallies.of_training_mean(bench)), ceilings, centre };
-    headline.write(&mut document, &bench.data.outputs);
+    document.text(format!(
+        "Model {}: {}, {}, centre = \"{}\".",
+        model.name,
+        structure.family().name(),
+        count(structure.parameters(), "parameter"),
+        structure.centre.name()
+    ));
+    document.text(format!(
+        "{}, {} at {} Hz, {} of ratings interpolated.",
+        count(data.songs.len(), "song"),
+        count(evaluation.samples(), "row"),
+        data.rate,
+        percent(summary.interpolated)
+    ));
+    document.texts(warnings(summary).iter().map(|warning| format!("Warning: {warning}.")));
+    write_held_out(&mut document, summary);
+    document.texts(origin::of_tries(model.origin(), &summary.tried, study.sealed_count() > 0));
+    if let Some(sealed) = sealed {
+        document.blocks.extend(scores::sealed(sealed, evaluation, &summary.ceilings).blocks);
+    } else if study.sealed_count() > 0 {
+        document
+            .text(format!("Sealed and not used: {}. `--open-seal` scores them.", count(study.sealed_count(), "song")));
+    }
+    if let Ok(training) = &evaluation.training {
+        let cells = |sums: &ScoreSums| sums.all_r2().into_iter().map(score).collect();
+        let others = [
+            ("held out from the fit, but not from the choice", origin::of_selection(evaluation)),
+            ("held out, start fitted to the song's ratings", summary.fitted_start.as_ref().map(cells)),
+            ("training songs", Some(cells(&training.sums))),
+        ];
+        let rows = others.into_iter().filter_map(|(label, cells)| Some([vec![label.to_owned()], cells?].concat()));
+        document.table(Table::new(
+            1,
+            ["R² that is not blind"].into_iter().chain(data.outputs.iter().map(String::as_str)),
+            rows,
+        ));
+    }
+    write_diagnostics(&mut document, summary);
     document
 }
 
-pub struct Fit<'a> {
-    pub name: &'a str,
-    pub study: &'a Study,
-    pub evaluation: &'a Evaluation,
-    pub ceilings: &'a [Ceiling],
-    pub load_time: Duration,
-    /// The sealed songs' tallies, if the seal was opened.
-    pub sealed: Option<Tallies>,
+pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
+    let Summary { model, evaluation, .. } = *summary;
+    let label = origin::label(model.origin()).map_or(String::new(), |label| format!(" ({label})"));
+    document.heading(format!("Held-out songs, blind simulation of {}{label}", words::centring(model.structure.centre)));
+    if let Err(reason) = &evaluation.held_out {
+        document.text(format!("There is no held-out score: {reason}."));
+    }
+    Headline::of(summary).write(document, &summary.study.outputs);
+    document.texts(origin::of_choice(model, evaluation));
 }
 
-impl Fit<'_> {
-    pub fn report(&self) -> Result<Report> {
-        let (evaluation, outputs) = (self.evaluation, &self.study.outputs);
-        let (model, data) = (&evaluation.model, &evaluation.bench.data);
-        let (structure, fitted_start) = (&model.structure, evaluation.fitted_start().ok());
-        let [held_out, training] = [&evaluation.held_out, &evaluation.training]
-            .map(|simulated| simulated.as_ref().ok().map(|simulated| &simulated.tallies));
-        let headline = Headline {
-            tallies: held_out,
-            no_inputs: evaluation.no_inputs(),
-            ceilings: self.ceilings,
-            centre: structure.centre,
-        };
-        let mut warnings = advice::warnings(evaluation);
-        let collinear = evaluation.collinear_inputs(&Cancel::default())?;
-        let pairs: Vec<String> =
-            collinear.iter().take(6).map(|(a, b, r)| format!("{a} and {b} (r {})", score(*r))).collect();
-        warnings.extend(
-            (!pairs.is_empty()).then(|| {
-                format!("nearly collinear, so their coefficients mean little one by one: {}", pairs.join("; "))
-            }),
-        );
-        let (fpe, interpolated) = (evaluation.fpe(0), self.study.interpolated_share());
-
-        let mut document = Document::default();
+fn write_diagnostics(document: &mut Document, summary: &Summary) {
+    let (evaluation, model) = (summary.evaluation, &summary.evaluation.model);
+    let fpe = summary.fpe.map_or("needs more rows than parameters".to_owned(), number);
+    document.heading("Diagnostics");
+    document.text(format!("FPE {fpe}. Poles: {}.", advice::on_poles(model)));
+    for (output, name) in summary.study.outputs.iter().enumerate() {
+        let acf = evaluation.residuals.autocorrelation(output);
         document.text(format!(
-            "Model {}: {}, {}, centre = \"{}\".",
-            self.name,
-            structure.family.name(),
-            count(model.theta.len(), "parameter"),
-            structure.centre.name()
+            "Residuals of {name}: {} ({} of {} lags outside the 98% band, Ljung-Box p {}).",
+            advice::on_autocorrelation(acf, model.structure.family()),
+            acf.outside(),
+            acf.lags.len(),
+            words::p_value(acf.ljung_box.map(|test| test.1))
         ));
-        document.text(format!(
-            "{}, {} at {} Hz, {} of ratings interpolated.",
-            count(data.songs.len(), "song"),
-            count(evaluation.samples(), "row"),
-            data.rate,
-            percent(interpolated)
-        ));
-        warnings.iter().for_each(|warning| document.text(format!("Warning: {warning}.")));
-        document.heading(format!("Held-out songs, blind simulation of {}", words::centring(structure.centre)));
-        evaluation
-            .held_out
-            .as_ref()
-            .err()
-            .into_iter()
-            .for_each(|reason| document.text(format!("There is no held-out score: {reason}.")));
-        headline.write(&mut document, outputs);
-        if let Some(sealed) = &self.sealed {
-            document.blocks.extend(self::sealed(sealed, evaluation, self.ceilings).blocks);
-        } else if self.study.sealed_count() > 0 {
-            document.text(format!(
-                "Sealed and not used: {}. `--open-seal` scores them.",
-                count(self.study.sealed_count(), "song")
-            ));
+        if let Some(Leftover { input, lag }) = &summary.leftovers[output] {
+            document.text(format!("For {name}, {}.", advice::on_leftover(input, *lag)));
         }
-        let others =
-            [("held out, start fitted to the song's ratings", fitted_start.as_ref()), ("training songs", training)];
-        let other = |(label, tallies): (&str, Option<&Tallies>)| {
-            Some([label.to_owned()].into_iter().chain(tallies?.all_r2().into_iter().map(score)).collect())
-        };
-        if training.is_some() {
-            document.table(Table::new(
-                1,
-                ["R² that is not blind"].into_iter().chain(outputs.iter().map(String::as_str)),
-                others.into_iter().filter_map(other),
-            ));
-        }
-        let residuals = self.write_diagnostics(&mut document, fpe, interpolated);
-        let coefficients = self.write_coefficients(&mut document);
-
-        let mut scores = json!({
-            "held_out": scores_json(outputs, held_out),
-            "held_out_fitted_start": scores_json(outputs, fitted_start.as_ref()),
-            "training": scores_json(outputs, training),
-        });
-        self.sealed.iter().for_each(|sealed| scores["sealed"] = scores_json(outputs, Some(sealed)));
-        let json = json!({
-            "model": {
-                "name": self.name,
-                "family": structure.family,
-                "centre": structure.centre,
-                "parameters": model.theta.len(),
-                "stable": model.is_stable(),
-                "converged": model.converged,
-                "significant_share": model.significant_share(),
-                "no_standard_errors": model.withheld.map(|reason| reason.to_string()),
-                "poles": model.poles().iter().map(|pole| json!({ "re": pole.re, "im": pole.im })).collect::<Vec<_>>(),
-                "noise_covariance": model.noise.column_iter().map(|column| column.iter().copied().collect()).collect::<Vec<Vec<f64>>>(),
-                "coefficients": coefficients,
-            },
-            "songs": data.songs.len(),
-            "samples": evaluation.samples(),
-            "interpolated": interpolated,
-            "fpe": fpe,
-            "seconds": { "load": self.load_time.as_secs_f64(), "fit": evaluation.fit_time.as_secs_f64(), "validate": evaluation.validation_time.as_secs_f64() },
-            "scores": scores,
-            "context": headline.json(outputs),
-            "no_held_out_score": evaluation.held_out.as_ref().err().map(ToString::to_string),
-            "residuals": residuals,
-            "warnings": warnings,
-        });
-        Ok(Report { document, json })
     }
-
-    fn write_diagnostics(&self, document: &mut Document, fpe: Option<f64>, interpolated: f64) -> Value {
-        let (evaluation, outputs) = (self.evaluation, &self.study.outputs);
-        let model = &evaluation.model;
-        document.heading("Diagnostics");
-        document.text(format!(
-            "FPE {}. Poles: {}.",
-            fpe.map_or("needs more rows than parameters".to_owned(), number),
-            advice::on_poles(model)
-        ));
-        let acfs: Vec<_> =
-            (0..outputs.len()).map(|output| validate::autocorrelation(evaluation, output, None)).collect();
-        for (output, (name, acf)) in outputs.iter().zip(&acfs).enumerate() {
-            let p = words::p_value(acf.ljung_box.map(|test| test.1));
-            let verdict = advice::on_autocorrelation(acf, model.structure.family);
-            document.text(format!(
-                "Residuals of {name}: {verdict} ({} of {} lags outside the 98% band, Ljung-Box p {p}).",
-                acf.outside(),
-                acf.lags.len()
-            ));
-            let leftover = validate::strongest_leftover(evaluation, output);
-            leftover.into_iter().for_each(|(input, lag)| {
-                document
-                    .text(format!("For {name}, {}.", advice::on_leftover(&evaluation.bench.data.inputs[input], lag)))
-            });
+    document.texts(advice::on_interpolation(summary.interpolated).map(|note| note + "."));
+    for (output, name) in summary.study.outputs.iter().enumerate() {
+        let own = model.tuned.iter().filter(|tuned| tuned.output == output);
+        let values: Vec<String> =
+            own.map(|tuned| format!("{} = {}", tuned.key, words::significant(tuned.value, 2))).collect();
+        if !values.is_empty() {
+            document.text(format!("For {name}, {}.", values.join(" and ")));
         }
-        advice::on_interpolation(interpolated).into_iter().for_each(|note| document.text(format!("{note}.")));
-        for (name, [changes, level]) in outputs.iter().zip(&model.ridges) {
-            document.text(format!(
-                "Ridge of {name}: {} on the changes, {} on the level.",
-                words::significant(*changes, 2),
-                words::significant(*level, 2)
-            ));
-        }
-        by_output(outputs, |output| {
-            let acf = &acfs[output];
-            json!({ "acf": acf.values, "band": acf.band, "ljung_box": acf.ljung_box.map(|test| test.0), "p": acf.ljung_box.map(|test| test.1) })
-        })
     }
+}
 
-    fn write_coefficients(&self, document: &mut Document) -> Vec<Value> {
-        let (model, outputs) = (&self.evaluation.model, &self.study.outputs);
-        let (terms, deviations) = (model.terms(outputs), model.deviations());
-        let all = || {
-            terms
-                .iter()
-                .zip(&model.theta)
-                .zip(&deviations)
-                .map(|((term, &value), &sd)| (term.output.map(|output| &outputs[output]), term, value, sd))
-        };
-        document.heading("Coefficients");
-        let form = if model.structure.family == Family::Arx {
-            "y[t] = Σ value · term[t - lag] + e[t], on centred signals"
-        } else {
-            "`--equations` shows how the terms combine"
-        };
-        match model.withheld {
-            Some(reason) => document.text(format!("{form}. Standard errors and marks are withheld: {reason}.")),
-            None => {
-                let share = percent(model.significant_share());
-                document.text(format!("{form}. * marks the {share} that are significant at 98%: beyond 2.33 sd."));
-                if deviations.contains(&None) {
-                    document.text("A coefficient has no sd where the data do not determine it.");
-                }
-            }
-        }
-        let rows = all().map(|(output, term, value, sd)| {
-            let mark = if sd.is_some_and(|sd| value.abs() > Z98 * sd) { "*" } else { "" };
-            vec![
-                output.cloned().unwrap_or("state".to_owned()),
-                term.name.clone(),
-                term.lag.to_string(),
-                words::significant(value, 6),
-                words::significant(sd.unwrap_or(f64::NAN), 3),
-                mark.to_owned(),
-            ]
+pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
+    let (model, outputs) = (&summary.evaluation.model, &summary.study.outputs);
+    let (standard_errors, marks) = (model.standard_errors(), model.marks());
+    let is_selected = summary.model.origin() != Origin::ByHand;
+    document.heading("Coefficients");
+    document.text(format!("{}. `--equations` writes it out.", model.structure.family().traits().formula));
+    if let Some(reason) = model.withheld {
+        document.text(format!("Standard errors and marks are withheld: {reason}."));
+    } else {
+        let share = percent(model.significant_share());
+        document.text(match is_selected {
+            true => format!(
+                "{share} lie beyond 2.33 sd. These terms were selected on the same songs, so a star is no test of one."
+            ),
+            false => format!("* marks the {share} that are significant at 98%: beyond 2.33 sd."),
         });
-        document.table(Table::new(2, ["output", "term", "lag", "value", "sd", ""], rows));
-        all().map(|(output, term, value, sd)| json!({ "output": output, "term": term.name, "lag": term.lag, "value": value, "sd": sd })).collect()
+        if standard_errors.contains(&None) {
+            document.text("A coefficient has no sd where the data do not determine it.");
+        }
     }
+    let star = if is_selected { "* selected" } else { "*" };
+    let row = |(i, term): (usize, Term)| {
+        vec![
+            term.output.map_or("state", |output| &outputs[output]).to_owned(),
+            term.name,
+            term.lag.to_string(),
+            words::significant(model.theta[i], 6),
+            words::significant(standard_errors[i].unwrap_or(f64::NAN), 3),
+            if marks[i] == Some(true) { star } else { "" }.to_owned(),
+        ]
+    };
+    document.table(Table::new(
+        2,
+        ["output", "term", "lag", "value", "sd", ""],
+        model.terms(outputs).into_iter().enumerate().map(row),
+    ));
+}
+
+fn as_json(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -> Value {
+    let Summary { study, evaluation, .. } = *summary;
+    let (model, outputs) = (&evaluation.model, &study.outputs);
+    let mut scores = json!({
+        "held_out": scores_json(outputs, evaluation.held_out_sums()),
+        "held_out_fitted_start": scores_json(outputs, summary.fitted_start.as_ref()),
+        "training": scores_json(outputs, evaluation.training.as_ref().ok().map(|training| &training.sums)),
+    });
+    if sealed.is_some() {
+        scores["sealed"] = scores_json(outputs, sealed);
+    }
+    let standard_errors = model.standard_errors();
+    let coefficient = |(i, term): (usize, Term)| {
+        let output = term.output.map(|output| &outputs[output]);
+        json!({ "output": output, "term": term.name, "lag": term.lag, "value": model.theta[i], "sd": standard_errors[i] })
+    };
+    let residuals = |output: usize| {
+        let acf = evaluation.residuals.autocorrelation(output);
+        let (statistic, p) = acf.ljung_box.unzip();
+        json!({ "acf": acf.values, "band": acf.band, "ljung_box": statistic, "p": p })
+    };
+    json!({
+        "model": {
+            "name": summary.model.name,
+            "family": model.structure.family(),
+            "centre": model.structure.centre,
+            "parameters": model.theta.len(),
+            "stable": model.is_stable(),
+            "converged": model.converged,
+            "significant_share": model.significant_share(),
+            "no_standard_errors": model.withheld.map(|reason| reason.to_string()),
+            "poles": model.poles().iter().map(|pole| json!({ "re": pole.re, "im": pole.im })).collect::<Vec<_>>(),
+            "noise_covariance": model.noise.column_iter().map(|column| column.iter().copied().collect()).collect::<Vec<Vec<f64>>>(),
+            "coefficients": model.terms(outputs).into_iter().enumerate().map(coefficient).collect::<Vec<_>>(),
+        },
+        "chosen": origin::chosen_json(summary.model, Some(evaluation)),
+        "flattered": origin::warning(summary.model.origin()).is_some(),
+        "tried": { "by_hand": summary.tried.by_hand(), "by_program": summary.tried.by_program() },
+        "songs": evaluation.folded.data.songs.len(),
+        "samples": evaluation.samples(),
+        "interpolated": summary.interpolated,
+        "fpe": summary.fpe,
+        "seconds": { "load": load_time.as_secs_f64(), "fit": evaluation.fit_time.as_secs_f64(), "validate": evaluation.validation_time.as_secs_f64() },
+        "scores": scores,
+        "context": Headline::of(summary).json(outputs),
+        "no_held_out_score": evaluation.held_out.as_ref().err().map(ToString::to_string),
+        "residuals": by_output(outputs, residuals),
+        "warnings": warnings(summary),
+        "notices": study.notices(),
+        "same_music": study.twins,
+    })
 }

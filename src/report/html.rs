@@ -23,18 +23,14 @@ figcaption, summary { color: #5a6070; font-size: .9rem }
 svg { max-width: 100%; height: auto }";
 
 /// Tables and listings longer than this are folded away.
-const LONGEST_SHOWN: usize = 45;
+const MAX_SHOWN: usize = 45;
 
 fn escaped(text: &str) -> String {
     html_escape::encode_text(&safe(text)).into_owned()
 }
 
 fn folded(lines: usize, html: String) -> String {
-    if lines > LONGEST_SHOWN {
-        format!("<details><summary>Show all {lines} lines</summary>{html}</details>")
-    } else {
-        html
-    }
+    if lines > MAX_SHOWN { format!("<details><summary>Show all {lines} lines</summary>{html}</details>") } else { html }
 }
 
 fn table(table: &Table) -> String {

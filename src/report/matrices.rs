@@ -1,12 +1,17 @@
 //! A fitted model as a Level 4 MAT-file, which MATLAB, Octave and SciPy all load.
 
+use crate::error::{Result, fail};
 use crate::model::{Centre, Fitted, Input, System};
 use crate::series::linalg::Matrix;
 use crate::series::stats::Span;
 
 /// The variables are described under "Exporting a model" in the manual.
-pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
-    let (System { a, b, c, d }, noise, structure) = (model.system(), model.noise_system(), &model.structure);
+pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
+    let structure = &model.structure;
+    let Some(linear) = model.linear() else {
+        fail!("{} is not linear, so it has no matrices", structure.family().name())
+    };
+    let (System { a, b, c, d }, noise) = (linear.system(&model.theta), linear.noise_system(&model.theta));
     let column = |values: &[f64]| Matrix::from_column_slice(values.len(), 1, values);
     let terms = model.terms(outputs);
     let numbers = [
@@ -38,7 +43,7 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
         ]
     });
     let texts = [
-        ("family", vec![structure.family.name().to_owned()]),
+        ("family", vec![structure.family().name().to_owned()]),
         ("inputs", structure.inputs.iter().map(Input::label).collect()),
         ("outputs", outputs.to_vec()),
         (
@@ -57,11 +62,9 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
         ),
     ];
     let mut bytes = Vec::new();
-    numbers
-        .into_iter()
-        .chain(bounds)
-        .chain(model.level_matrices())
-        .for_each(|(name, matrix)| append(&mut bytes, name, &matrix, false));
+    for (name, matrix) in numbers.into_iter().chain(bounds).chain(model.describe(outputs).matrices) {
+        append(&mut bytes, name, &matrix, false);
+    }
     for (name, lines) in texts {
         // The format has one byte per character, so anything beyond ASCII is written as an escape.
         let lines: Vec<String> = lines
@@ -82,7 +85,7 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Vec<u8> {
             true,
         );
     }
-    bytes
+    Ok(bytes)
 }
 
 /// A header of type, rows, columns, "is complex" and the name's length; the name; then doubles, column by column.

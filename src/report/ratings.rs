@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::fit::by_output;
+use super::scores::by_output;
 use super::words::{count, number, percent, score};
 use super::{Document, Report, Table};
+use crate::analysis::Listeners;
 use crate::error::Result;
-use crate::ratings::{Agreement, Ceiling, agreements};
-use crate::workspace::{Outliers, Study};
+use crate::ratings::{Agreement, Ceiling};
+use crate::study::Study;
+use crate::workspace::Outliers;
 
-pub fn agreement_table(outputs: &[String], agreements: &[Agreement], ceilings: &[Ceiling]) -> Table {
+pub fn agreement_table(outputs: &[String], listeners: &Listeners) -> Table {
     let row = |((name, found), ceiling): ((&String, &Agreement), &Ceiling)| {
         vec![
             name.clone(),
@@ -26,25 +28,25 @@ pub fn agreement_table(outputs: &[String], agreements: &[Agreement], ceilings: &
     Table::new(
         1,
         ["output", "raters", "α", "mean r", "sd", "ceiling", "within songs"],
-        outputs.iter().zip(agreements).zip(ceilings).map(row),
+        outputs.iter().zip(&listeners.agreements).zip(&listeners.ceilings).map(row),
     )
 }
 
-pub fn report(study: &Study, ceilings: &[Ceiling]) -> Result<Report> {
+pub fn report(study: &Study, listeners: &Listeners) -> Result<Report> {
     let (outputs, panels) = (&study.outputs, study.panels());
-    let agreements = agreements(&panels, outputs.len());
+    let Listeners { agreements, ceilings, interpolated } = listeners;
     let mut document = Document::default();
     let kind = if study.is_static {
         "one rating per song and rater".to_owned()
     } else {
-        format!("{} of rows interpolated", percent(study.interpolated_share()))
+        format!("{} of rows interpolated", percent(*interpolated))
     };
     document.text(format!(
         "{}, {kind}. The consensus is the {}.",
         count(panels.len(), "song"),
         study.consensus().name()
     ));
-    document.table(agreement_table(outputs, &agreements, ceilings));
+    document.table(agreement_table(outputs, listeners));
     if agreements.iter().any(|found| found.alpha.is_none()) {
         document.text("Agreement needs at least two raters who rated the same moments or songs.");
     }
@@ -113,7 +115,7 @@ pub fn report(study: &Study, ceilings: &[Ceiling]) -> Result<Report> {
     let json = json!({
         "outputs": by_output(outputs, of_output),
         "songs": panels.len(),
-        "interpolated": study.interpolated_share(),
+        "interpolated": *interpolated,
         "removed": { "samples": samples, "raters": raters.len(), "curves": curves },
         "correlations": correlations,
     });

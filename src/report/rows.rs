@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::series::Recording;
-use crate::workspace::tables::{csv, text_cell};
+use crate::series::Music;
+use crate::store::tables::{csv, text_cell};
 
 /// Every digit, so that reading it back gives the same number; empty for a gap.
 pub fn number_cell(value: f64) -> String {
@@ -24,8 +24,8 @@ pub struct SongRows {
 }
 
 impl SongRows {
-    pub fn over_time(song: &Recording, rate: f64, columns: Vec<Vec<f64>>) -> Self {
-        Self { song: song.name.clone(), times: Some((0..song.rows).map(|row| song.time(row, rate)).collect()), columns }
+    pub fn over_time(song: &str, music: &Music, rate: f64, columns: Vec<Vec<f64>>) -> Self {
+        Self { song: song.to_owned(), times: Some((0..music.rows).map(|row| music.time(row, rate)).collect()), columns }
     }
 }
 

@@ -4,25 +4,7 @@ use serde_json::json;
 
 use super::words::{ABSENT, number, significant};
 use super::{Document, Report, Table};
-use crate::model::Fitted;
 use crate::validate::StepEstimate;
-
-/// A model's step responses in the form of the data's. The delay is the first row that moves, and there is no grade.
-pub fn of_model(model: &Fitted, outputs: &[String], rows: usize) -> Vec<StepEstimate> {
-    let of_input = |(index, input): (usize, &crate::model::Input)| {
-        let curves = model.step_response(index, rows).into_iter().zip(model.step_deviation(index, rows)).zip(outputs);
-        let estimate = |((response, sd), output): ((Vec<f64>, Vec<f64>), &String)| StepEstimate {
-            input: input.name.clone(),
-            output: output.clone(),
-            delay: response.iter().position(|&value| value != 0.0),
-            grade: None,
-            response,
-            sd,
-        };
-        curves.map(estimate).collect::<Vec<_>>()
-    };
-    model.structure.inputs.iter().enumerate().flat_map(of_input).collect()
-}
 
 pub fn grade(step: &StepEstimate) -> String {
     step.grade.map_or(ABSENT.to_owned(), |grade| format!("{grade:?}"))

@@ -100,7 +100,7 @@ fn draw_chart(area: &Area, chart: &Chart) -> Drawn {
     let ((left, right), (low, high)) = (chart.x_bounds(), chart.y_bounds());
     let (width, height) = area.dim_in_pixel();
     let side = if chart.is_square { (width + 44).saturating_sub(height + 60) / 2 } else { 0 };
-    area.draw_text(&safe(&chart.label), &font(15, HPos::Left), (side as i32 + 60, 9))?;
+    area.draw_text(&safe(&chart.caption()), &font(15, HPos::Left), (side as i32 + 60, 9))?;
     let mut builder = ChartBuilder::on(area);
     let pad = if chart.is_square { 0.0 } else { 0.04 * (high - low) };
     builder.margin_top(20).margin_left(side).margin_right(side + 12).x_label_area_size(24).y_label_area_size(60);

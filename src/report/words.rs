@@ -1,8 +1,8 @@
 //! Numbers and names as people read them.
 
 use crate::model::Centre;
+pub use crate::store::tables::safe;
 use crate::validate::Interval;
-pub use crate::workspace::tables::safe;
 
 pub const ABSENT: &str = "–";
 

@@ -3,7 +3,39 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::stats::Span;
+use super::stats::{Span, mean};
+
+/// A column of values per output.
+pub type Curves = Vec<Vec<f64>>;
+
+/// One song's inputs: all that a simulation gets to see.
+#[derive(Debug, Clone, Default)]
+pub struct Music {
+    /// The row, counted from the audio's start, at which the columns begin.
+    pub first_row: usize,
+    pub rows: usize,
+    /// Rows before a last one that was repeated only to meet the ratings.
+    pub heard_rows: usize,
+    /// A column per input, without gaps; empty where the song lacks that input.
+    pub inputs: Vec<Vec<f64>>,
+}
+
+impl Music {
+    /// Every column that is not empty must have `rows` values.
+    pub fn new(rows: usize, inputs: Vec<Vec<f64>>) -> Self {
+        Self { first_row: 0, rows, heard_rows: rows, inputs }
+    }
+
+    /// The mean of `column` over the rows that were heard; NaN for an empty one.
+    pub fn mean_of(&self, column: &[f64]) -> f64 {
+        mean(&column[..self.heard_rows.min(column.len())])
+    }
+
+    /// Seconds from the audio's start to the start of `row`.
+    pub fn time(&self, row: usize, rate: f64) -> f64 {
+        (self.first_row + row) as f64 / rate
+    }
+}
 
 /// One song from the first row of its music to the last, rated or not.
 #[derive(Debug, Clone, Default)]
@@ -11,13 +43,7 @@ pub struct Recording {
     pub name: String,
     /// Songs of one group stay in one fold.
     pub group: Option<String>,
-    /// The row, counted from the audio's start, at which the columns begin.
-    pub first_row: usize,
-    pub rows: usize,
-    /// Rows before a last one that was repeated only to meet the ratings.
-    pub music_rows: usize,
-    /// A column per input, without gaps; empty where the song lacks that input.
-    pub inputs: Vec<Vec<f64>>,
+    pub music: Music,
     /// A column per output, with NaN where there is no rating.
     pub outputs: Vec<Vec<f64>>,
     /// The rows used: unbroken stretches in which every output is rated.
@@ -28,17 +54,16 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Every column that is not empty must have `rows` values.
-    pub fn new(name: impl Into<String>, rows: usize, inputs: Vec<Vec<f64>>, outputs: Vec<Vec<f64>>) -> Self {
+    pub fn new(name: impl Into<String>, music: Music, outputs: Curves) -> Self {
         let rated = |row: &usize| !outputs.is_empty() && outputs.iter().all(|output| output[*row].is_finite());
         let mut segments: Vec<Range<usize>> = Vec::new();
-        for row in (0..rows).filter(rated) {
+        for row in (0..music.rows).filter(rated) {
             match segments.last_mut() {
                 Some(segment) if segment.end == row => segment.end += 1,
                 _ => segments.push(row..row + 1),
             }
         }
-        Self { name: name.into(), rows, music_rows: rows, inputs, outputs, segments, ..Self::default() }
+        Self { name: name.into(), music, outputs, segments, ..Self::default() }
     }
 
     pub fn rows_used(&self) -> usize {
@@ -62,21 +87,23 @@ impl Recording {
     /// The mean of `column` over the rows used, or over the music in a song without ratings.
     pub fn mean_of(&self, column: &[f64]) -> f64 {
         match self.rows_used() {
-            0 => super::stats::mean(&column[..self.music_rows]),
+            0 => self.music.mean_of(column),
             count => {
                 self.segments.iter().map(|rows| super::linalg::sum(&column[rows.clone()])).sum::<f64>() / count as f64
             }
         }
     }
 
+    /// By output: the ratings less `curves`, on the rows used.
+    pub fn errors(&self, curves: &Curves) -> Curves {
+        let errors =
+            |(ratings, curve): (&Vec<f64>, &Vec<f64>)| self.used().map(|row| ratings[row] - curve[row]).collect();
+        self.outputs.iter().zip(curves).map(errors).collect()
+    }
+
     /// The range of `column` over the rows used.
     pub fn span_of(&self, column: &[f64]) -> Span {
         self.segments.iter().map(|rows| Span::of(&column[rows.clone()])).fold(Span::default(), Span::join)
-    }
-
-    /// Seconds from the audio's start to the start of `row`.
-    pub fn time(&self, row: usize, rate: f64) -> f64 {
-        (self.first_row + row) as f64 / rate
     }
 }
 

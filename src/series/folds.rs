@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Dataset;
 
-const MOST_SINGLE_SONG_FOLDS: usize = 20;
+/// Leaving out one song at a time is affordable up to here. Beyond it, the customary ten folds.
+const MAX_SINGLE_SONG_FOLDS: usize = 20;
 const FOLDS: usize = 10;
 
 /// A choice of folds, such as those that a model is trained on.
@@ -22,6 +23,10 @@ impl FoldSet {
 
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
+    }
+
+    pub fn within(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 
     pub fn count(self) -> usize {
@@ -52,7 +57,7 @@ impl Folds {
     pub fn deal(data: &Dataset) -> Self {
         let units = Self::units(data.songs.iter().map(|song| song.group.as_deref()));
         let count = units.iter().max().map_or(0, |last| last + 1);
-        let folds = if count <= MOST_SINGLE_SONG_FOLDS { count } else { FOLDS };
+        let folds = if count <= MAX_SINGLE_SONG_FOLDS { count } else { FOLDS };
         let of_song: Vec<usize> = units.iter().map(|unit| unit % folds).collect();
         let mut members = vec![Vec::new(); folds];
         for (song, &fold) in of_song.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Puts time-stamped samples on rows. Row r covers [r/rate, (r+1)/rate).
 
 /// Seconds without a sample that are bridged by interpolation.
-pub const LONGEST_BRIDGED_GAP: f64 = 10.0;
+pub const MAX_BRIDGED_GAP: f64 = 10.0;
 
 /// Values on consecutive rows, with NaN for a gap.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -59,7 +59,7 @@ impl Curve {
 
     /// With short gaps interpolated.
     pub fn bridged(mut self, rate: f64) -> Self {
-        let longest = (LONGEST_BRIDGED_GAP * rate + 1e-9) as usize;
+        let longest = (MAX_BRIDGED_GAP * rate + 1e-9) as usize;
         let known: Vec<usize> = (0..self.values.len()).filter(|&row| self.values[row].is_finite()).collect();
         for pair in known.windows(2).filter(|pair| pair[1] - pair[0] - 1 <= longest) {
             let (from, to) = (pair[0], pair[1]);

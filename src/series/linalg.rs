@@ -8,6 +8,9 @@ use nalgebra::DMatrix;
 
 pub type Matrix = DMatrix<f64>;
 
+/// Rows that are multiplied at once: 64 columns of them fit a second-level cache.
+pub const CHUNK_ROWS: usize = 256;
+/// Doubles in an AVX2 register.
 const LANES: usize = 4;
 
 /// A column whose unexplained share of variance is below this repeats the columns before it.
@@ -106,18 +109,22 @@ pub fn quadratic_form(matrix: &Matrix, x: &[f64]) -> f64 {
 ///
 /// Each pivot is judged against its own column's size, so the columns' scales do not matter.
 #[derive(Debug, Clone)]
-pub struct Factor {
+pub struct Cholesky {
     upper: Matrix,
     /// 1/U[j, j], and 0 for a column that is set aside.
     reciprocal: Vec<f64>,
 }
 
-impl Factor {
+impl Cholesky {
     /// Reads the upper triangle only.
     pub fn new(mut products: Matrix) -> Self {
         let size = products.nrows();
         let reciprocal = factorise(products.as_mut_slice(), size);
         Self { upper: products, reciprocal }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.upper.as_slice())
     }
 
     pub fn is_dependent(&self, column: usize) -> bool {
@@ -157,13 +164,6 @@ impl Factor {
     pub fn inverse(&self) -> Matrix {
         let size = self.reciprocal.len();
         Matrix::from_iterator(size, size, self.units().flat_map(|unit| self.solve(&unit)))
-    }
-
-    /// Vectors whose outer products add up to the factored matrix.
-    pub fn roots(&self) -> Vec<Vec<f64>> {
-        let size = self.reciprocal.len();
-        let row = |i| (0..size).map(|j| if j < i { 0.0 } else { self.upper[(i, j)] }).collect();
-        (0..size).filter(|&i| !self.is_dependent(i)).map(row).collect()
     }
 
     /// Vectors whose outer products add up to the inverse.
@@ -207,7 +207,7 @@ fn factorise(matrix: &mut [f64], size: usize) -> Vec<f64> {
 /// The least-squares weights of `columns` for `target`.
 pub fn least_squares(columns: &[impl AsRef<[f64]>], target: &[f64]) -> Vec<f64> {
     let right: Vec<f64> = columns.iter().map(|column| dot(target, column.as_ref())).collect();
-    Factor::new(products(columns)).solve(&right)
+    Cholesky::new(products(columns)).solve(&right)
 }
 
 #[cfg(test)]
@@ -236,7 +236,7 @@ mod tests {
     #[test]
     fn repeated_and_empty_columns_are_set_aside() {
         let columns = [vec![1.0, 2.0, 4.0], vec![0.0; 3], vec![3.0, 6.0, 12.0], vec![1.0, 0.0, 0.0]];
-        let factor = Factor::new(products(&columns));
+        let factor = Cholesky::new(products(&columns));
         assert_eq!([0, 1, 2, 3].map(|j| factor.is_dependent(j)), [false, true, true, false]);
         let weights = least_squares(&columns, &[5.0, 4.0, 8.0]);
         assert!(weights.iter().zip([2.0, 0.0, 0.0, 3.0]).all(|(a, b)| (a - b).abs() < 1e-12));

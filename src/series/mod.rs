@@ -3,24 +3,15 @@
 //! Inside the program a gap is a NaN. It leaves as an empty cell or a `null`.
 
 mod dataset;
+pub mod filter;
 mod folds;
 pub mod grid;
 pub mod linalg;
+mod memo;
+mod name;
 pub mod stats;
 
-pub use dataset::{Dataset, Recording};
+pub use dataset::{Curves, Dataset, Music, Recording};
 pub use folds::{FoldSet, Folds};
-
-/// The form in which names are compared: case, spacing and punctuation do not count.
-pub fn name_key(name: &str) -> String {
-    let key: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
-    if key.is_empty() { name.trim().to_owned() } else { key }
-}
-
-/// The position of `name` among `names`, preferring an exact spelling.
-pub fn position_of(name: &str, names: &[impl AsRef<str>]) -> Option<usize> {
-    names.iter().position(|other| other.as_ref() == name).or_else(|| {
-        let key = name_key(name);
-        names.iter().position(|other| name_key(other.as_ref()) == key)
-    })
-}
+pub use memo::{MEGABYTE, Memo};
+pub use name::Name;

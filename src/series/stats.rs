@@ -181,24 +181,24 @@ impl Paired {
 
     /// The two-sided p of the correlation.
     pub fn p(&self) -> Option<f64> {
-        let (r, freedom) = (self.r()?, self.count - 2.0);
-        student_p(r * (freedom / (1.0 - r * r)).sqrt(), freedom)
+        let (r, degrees_of_freedom) = (self.r()?, self.count - 2.0);
+        student_p(r * (degrees_of_freedom / (1.0 - r * r)).sqrt(), degrees_of_freedom)
     }
 }
 
 /// The two-sided p of a t statistic.
-pub fn student_p(t: f64, freedom: f64) -> Option<f64> {
-    let distribution = StudentsT::new(0.0, 1.0, freedom).ok().filter(|_| !t.is_nan())?;
+pub fn student_p(t: f64, degrees_of_freedom: f64) -> Option<f64> {
+    let distribution = StudentsT::new(0.0, 1.0, degrees_of_freedom).ok().filter(|_| !t.is_nan())?;
     Some(if t.is_infinite() { 0.0 } else { 2.0 * distribution.sf(t.abs()) })
 }
 
 /// The half-width, in estimated standard deviations, of an interval that covers with probability `coverage`.
-pub fn student_width(coverage: f64, freedom: f64) -> Option<f64> {
-    Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.5 + coverage / 2.0))
+pub fn student_width(coverage: f64, degrees_of_freedom: f64) -> Option<f64> {
+    Some(StudentsT::new(0.0, 1.0, degrees_of_freedom).ok()?.inverse_cdf(0.5 + coverage / 2.0))
 }
 
-pub fn chi_squared_p(statistic: f64, freedom: f64) -> Option<f64> {
-    Some(ChiSquared::new(freedom).ok()?.sf(finite(statistic)?))
+pub fn chi_squared_p(statistic: f64, degrees_of_freedom: f64) -> Option<f64> {
+    Some(ChiSquared::new(degrees_of_freedom).ok()?.sf(finite(statistic)?))
 }
 
 /// The z beyond which one of `tests` two-sided tests counts at 98% overall (Bonferroni).

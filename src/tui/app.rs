@@ -1,21 +1,21 @@
-//! The workbench's state, and how a frame is prepared from it.
+//! The workbench's state.
 
 use std::collections::HashMap;
 
-use crossterm::event::Event;
-use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use super::editor::{Editor, Row};
-use super::layout::{self, Page, Pane};
+use super::layout::{Page, Pane};
 use super::list::Scroll;
 use super::overlay::Overlay;
 use super::song_list::SongList;
 use super::timeline::Timeline;
-use super::{Action, Look, chrome, panes, plot};
+use super::{Action, Look};
 use crate::explore::Session;
 use crate::listen::Player;
-use crate::report::{self, Figure, Scene};
+use crate::report::{
+    Figure, Scene, {self},
+};
 use crate::validate::mean_r2;
 
 /// What an input asks of the loop.
@@ -104,24 +104,6 @@ impl App {
         app
     }
 
-    pub fn input(&mut self, input: &Event) -> Request {
-        // Keys may arrive faster than frames, so each must find the lists as they are now.
-        self.refresh();
-        match input {
-            Event::Key(key) if self.overlay.is_some() => self.overlay_key(*key),
-            Event::Key(key) => self.look.keys.action(*key).map_or(Request::Nothing, |action| self.act(action)),
-            Event::Paste(text) => self.paste(text),
-            Event::Mouse(mouse) => self.mouse(*mouse),
-            Event::Resize(..) => Request::Draw,
-            _ => Request::Nothing,
-        }
-    }
-
-    pub fn render(&mut self, frame: &mut Frame) {
-        self.prepare(frame.area());
-        chrome::draw(frame.buffer_mut(), self);
-    }
-
     pub fn is_playing(&self) -> bool {
         self.player.is_some()
     }
@@ -171,8 +153,8 @@ impl App {
     }
 
     /// Brings the lists and the time cursor up to date with the session.
-    fn refresh(&mut self) {
-        self.editor.refresh(&self.session.draft.structure);
+    pub(super) fn refresh(&mut self) {
+        self.editor.refresh(&self.session.draft.model.structure);
         self.songs.refresh(&self.session);
         if let Some(Row::Input(input)) = self.editor.row() {
             self.session.hints.near = input;
@@ -198,7 +180,7 @@ impl App {
             (Pane::Board, self.board_order.len()),
             (Pane::Raters, self.raters.len()),
             (Pane::Predictors, self.session.regressor.values.names.len()),
-            (Pane::Plot(report::Plot::Scan), self.session.inquiries.scan.len()),
+            (Pane::Plot(report::Plot::Scan), self.session.analyses.scan.points.len()),
         ];
         lengths.into_iter().for_each(|(pane, length)| self.scroll_mut(pane).set_length(length));
         match self.player.as_ref().filter(|(_, song)| *song == self.songs.chosen).map(|(player, _)| player.position()) {
@@ -212,16 +194,16 @@ impl App {
         self.timeline.fit(self.scene(&[]).extent(), self.session.study.rate());
     }
 
-    fn scene<'a>(&'a self, tried: &'a [(usize, Vec<Option<f64>>)]) -> Scene<'a> {
-        let (session, inquiries) = (&self.session, &self.session.inquiries);
-        let comparison = &inquiries.comparison;
+    pub(super) fn scene<'a>(&'a self, tried: &'a [(usize, Vec<Option<f64>>)]) -> Scene<'a> {
+        let (session, analyses) = (&self.session, &self.session.analyses);
+        let comparison = &analyses.comparison;
         Scene {
             evaluation: session.evaluation(),
             other: comparison
                 .with
                 .as_ref()
-                .zip(comparison.evaluation.as_deref())
-                .map(|((name, _), evaluation)| (name.as_str(), evaluation)),
+                .zip(comparison.evaluation.as_ref())
+                .map(|(model, evaluation)| (model.name.as_str(), evaluation)),
             song: self.songs.chosen,
             input: self.editor.input.as_deref(),
             output: self.editor.output.or((session.study.outputs.len() > 3).then_some(0)),
@@ -230,80 +212,13 @@ impl App {
             window: Some(self.timeline.window),
             show_bands: self.show_bands,
             residuals_of_song: self.residuals_of_song,
-            interpolated: inquiries.interpolated,
-            steps: &inquiries.steps,
-            singular_values: &inquiries.singular_values,
-            scan: &inquiries.scan,
+            interpolated: analyses.listeners.interpolated,
+            steps: &analyses.steps,
+            singular_values: &analyses.singular_values,
+            scan: &analyses.scan.points,
             tried,
             chosen: [Some(self.scroll(Pane::Plot(report::Plot::Scan)).cursor), self.chosen_entry()],
             ..Scene::new(&session.study)
         }
-    }
-
-    /// `height` limits how many charts there are.
-    pub(super) fn figure(&self, pane: Pane, height: usize) -> Option<Figure> {
-        let regressor = &self.session.regressor;
-        Some(match pane {
-            Pane::Plot(plot) => {
-                let entries = self.session.board.entries.iter().filter(|_| plot == report::Plot::Board);
-                let digest = self.session.data_digest.as_ref();
-                let tried: Vec<_> = entries
-                    .map(|entry| (entry.parameters, entry.scores(digest).unwrap_or_default().to_vec()))
-                    .collect();
-                let mut scene = Scene { most_inputs: (height / plot::LEAST_CHART_ROWS).max(1), ..self.scene(&tried) };
-                // One readable chart is worth more than several slivers; the arrow keys choose which.
-                if scene.most_inputs < scene.study.outputs.len() && plot != report::Plot::Contributions {
-                    scene.output.get_or_insert(0);
-                }
-                let figure = plot.figure(&scene);
-                match plot {
-                    report::Plot::Scan if figure.panels.is_empty() => figure.noted(panes::scan_status(self)),
-                    _ => figure,
-                }
-            }
-            Pane::Predicted => match &regressor.result {
-                Some(Ok((design, regression, _))) => {
-                    report::regress::scatter(regression, design, &regressor.values.names[regressor.target])
-                }
-                _ => Figure::empty("Predicted against rated", ""),
-            },
-            Pane::Correlations => {
-                let target = (regressor.target < regressor.values.names.len()).then_some(regressor.target);
-                let columns: Vec<usize> =
-                    target.into_iter().chain(regressor.predictors.iter().copied()).take(height.min(200)).collect();
-                report::regress::heat_map(&regressor.values, &columns)
-            }
-            _ => return None,
-        })
-    }
-
-    /// Does all the computing that a frame needs, so that drawing needs none.
-    fn prepare(&mut self, screen: Rect) {
-        self.refresh();
-        let body = layout::strips(screen)[1];
-        let summary_rows =
-            if self.page == Page::Regress { 5 } else { 3 + self.session.study.outputs.len().clamp(1, 8) as u16 };
-        let song_rows = 3 + self.session.study.songs.len().min(1000) as u16;
-        self.screen = screen;
-        self.areas = if self.is_zoomed {
-            vec![(self.focus, body)]
-        } else {
-            self.page.arrange(screen, body, self.shared, [song_rows, summary_rows])
-        };
-        self.contents.clear();
-        for (pane, area) in self.areas.clone() {
-            let (width, height) =
-                (usize::from(area.width.saturating_sub(2)), usize::from(area.height.saturating_sub(2)));
-            let content = self
-                .figure(pane, height.saturating_sub(2))
-                .map(Content::Figure)
-                .or_else(|| panes::text(self, pane, width));
-            match &content {
-                Some(Content::Text(_, lines)) => self.scroll_mut(pane).fit_text(lines.len(), height),
-                _ => self.scroll_mut(pane).fit(height.saturating_sub(1)),
-            }
-            self.contents.extend(content.map(|content| (pane, content)));
-        }
-        self.overlay.iter_mut().for_each(|overlay| overlay.fit(screen));
     }
 }

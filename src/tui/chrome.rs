@@ -6,8 +6,11 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::layout::{self, LEAST};
-use super::panes::{self, span};
+use super::layout::{
+    MIN_SIZE, {self},
+};
+use super::panes::{self};
+use super::text::{clipped, span, too_small, wrap, write_lines};
 use super::{Action, App, Page, Pane};
 use crate::report::Plot;
 use crate::report::words::count;
@@ -17,7 +20,7 @@ const WIDE_HEADER: u16 = 150;
 
 pub fn draw(buffer: &mut Buffer, app: &App) {
     let screen = buffer.area;
-    if screen.width < LEAST.0 || screen.height < LEAST.1 {
+    if screen.width < MIN_SIZE.0 || screen.height < MIN_SIZE.1 {
         return too_small(buffer);
     }
     let [header, _, explanation, keys] = layout::strips(screen);
@@ -25,13 +28,10 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
     app.areas.iter().for_each(|&(pane, area)| panes::draw(buffer, area, app, pane));
     draw_explanation(buffer, explanation, app);
     draw_keys(buffer, keys, app);
-    app.overlay.iter().for_each(|overlay| overlay.draw(buffer, app));
+    if let Some(overlay) = &app.overlay {
+        overlay.draw(buffer, app.look.theme());
+    }
     app.look.glyphs.restrict(buffer);
-}
-
-pub fn too_small(buffer: &mut Buffer) {
-    let lines = ["too small".to_owned(), format!("needs {}x{}", LEAST.0, LEAST.1)];
-    panes::write_lines(buffer, buffer.area, lines.into_iter().map(Line::from));
 }
 
 fn tabs(app: &App) -> Vec<Span<'static>> {
@@ -92,7 +92,7 @@ fn draw_header(buffer: &mut Buffer, area: Rect, app: &App) {
         (selection.songs_left_out.len(), format!("{} out", count(selection.songs_left_out.len(), "song"))),
         (selection.raters_left_out.len(), format!("{} out", count(selection.raters_left_out.len(), "rater"))),
         (selection.only_rater.iter().count(), format!("only {}", selection.only_rater.as_deref().unwrap_or_default())),
-        (usize::from(session.inquiries.search.job.is_running()), "searching".to_owned()),
+        (usize::from(session.analyses.search.job.is_running()), "searching".to_owned()),
         (usize::from(app.is_playing()), "playing".to_owned()),
     ];
     marks.into_iter().filter(|(count, _)| *count > 0).for_each(|(_, text)| add(text, theme.warning));
@@ -112,7 +112,7 @@ fn draw_explanation(buffer: &mut Buffer, area: Rect, app: &App) {
         }
         (None, Some(message)) => {
             // A long message grows upwards, so that its cause is never cut off.
-            let lines = panes::wrap(
+            let lines = wrap(
                 &format!("{}{}", if message.is_problem { "✗ " } else { "" }, message.text),
                 usize::from(area.width) - 2,
             );
@@ -120,16 +120,15 @@ fn draw_explanation(buffer: &mut Buffer, area: Rect, app: &App) {
             let area = Rect { y: area.y + 1 - rows, height: rows, ..area };
             ratatui::widgets::Clear.render(area, buffer);
             let style = if message.is_problem { theme.bad } else { theme.good };
-            return panes::write_lines(
+            return write_lines(
                 buffer,
                 area,
                 lines.into_iter().map(|line| Line::from(span(format!(" {line}"), style))),
             );
         }
-        (None, None) => Line::from(span(
-            format!(" {}", panes::clipped(&panes::explain(app), usize::from(area.width) - 1)),
-            theme.dim,
-        )),
+        (None, None) => {
+            Line::from(span(format!(" {}", clipped(&panes::explain(app), usize::from(area.width) - 1)), theme.dim))
+        }
     };
     line.render(area, buffer);
 }

@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::KeyMap;
-use super::plot::Glyphs;
+use super::glyphs::Glyphs;
 use super::theme::Theme;
 use crate::error::{Error, Result, unknown};
-use crate::workspace::TomlFile;
+use crate::store::TomlFile;
 
 #[derive(Debug, Clone, Default, Args)]
 pub struct LookOptions {

@@ -5,10 +5,12 @@ use super::editor::{Row, Stroke};
 use super::overlay::{Overlay, Purpose};
 use super::{Action, Page, Pane, panes};
 use crate::error::{Error, Result};
+use crate::explore::Session;
 use crate::listen::Player;
 use crate::model::{Edit, Setting};
 use crate::report::Plot;
 use crate::report::words::signed;
+use crate::workspace::presets;
 
 /// A step that reaches either end of any list.
 const FAR: isize = isize::MAX / 2;
@@ -17,19 +19,135 @@ impl App {
     pub fn act(&mut self, action: Action) -> Request {
         self.session.message = None;
         let is_repeated = self.last_action.replace(action) == Some(action);
+        self.perform(action, is_repeated).unwrap_or_else(|error| {
+            self.session.complain(error);
+            Request::Draw
+        })
+    }
+
+    /// One match, with no arm for "anything else", so that the compiler finds an action that does nothing.
+    fn perform(&mut self, action: Action, is_repeated: bool) -> Result<Request> {
+        use Action::*;
+        let (focus, is_on_time, is_regressing) = (self.focus, self.is_on_time(), self.page == Page::Regress);
+        let (screenful, column) = (self.scroll(focus).height.max(4) as isize, self.scroll(Pane::Predictors).cursor);
+        let is_backward = matches!(
+            action,
+            Up | PageUp | First | Left | Back | Less | Earlier | ZoomOut | PreviousPane | PreviousSong | PreviousFamily
+        );
+        let step = if is_backward { -1 } else { 1 };
+        let entry = self.chosen_entry().ok_or_else(|| Error::new("there is no fitted structure to do that with"));
+        let (session, mut told) = (&mut self.session, None);
         match action {
-            Action::Quit => return Request::Quit,
-            Action::Suspend => return Request::Suspend,
-            Action::Worst => self.jump_to_worst(is_repeated),
-            _ => {
-                let is_handled =
-                    self.navigate(action) || self.view(action) || (self.page == Page::Regress && self.regress(action));
-                if !is_handled && let Err(error) = self.work(action) {
-                    self.session.complain(error);
-                }
+            Quit => return Ok(Request::Quit),
+            Suspend => return Ok(Request::Suspend),
+
+            First | Last if is_on_time => self.timeline.move_to(if is_backward { 0.0 } else { f64::MAX / 1e3 }),
+            First | Last => self.step_in(focus, step * FAR),
+            Up | Down => self.step_in(focus, step),
+            PageUp | PageDown => self.step_in(focus, step * screenful),
+            NextSong | PreviousSong => self.songs.step(step),
+            Left | Right if focus == Pane::Plot(Plot::Scan) => self.step_in(focus, step),
+            Left | Right if !is_on_time && focus != Pane::Songs => {
+                self.editor.step_column(step, session.study.outputs.len())
             }
+            Left | Right | Back | Forward => {
+                self.player = None;
+                self.timeline.step(step as f64);
+            }
+            More | Less if is_on_time => self.timeline.zoom(step as i32),
+            ZoomIn | ZoomOut => self.timeline.zoom(step as i32),
+            NextPane | PreviousPane => self.step_focus(step),
+            PageModel => self.open_page(Page::Model),
+            PageExplain => self.open_page(Page::Explain),
+            PageRatings => self.open_page(Page::Ratings),
+            PageSteps => self.open_page(Page::Steps),
+            PageDiagnose => self.open_page(Page::Diagnose),
+            PageBoard => self.open_page(Page::Board),
+            PageRegress => self.open_page(Page::Regress),
+            Worst => self.jump_to_worst(is_repeated),
+            Play => self.play()?,
+
+            Zoom => self.is_zoomed ^= true,
+            Bands => self.show_bands ^= true,
+            SongResiduals => self.residuals_of_song ^= true,
+            NextHints => self.editor.hinted = self.editor.hinted.next(),
+            Glyphs => self.look.glyphs = self.look.glyphs.next(),
+            Theme => {
+                self.look.next_theme();
+                told = Some(format!("theme: {}", self.look.theme().name));
+            }
+            Sort if focus == Pane::Board => self.board_by_score ^= true,
+            Sort => self.songs.next_sort(session.study.outputs.len()),
+            Help => self.overlay = Some(Overlay::help(&self.look.keys)),
+            Palette => self.overlay = Some(Overlay::palette(&self.look.keys)),
+            Notices => self.overlay = Some(Overlay::text("Notices", panes::notices(session))),
+            Filter => self.overlay = Some(self.filter_prompt()),
+            Cancel if self.is_zoomed => self.is_zoomed = false,
+            Cancel if self.editor.filter.is_empty() && self.songs.filter.is_empty() => session.cancel(),
+            Cancel => (self.editor.filter, self.songs.filter) = Default::default(),
+
+            Toggle if is_regressing => session.regress(|regressor| regressor.toggle(column)),
+            ToggleAll if is_regressing => session.regress(|regressor| regressor.toggle_all()),
+            Choose if is_regressing => session.regress(|regressor| regressor.set_target(column)),
+            NextFamily | PreviousFamily if is_regressing => session.regress(|regressor| regressor.step_method(step)),
+            More | Less if is_regressing => session.regress(|regressor| regressor.step_components(step)),
+            // The dynamic model is not on that page, so its keys must not change it unseen.
+            Later | Earlier | Transform | Centre | TakeBest | AdoptDelays if is_regressing => {}
+
+            Toggle if matches!(focus, Pane::Songs | Pane::Raters) => told = Some(self.leave_out()),
+            LeaveOut => told = Some(self.leave_out()),
+            OneListener => self.one_listener(),
+            Choose if matches!(focus, Pane::Board | Pane::Plot(Plot::Board)) => told = Some(session.restore(entry?)?),
+            Choose if focus == Pane::Plot(Plot::Scan) => self.session.adopt_scanned(self.scroll(focus).cursor)?,
+            Toggle | Choose => self.stroke(Stroke::Toggle),
+            More | Less => self.stroke(Stroke::Order(step)),
+            Later | Earlier => self.stroke(Stroke::Delay(step)),
+            ToggleAll => self.toggle_listed(),
+            Transform => self.transform(),
+            NextFamily | PreviousFamily => session.edit(Edit::Step { setting: Setting::Family, step }),
+            Centre => session.edit(Edit::Step { setting: Setting::Centre, step }),
+            TakeBest => told = Some(self.take_best()?),
+            AdoptDelays => told = Some(session.adopt_delays()?),
+            Undo => session.undo(),
+            Redo => session.redo(),
+            Search => self.begin(Session::start_search, Pane::Findings)?,
+            Scan => self.begin(Session::start_scan, Pane::Plot(Plot::Scan))?,
+
+            Save => told = Some(session.save(None)?),
+            SaveAs => self.overlay = Some(Overlay::prompt(Purpose::SaveAs, "")),
+            Open => {
+                let own = session.study.workspace.manifest.models.keys().cloned();
+                self.overlay = Some(Overlay::picker(Purpose::Open, own.chain(presets::names()).collect()));
+            }
+            OpenSeal => {
+                session.study.open_seal()?;
+                self.overlay = Some(Overlay::prompt(Purpose::OpenSeal, ""));
+            }
+            Rename => self.overlay = Some(Overlay::prompt(Purpose::Rename(entry?), "")),
+            Pin => session.annotate(entry?, |entry| entry.pinned ^= true),
+            Compare => session.toggle_comparison(entry?)?,
+            ExportPlot => told = Some(self.export_plot()?),
+            ExportModel => told = Some(self.export_model()?),
+            Report => told = Some(self.write_report()?),
         }
-        Request::Draw
+        if let Some(text) = told {
+            self.session.tell(text);
+        }
+        Ok(Request::Draw)
+    }
+
+    fn step_focus(&mut self, step: isize) {
+        let panes = self.page.panes();
+        let place = panes.iter().position(|pane| *pane == self.focus).unwrap_or(0) as isize;
+        self.set_focus(panes[(place + step).rem_euclid(panes.len() as isize) as usize]);
+    }
+
+    fn filter_prompt(&self) -> Overlay {
+        match self.focus {
+            Pane::Songs => Overlay::prompt(Purpose::FilterSongs, &self.songs.filter),
+            Pane::Predictors => Overlay::picker(Purpose::FindColumn, self.session.regressor.values.names.clone()),
+            _ => Overlay::prompt(Purpose::FilterInputs, &self.editor.filter),
+        }
     }
 
     /// Whether the pane in focus is a plot along the song's time.
@@ -47,123 +165,10 @@ impl App {
             Pane::Predicted | Pane::Correlations => self.scroll_mut(Pane::Predictors).step(rows),
             Pane::Model | Pane::Plot(_) if pane != Pane::Plot(Plot::Scan) => {
                 self.editor.scroll.step(rows);
-                self.editor.note_input(&self.session.draft.structure);
+                self.editor.note_input(&self.session.draft.model.structure);
             }
             _ => self.scroll_mut(pane).step(rows),
         }
-    }
-
-    fn navigate(&mut self, action: Action) -> bool {
-        let screenful = self.scroll(self.focus).height.max(4) as isize;
-        let sign =
-            if matches!(action, Action::Left | Action::Back | Action::Less | Action::ZoomOut | Action::PreviousPane) {
-                -1
-            } else {
-                1
-            };
-        match action {
-            Action::First | Action::Last if self.is_on_time() => {
-                self.timeline.move_to(if action == Action::First { 0.0 } else { f64::MAX / 1e3 })
-            }
-            Action::Up => self.step_in(self.focus, -1),
-            Action::Down => self.step_in(self.focus, 1),
-            Action::PageUp => self.step_in(self.focus, -screenful),
-            Action::PageDown => self.step_in(self.focus, screenful),
-            Action::First => self.step_in(self.focus, -FAR),
-            Action::Last => self.step_in(self.focus, FAR),
-            Action::NextSong => self.songs.step(1),
-            Action::PreviousSong => self.songs.step(-1),
-            Action::Left | Action::Right if self.focus == Pane::Plot(Plot::Scan) => self.step_in(self.focus, sign),
-            Action::Left | Action::Right if !self.is_on_time() && self.focus != Pane::Songs => {
-                self.editor.step_column(sign, self.session.study.outputs.len())
-            }
-            Action::Left | Action::Right | Action::Back | Action::Forward => {
-                self.player = None;
-                self.timeline.step(sign as f64);
-            }
-            Action::More | Action::Less if self.is_on_time() => self.timeline.zoom(sign as i32),
-            Action::ZoomIn | Action::ZoomOut => self.timeline.zoom(sign as i32),
-            Action::NextPane | Action::PreviousPane => {
-                let panes = self.page.panes();
-                let place = panes.iter().position(|pane| *pane == self.focus).unwrap_or(0) as isize;
-                self.set_focus(panes[(place + sign).rem_euclid(panes.len() as isize) as usize]);
-            }
-            _ => {
-                let pages = [
-                    Action::PageModel,
-                    Action::PageExplain,
-                    Action::PageRatings,
-                    Action::PageSteps,
-                    Action::PageDiagnose,
-                    Action::PageBoard,
-                    Action::PageRegress,
-                ];
-                return pages
-                    .iter()
-                    .position(|page| *page == action)
-                    .map(|page| self.open_page(Page::ALL[page]))
-                    .is_some();
-            }
-        }
-        true
-    }
-
-    fn view(&mut self, action: Action) -> bool {
-        match action {
-            Action::Zoom => self.is_zoomed ^= true,
-            Action::Bands => self.show_bands ^= true,
-            Action::SongResiduals => self.residuals_of_song ^= true,
-            Action::NextHints => self.editor.hinted = self.editor.hinted.next(),
-            Action::Glyphs => self.look.glyphs = self.look.glyphs.next(),
-            Action::Theme => {
-                self.look.next_theme();
-                self.session.tell(format!("theme: {}", self.look.theme().name));
-            }
-            Action::Sort if self.focus == Pane::Board => self.board_by_score ^= true,
-            Action::Sort => self.songs.next_sort(self.session.study.outputs.len()),
-            Action::Help => self.overlay = Some(Overlay::help(&self.look.keys)),
-            Action::Palette => self.overlay = Some(Overlay::palette(&self.look.keys)),
-            Action::Notices => self.overlay = Some(Overlay::text("Notices", panes::notices(&self.session))),
-            Action::Filter if self.focus == Pane::Songs => {
-                self.overlay = Some(Overlay::prompt(Purpose::FilterSongs, &self.songs.filter))
-            }
-            Action::Filter if self.focus == Pane::Predictors => {
-                self.overlay = Some(Overlay::picker(Purpose::FindColumn, self.session.regressor.values.names.clone()))
-            }
-            Action::Filter => self.overlay = Some(Overlay::prompt(Purpose::FilterInputs, &self.editor.filter)),
-            Action::Cancel if self.is_zoomed => self.is_zoomed = false,
-            Action::Cancel if !(self.editor.filter.is_empty() && self.songs.filter.is_empty()) => {
-                (self.editor.filter, self.songs.filter) = Default::default()
-            }
-            Action::Cancel => self.session.cancel().into_iter().for_each(|what| self.session.tell(what)),
-            _ => return false,
-        }
-        true
-    }
-
-    fn regress(&mut self, action: Action) -> bool {
-        let column = self.scroll(Pane::Predictors).cursor;
-        match action {
-            Action::Toggle => self.session.regress(|regressor| regressor.toggle(column)),
-            Action::Choose => self.session.regress(|regressor| regressor.set_target(column)),
-            Action::NextFamily => self.session.regress(|regressor| regressor.step_method(1)),
-            Action::PreviousFamily => self.session.regress(|regressor| regressor.step_method(-1)),
-            Action::More => self.session.regress(|regressor| regressor.step_components(1)),
-            Action::Less => self.session.regress(|regressor| regressor.step_components(-1)),
-            Action::ToggleAll => self.session.regress(|regressor| {
-                let all = (0..regressor.values.names.len()).filter(|&column| column != regressor.target);
-                regressor.predictors = if regressor.predictors.is_empty() { all.collect() } else { Default::default() };
-            }),
-            // The dynamic model is not on this page, so its keys must not change it unseen.
-            Action::Later
-            | Action::Earlier
-            | Action::Transform
-            | Action::Centre
-            | Action::TakeBest
-            | Action::AdoptDelays => {}
-            _ => return false,
-        }
-        true
     }
 
     fn stroke(&mut self, stroke: Stroke) {
@@ -171,70 +176,7 @@ impl App {
         edit.filter(|_| self.page != Page::Ratings).into_iter().for_each(|edit| self.session.edit(edit));
     }
 
-    fn work(&mut self, action: Action) -> Result<()> {
-        let entry = || self.chosen_entry().ok_or_else(|| Error::new("there is no fitted structure to do that with"));
-        let step = |setting, step| Edit::Step { setting, step };
-        let told = match action {
-            Action::Toggle if matches!(self.focus, Pane::Songs | Pane::Raters) => Some(self.leave_out()),
-            Action::LeaveOut => Some(self.leave_out()),
-            Action::Choose if self.focus == Pane::Board || self.focus == Pane::Plot(Plot::Board) => {
-                Some(self.session.restore(entry()?)?)
-            }
-            Action::Choose if self.focus == Pane::Plot(Plot::Scan) => {
-                match self.session.inquiries.scan.get(self.scroll(self.focus).cursor) {
-                    Some(point) => self.session.adopt_new("scanned", &point.structure.clone()),
-                    None => self.session.start_scan()?,
-                }
-                None
-            }
-            Action::TakeBest => Some(self.take_best()?),
-            Action::AdoptDelays => Some(self.session.adopt_delays()?),
-            Action::Save => Some(self.session.save(None)?),
-            Action::ExportPlot => Some(self.export_plot()?),
-            Action::ExportModel => Some(self.export_model()?),
-            Action::Report => Some(self.write_report()?),
-            _ => {
-                match action {
-                    Action::Toggle | Action::Choose => self.stroke(Stroke::Toggle),
-                    Action::More => self.stroke(Stroke::Order(1)),
-                    Action::Less => self.stroke(Stroke::Order(-1)),
-                    Action::Later => self.stroke(Stroke::Delay(1)),
-                    Action::Earlier => self.stroke(Stroke::Delay(-1)),
-                    Action::ToggleAll => self.toggle_listed(),
-                    Action::Transform => self.transform(),
-                    Action::NextFamily => self.session.edit(step(Setting::Family, 1)),
-                    Action::PreviousFamily => self.session.edit(step(Setting::Family, -1)),
-                    Action::Centre => self.session.edit(step(Setting::Centre, 1)),
-                    Action::Undo | Action::Redo => self.session.travel(action == Action::Undo),
-                    Action::SaveAs => self.overlay = Some(Overlay::prompt(Purpose::SaveAs, "")),
-                    Action::Rename => self.overlay = Some(Overlay::prompt(Purpose::Rename(entry()?), "")),
-                    Action::Pin => self.session.annotate(entry()?, |entry| entry.pinned ^= true),
-                    Action::Compare => self.session.toggle_comparison(entry()?)?,
-                    Action::Open => {
-                        let own = self.session.study.workspace.manifest.models.keys().cloned();
-                        self.overlay = Some(Overlay::picker(
-                            Purpose::Open,
-                            own.chain(crate::workspace::presets::names()).collect(),
-                        ));
-                    }
-                    Action::OpenSeal => {
-                        self.session.study.open_seal()?;
-                        self.overlay = Some(Overlay::prompt(Purpose::OpenSeal, ""));
-                    }
-                    Action::OneListener => self.one_listener(),
-                    Action::Play => self.play()?,
-                    Action::Search => self.begin(crate::explore::Session::start_search, Pane::Findings)?,
-                    Action::Scan => self.begin(crate::explore::Session::start_scan, Pane::Plot(Plot::Scan))?,
-                    _ => {}
-                }
-                None
-            }
-        };
-        told.into_iter().for_each(|text| self.session.tell(text));
-        Ok(())
-    }
-
-    fn begin(&mut self, start: fn(&mut crate::explore::Session) -> Result<()>, shown_in: Pane) -> Result<()> {
+    fn begin(&mut self, start: fn(&mut Session) -> Result<()>, shown_in: Pane) -> Result<()> {
         start(&mut self.session)?;
         self.open_page(Page::Board);
         self.set_focus(shown_in);
@@ -244,12 +186,12 @@ impl App {
     fn transform(&mut self) {
         if let Some(Row::Input(input)) = self.editor.row() {
             self.session
-                .edit(Edit::Transform { input, to: self.session.draft.structure.inputs[input].transform.next() });
+                .edit(Edit::Transform { input, to: self.session.draft.model.structure.inputs[input].transform.next() });
         }
     }
 
     fn toggle_listed(&mut self) {
-        let mut structure = self.session.draft.structure.clone();
+        let mut structure = self.session.draft.model.structure.clone();
         let listed: Vec<usize> = self
             .editor
             .rows
@@ -257,8 +199,12 @@ impl App {
             .filter_map(|row| if let Row::Input(input) = row { Some(*input) } else { None })
             .collect();
         let on = !listed.iter().any(|&input| structure.inputs[input].is_on());
-        listed.into_iter().for_each(|input| structure.inputs[input].links.iter_mut().for_each(|link| link.on = on));
-        self.session.adopt(&structure);
+        for input in listed {
+            for link in &mut structure.inputs[input].links {
+                link.on = on;
+            }
+        }
+        self.session.adopt(structure);
     }
 
     fn take_best(&mut self) -> Result<String> {
@@ -274,7 +220,7 @@ impl App {
         if let Edit::Toggle { input, .. } | Edit::Order { input, .. } | Edit::Delay { input, .. } = edit {
             self.editor.scroll.cursor =
                 self.editor.rows.iter().position(|row| *row == Row::Input(input)).unwrap_or(self.editor.scroll.cursor);
-            self.editor.note_input(&self.session.draft.structure);
+            self.editor.note_input(&self.session.draft.model.structure);
         }
         self.session.edit(edit);
         Ok(told)

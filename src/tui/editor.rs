@@ -2,7 +2,7 @@
 
 use super::list::{Scroll, passes};
 use crate::features::catalogue;
-use crate::model::{Edit, Setting, Structure};
+use crate::model::{Cell, Edit, Setting, Structure};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Row {
@@ -35,10 +35,11 @@ impl Stroke {
             (Row::Input(input), Self::Delay(step)) => Edit::Delay { input, output, step },
             (Row::Setting(_), Self::Delay(_)) => return None,
             (Row::Setting(setting), stroke) => {
-                let setting = if let Setting::Na { from, .. } = setting {
-                    Setting::Na { to: output.unwrap_or(from), from }
-                } else {
-                    setting
+                let setting = match setting {
+                    Setting::Key(name, Cell::Feedback { from, .. }) => {
+                        Setting::Key(name, Cell::Feedback { to: output.unwrap_or(from), from })
+                    }
+                    other => other,
                 };
                 Edit::Step { setting, step: if let Self::Order(step) = stroke { step } else { 1 } }
             }
@@ -85,10 +86,9 @@ impl Editor {
                 passes(&self.filter, &input.name) || kinds().any(|kind| kind == self.filter)
             }
         };
-        let settings = structure
-            .settings()
-            .into_iter()
-            .filter(|setting| !matches!(setting, Setting::Na { to: 1.., .. }) && self.filter.is_empty());
+        let settings = [Setting::Family, Setting::Centre].into_iter().chain(structure.settings()).filter(|setting| {
+            !matches!(setting, Setting::Key(_, Cell::Feedback { to: 1.., .. })) && self.filter.is_empty()
+        });
         self.rows =
             settings.map(Row::Setting).chain((0..structure.inputs.len()).filter(is_listed).map(Row::Input)).collect();
         let first_input = || self.rows.iter().position(|row| matches!(row, Row::Input(_)));

@@ -1,15 +1,14 @@
 //! Writes what is on the screen to files in the current folder. An existing file is never replaced.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Duration;
 
 use super::{App, Pane};
+use crate::analysis::{Dossier, Summary};
 use crate::error::{Error, Result};
-use crate::explore::{Outcome, Priority};
-use crate::report::fit::Fit;
+use crate::explore::{Priority, Session};
 use crate::report::{matrices, page};
-use crate::workspace::{SavedModel, store};
+use crate::store;
+use crate::validate::Evaluation;
 
 /// Paths with these extensions, named after `title`, of which none exists yet.
 fn unused<const N: usize>(title: &str, extensions: [&str; N]) -> [PathBuf; N] {
@@ -48,43 +47,30 @@ impl App {
         Ok(wrote(&paths))
     }
 
-    fn settled_outcome(&self) -> Result<Arc<Outcome>> {
-        let is_settled = !self.session.fit.is_running() && self.session.songs_waiting() == 0;
-        self.session
-            .outcome
-            .clone()
-            .filter(|_| is_settled)
-            .ok_or_else(|| Error::new("the model has not been fitted to all songs yet"))
-    }
-
     pub(super) fn export_model(&self) -> Result<String> {
-        let (evaluation, study) = (self.settled_outcome()?.evaluation.clone(), &self.session.study);
-        let paths = unused(&format!("model {}", self.session.draft.name), ["json", "mat"]);
-        SavedModel::dynamic(&evaluation.model, &evaluation.bench.data, &study.recipe).write(&paths[0])?;
-        store::create(&paths[1], matrices::mat_file(&evaluation.model, &study.outputs))?;
+        let (outcome, study) = (self.session.settled_outcome()?, &self.session.study);
+        let Evaluation { model, folded, .. } = &outcome.evaluation;
+        let paths = unused(&format!("model {}", self.session.draft.model.name), ["json", "mat"]);
+        study.saved_model(model, outcome.model.provenance.clone(), &folded.data).write(&paths[0])?;
+        store::create(&paths[1], matrices::mat_file(model, &study.outputs)?)?;
         Ok(wrote(&paths))
     }
 
     pub(super) fn write_report(&mut self) -> Result<String> {
-        let (outcome, study, name) =
-            (self.settled_outcome()?, self.session.study.clone(), self.session.draft.name.clone());
-        let paths = unused(&format!("report {name}"), ["html"]);
+        let session = &mut self.session;
+        let (outcome, modelling) = (session.settled_outcome()?, session.whole_data()?);
+        let (study, model, tried) = (session.study.clone(), session.draft.model.clone(), session.tried.clone());
+        let paths = unused(&format!("report {}", model.name), ["html"]);
         let told = format!("writing {}…", paths[0].display());
-        self.session.start(
-            |session| &mut session.errand,
+        session.start(
+            |session| &mut session.export_job,
             Priority::Background,
             move |worker| {
-                let fit = Fit {
-                    name: &name,
-                    study: &study,
-                    evaluation: &outcome.evaluation,
-                    ceilings: &study.ceilings(),
-                    load_time: Duration::ZERO,
-                    sealed: None,
-                };
-                store::create(&paths[0], page::html(&fit, &worker.cancel)?).map(|()| wrote(&paths))
+                let summary = Summary::new(&study, &model, &outcome.evaluation, tried, &worker.cancel)?;
+                let dossier = Dossier::new(summary, &modelling, &worker.cancel)?;
+                store::create(&paths[0], page::html(&dossier)?).map(|()| wrote(&paths))
             },
-            crate::explore::Session::conclude,
+            Session::conclude,
         );
         Ok(told)
     }

@@ -18,7 +18,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::report::Plot;
 
-pub const LEAST: (u16, u16) = (40, 12);
+pub const MIN_SIZE: (u16, u16) = (40, 12);
 const ROOMY: (u16, u16) = (120, 36);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,17 +1,15 @@
 //! What opens over the panes: a question, a list to choose from, or text to read.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
 use super::actions::DECLARED;
-use super::app::{App, Request};
 use super::list::{Scroll, passes};
-use super::panes::{self, span};
-use super::{Action, KeyMap, Pane};
-use crate::error::Error;
+use super::text::{frame, selectable, span, wrap, write_lines};
+use super::theme::Theme;
+use super::{Action, KeyMap};
 use crate::report;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -51,14 +49,16 @@ impl Purpose {
 
 #[derive(Debug)]
 pub struct Overlay {
-    purpose: Purpose,
+    pub purpose: Purpose,
     title: String,
-    typed: String,
+    pub typed: String,
     items: Vec<String>,
     /// The items that pass what is typed, with their places; or the lines of the text, wrapped.
-    shown: Vec<(usize, String)>,
+    pub shown: Vec<(usize, String)>,
     pub scroll: Scroll,
     area: Rect,
+    /// Whether lines that are not indented are headings.
+    has_headings: bool,
 }
 
 impl Overlay {
@@ -71,6 +71,7 @@ impl Overlay {
             shown: Vec::new(),
             scroll: Scroll::default(),
             area: Rect::default(),
+            has_headings: false,
         }
     }
 
@@ -89,7 +90,7 @@ impl Overlay {
             });
             [name.to_owned()].into_iter().chain(rows).chain([String::new()]).collect::<Vec<_>>()
         };
-        Self::text("Keys", keys.tables().into_iter().flat_map(group).collect())
+        Self { has_headings: true, ..Self::text("Keys", keys.tables().into_iter().flat_map(group).collect()) }
     }
 
     pub fn palette(keys: &KeyMap) -> Self {
@@ -120,7 +121,7 @@ impl Overlay {
             self.shown = self
                 .items
                 .iter()
-                .flat_map(|line| panes::wrap(line, usize::from(width.saturating_sub(4))))
+                .flat_map(|line| wrap(line, usize::from(width.saturating_sub(4))))
                 .enumerate()
                 .collect();
         } else {
@@ -141,127 +142,32 @@ impl Overlay {
         }
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, app: &App) {
+    pub fn draw(&self, buffer: &mut Buffer, theme: &Theme) {
         if self.question().is_some() {
             return;
         }
-        let theme = app.look.theme();
         Clear.render(self.area, buffer);
         let footer = if self.purpose == Purpose::Read {
             "↑↓ scroll · esc close"
         } else {
             "type to search · enter choose · esc close"
         };
-        let inner = panes::frame(buffer, self.area, theme, true, &self.title, Line::from(span(footer, theme.dim)));
+        let inner = frame(buffer, self.area, theme, true, &self.title, Line::from(span(footer, theme.dim)));
         let line = |(row, (_, text)): (usize, &(usize, String))| match self.purpose {
-            Purpose::Read if self.title == "Keys" && !text.starts_with(' ') => {
+            Purpose::Read if self.has_headings && !text.starts_with(' ') => {
                 Line::from(span(format!(" {text}"), theme.key))
             }
             Purpose::Read => Line::from(span(format!(" {text}"), Default::default())),
-            _ => panes::selectable(theme, row == self.scroll.cursor, true, vec![span(text, Default::default())]),
+            _ => selectable(theme, row == self.scroll.cursor, true, vec![span(text, Default::default())]),
         };
         let typed = self
             .purpose
             .is_choice()
             .then(|| Line::from(vec![span(" › ", theme.key), span(format!("{}▏", self.typed), theme.title)]));
-        panes::write_lines(
+        write_lines(
             buffer,
             inner,
             typed.into_iter().chain(self.shown.iter().enumerate().skip(self.scroll.offset).map(line)),
         );
-    }
-}
-
-impl App {
-    pub(super) fn overlay_key(&mut self, key: KeyEvent) -> Request {
-        let Some(mut overlay) = self.overlay.take() else { return Request::Nothing };
-        overlay.fit(self.screen);
-        let is_plain = (key.modifiers - KeyModifiers::SHIFT).is_empty();
-        let (is_typing, page) = (overlay.purpose != Purpose::Read, overlay.scroll.height as isize);
-        match (key.code, self.look.keys.action(key)) {
-            (KeyCode::Char(c), _) if is_typing && is_plain => {
-                overlay.typed.push(c);
-                overlay.scroll.cursor = 0;
-            }
-            (KeyCode::Backspace, _) if is_typing => _ = overlay.typed.pop(),
-            (KeyCode::Enter, _) => return self.answer(&overlay),
-            (KeyCode::Esc, _) => {
-                self.filter(overlay.purpose, "");
-                return Request::Draw;
-            }
-            (_, Some(action @ (Action::Quit | Action::Suspend))) => return self.act(action),
-            (_, Some(Action::Up)) => overlay.scroll.step(-1),
-            (_, Some(Action::Down)) => overlay.scroll.step(1),
-            (_, Some(Action::PageUp)) => overlay.scroll.step(-page),
-            (_, Some(Action::PageDown | Action::Toggle)) => overlay.scroll.step(page),
-            _ if !is_typing => return Request::Draw,
-            _ => {}
-        }
-        self.filter(overlay.purpose, &overlay.typed);
-        self.overlay = Some(overlay);
-        Request::Draw
-    }
-
-    /// Pasted text is never taken for keys. A question takes its first line, and does not answer itself.
-    pub(super) fn paste(&mut self, text: &str) -> Request {
-        let Some(overlay) = self.overlay.as_mut().filter(|overlay| overlay.purpose != Purpose::Read) else {
-            self.session.tell("pasted text is ignored here");
-            return Request::Draw;
-        };
-        overlay.typed.extend(text.chars().take_while(|c| !c.is_control()));
-        overlay.scroll.cursor = 0;
-        let (purpose, typed) = (overlay.purpose, overlay.typed.clone());
-        self.filter(purpose, &typed);
-        Request::Draw
-    }
-
-    /// A filter acts as it is typed.
-    fn filter(&mut self, purpose: Purpose, typed: &str) {
-        match purpose {
-            Purpose::FilterInputs => typed.clone_into(&mut self.editor.filter),
-            Purpose::FilterSongs => typed.clone_into(&mut self.songs.filter),
-            _ => {}
-        }
-    }
-
-    fn answer(&mut self, overlay: &Overlay) -> Request {
-        let (typed, chosen) = (overlay.typed.trim(), overlay.shown.get(overlay.scroll.cursor));
-        let session = &mut self.session;
-        match (overlay.purpose, chosen) {
-            (Purpose::Command, Some((place, _))) => return self.act(DECLARED[*place].action),
-            (Purpose::FindColumn, Some((place, _))) => self.scroll_mut(Pane::Predictors).cursor = *place,
-            (Purpose::OneListener, Some((_, rater))) => {
-                session.select(|selection| selection.only_rater = Some(rater.clone()))
-            }
-            (Purpose::Open, Some((_, name))) => {
-                let opened = session.open_model(name);
-                session.conclude(opened);
-            }
-            (Purpose::SaveAs, _) if !typed.is_empty() => {
-                let is_taken =
-                    typed != session.draft.name && session.study.workspace.manifest.models.contains_key(typed);
-                let saved = if is_taken {
-                    Err(Error::new(format!("the workspace already has a model `{typed}`; choose another name")))
-                } else {
-                    session.save(Some(typed))
-                };
-                session.conclude(saved);
-            }
-            (Purpose::Rename(place), _) => {
-                session.annotate(place, |entry| entry.name = (!typed.is_empty()).then(|| typed.to_owned()))
-            }
-            (Purpose::OpenSeal, _) if typed == "open" => {
-                match session.open_seal().map(|sealed| (sealed, session.evaluation())) {
-                    Ok((sealed, Some(evaluation))) => {
-                        let document = report::fit::sealed(&sealed, evaluation, &session.inquiries.ceilings);
-                        self.overlay = Some(Overlay::text("Final score", document.lines()));
-                    }
-                    Ok(_) => {}
-                    Err(error) => session.complain(error),
-                }
-            }
-            _ => {}
-        }
-        Request::Draw
     }
 }

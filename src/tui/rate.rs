@@ -5,39 +5,19 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event as Input, KeyCode, MouseEvent};
 use ratatui::layout::Rect;
 
-use super::terminal::{self, Event, Mouse, Terminal};
+use super::rating::{Hearing, Rating, TUTORIAL_PAGES};
+use super::terminal::{
+    Event, Mouse, Terminal, {self},
+};
 use super::{Action, Look, rate_view};
 use crate::error::{Error, Result};
-use crate::listen::{Player, Recorder, Sitting};
+use crate::listen::{Player, Sitting};
 use crate::report::words::count;
 
 /// How often samples are written while the pointer rests.
 const TICK: Duration = Duration::from_millis(100);
 /// Presses of an arrow key from the centre to an edge.
 const KEY_STEPS: f64 = 10.0;
-pub const TUTORIAL_PAGES: usize = 3;
-
-/// A song that has been begun.
-pub struct Hearing {
-    recorder: Recorder,
-    /// None while paused.
-    pub player: Option<Player>,
-    pub position: f64,
-    pub length: f64,
-}
-
-pub struct Rating {
-    pub sitting: Sitting,
-    pub look: Look,
-    pub is_muted: bool,
-    /// The tutorial's page, until it is over.
-    pub tutorial: Option<usize>,
-    /// Across and up, from −1 to 1.
-    pub pointer: [f64; 2],
-    pub hearing: Option<Hearing>,
-    pub problem: Option<Error>,
-    pub screen: Rect,
-}
 
 impl Rating {
     /// Records the pointer up to the moment being heard. It comes before every change of the pointer.

@@ -6,12 +6,12 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use super::layout::LEAST;
-use super::panes::{span, wrap, write_lines};
-use super::rate::{Rating, TUTORIAL_PAGES};
-use super::{Action, chrome};
+use super::Action;
+use super::layout::MIN_SIZE;
+use super::rating::{Rating, TUTORIAL_PAGES};
+use super::text::{span, too_small, wrap, write_lines};
 use crate::report::words::clock;
-use crate::series::name_key;
+use crate::series::Name;
 
 /// The header, the space for the field, the instructions and the keys.
 fn strips(screen: Rect) -> [Rect; 4] {
@@ -32,7 +32,7 @@ pub fn field(screen: Rect, axes: usize) -> Rect {
 
 /// What the low and the high end of an axis are called.
 fn ends(axis: &str) -> [&'static str; 2] {
-    match name_key(axis).as_str() {
+    match Name::letters(axis).as_str() {
         "valence" => ["negative", "positive"],
         "arousal" => ["calm", "excited"],
         _ => ["low", "high"],
@@ -67,8 +67,8 @@ fn instructions(rating: &Rating, space: &str) -> String {
 }
 
 pub fn draw(buffer: &mut Buffer, rating: &Rating) {
-    if buffer.area.width < LEAST.0 || buffer.area.height < LEAST.1 {
-        return chrome::too_small(buffer);
+    if buffer.area.width < MIN_SIZE.0 || buffer.area.height < MIN_SIZE.1 {
+        return too_small(buffer);
     }
     let (theme, keys, sitting) = (rating.look.theme(), &rating.look.keys, &rating.sitting);
     let [header, _, text, footer] = strips(buffer.area);
@@ -140,7 +140,7 @@ fn draw_field(buffer: &mut Buffer, rating: &Rating) {
                 field.width,
             );
         }
-        if name_key(&axes[0]) == "valence" && name_key(up) == "arousal" && field.width > 24 {
+        if Name::letters(&axes[0]) == "valence" && Name::letters(up) == "arousal" && field.width > 24 {
             for (y, [left, right]) in [(field.y, ["angry", "joyful"]), (field.bottom() - 1, ["sad", "peaceful"])] {
                 write(label(left, theme.dim), field.x + 1, y, field.width - 2);
                 write(label(right, theme.dim).right_aligned(), field.x + 1, y, field.width - 2);

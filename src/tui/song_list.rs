@@ -17,7 +17,7 @@ pub struct SongList {
 /// A song's held-out R² for one output.
 pub fn score(session: &Session, song: usize, output: usize) -> Option<f64> {
     let outcome = session.outcome.as_ref()?;
-    *outcome.song_r2[output].get(outcome.evaluation.bench.data.song_index(session.study.songs[song].name())?)?
+    *outcome.song_r2[output].get(outcome.evaluation.folded.data.song_index(session.study.songs[song].name())?)?
 }
 
 impl SongList {

@@ -1,12 +1,14 @@
 //! Takes the terminal over and gives it back, whatever happens in between.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{
+    BufWriter, IsTerminal, Stdout, Write, {self},
+};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Instant;
 
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, KeyEventKind,
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, KeyEventKind, {self},
 };
 use crossterm::terminal::{
     Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
@@ -16,11 +18,11 @@ use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 
 use crate::error::{Error, Result, fail};
-use crate::explore::Update;
+use crate::explore::{Session, Update};
 
 pub enum Event {
     Input(event::Event),
-    Update(Update),
+    Update(Update<Session>),
     /// A signal asks for it, or the terminal has gone.
     Quit,
     #[cfg_attr(not(unix), allow(dead_code))]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::error::{Error, InFile, Result};
 use crate::report::Ink;
-use crate::workspace::TomlFile;
+use crate::store::TomlFile;
 
 const BUILT_IN: [(&str, &str); 4] = [
     ("dark", include_str!("../../themes/dark.toml")),

@@ -1,7 +1,7 @@
 //! The time cursor and the zoom that all plots of a song share.
 
 /// Rows that stay in view at the closest zoom.
-const LEAST_ROWS: f64 = 8.0;
+const MIN_ROWS: f64 = 8.0;
 
 #[derive(Debug, Default)]
 pub struct Timeline {
@@ -20,7 +20,7 @@ impl Timeline {
         (self.extent, self.rate) = (extent, rate);
         self.cursor = self.cursor.clamp(extent.0, extent.1);
         let length = extent.1 - extent.0;
-        self.zoom = self.zoom.min((length * rate / LEAST_ROWS).log2() as i32).max(0);
+        self.zoom = self.zoom.min((length * rate / MIN_ROWS).log2() as i32).max(0);
         let width = length * 0.5_f64.powi(self.zoom);
         let is_kept = (self.window.1 - self.window.0 - width).abs() < 1e-9
             && (self.window.0..=self.window.1).contains(&self.cursor);

@@ -5,10 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::Look;
 use super::app::{App, Request};
-use super::terminal::{self, Event, Mouse, Terminal};
+use super::terminal::{
+    Event, Mouse, Terminal, {self},
+};
 use crate::error::Result;
 use crate::explore::{Session, Workers};
-use crate::workspace::{Cache, Study};
+use crate::store::Cache;
+use crate::study::Study;
 
 /// The pause between frames that show only progress or playback.
 const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
@@ -45,7 +48,7 @@ pub fn run(study: Study, model: Option<&str>, cache: Cache, state: Option<&Path>
                 },
                 Event::Update(update) => {
                     let is_progress = update.is_progress;
-                    app.session.receive(update).then_some(if is_progress {
+                    update.apply(&mut app.session).then_some(if is_progress {
                         now.max(drawn + PROGRESS_PAUSE)
                     } else {
                         now

@@ -1,8 +1,8 @@
 //! A score that is not blind: each song's initial state is fitted to that song's own ratings.
 
-use crate::model::{Curves, Fitted};
-use crate::series::Recording;
+use crate::model::Fitted;
 use crate::series::linalg::{add_scaled, least_squares};
+use crate::series::{Curves, Recording};
 
 /// Adds to each simulation the free response that best fits the song's ratings.
 pub(super) fn adjust<'a>(
@@ -11,7 +11,7 @@ pub(super) fn adjust<'a>(
 ) -> Vec<Curves> {
     let modes = model.modes();
     let (outputs, states) = modes.c.shape();
-    let longest = songs.clone().map(|(song, _)| song.rows).max().unwrap_or(0);
+    let longest = songs.clone().map(|(song, _)| song.music.rows).max().unwrap_or(0);
     let mut responses = vec![vec![Vec::with_capacity(longest); outputs]; states];
     for response in modes.free_responses().take(longest) {
         (0..states)
@@ -25,7 +25,7 @@ pub(super) fn adjust<'a>(
         // The state that is fitted is the one at the first rated row.
         let first = song.segments.first().map_or(0, |segment| segment.start);
         let stacked = |value: &dyn Fn(usize, usize) -> f64| {
-            let mut column = Vec::with_capacity(outputs * song.rows);
+            let mut column = Vec::with_capacity(outputs * song.music.rows);
             (0..outputs).for_each(|output| column.extend(song.used().map(|row| weights[output] * value(output, row))));
             column
         };

@@ -1,10 +1,10 @@
-//! Judges models: held-out scores, residuals, step responses from the data, and searches over structures.
+//! Judges models: held-out scores, residuals, step responses from the data, and choices among structures.
 
-mod comparison;
+mod choice;
+mod cross_validate;
 mod evaluation;
 mod fitted_start;
 mod frequency;
-mod held_out;
 mod moves;
 mod residuals;
 mod scan;
@@ -12,12 +12,12 @@ mod scores;
 mod search;
 mod steps;
 
-pub use comparison::{Compared, compare};
-pub use evaluation::{Evaluation, Simulated, evaluate};
+pub use choice::Choices;
+pub use cross_validate::{Validated, held_out_r2, validate_on};
+pub use evaluation::{Evaluation, evaluate};
 pub use frequency::frequency_response;
-pub use held_out::{held_out_r2, validate_on};
-pub use residuals::{Correlogram, LAGS, autocorrelation, cross_correlation, strongest_leftover};
-pub use scan::{ScanGrid, ScanPoint, scan};
-pub use scores::{Interval, Score, Tallies, mean_r2};
-pub use search::{Found, Progress, search};
-pub use steps::{Grade, StepEstimate, StepOptions, adopt_delays, estimate_steps};
+pub use residuals::{Correlogram, Leftover, Residuals};
+pub use scan::{Scan, ScanGrid, ScanPoint, best_point, scan};
+pub use scores::{Interval, Score, ScoreSums, mean_r2};
+pub use search::{Progress, Search};
+pub use steps::{Grade, StepEstimate, StepOptions, adopt_delays, estimate_steps, model_steps};

@@ -1,14 +1,19 @@
 //! Whether the one-step errors are white, and free of the inputs. No lag crosses a gap or a song's end.
 
 use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
 
-use super::Evaluation;
-use crate::model::Family;
-use crate::series::linalg::dot;
+use rayon::prelude::*;
+
+use crate::model::{Centre, Fitted, Structure};
+use crate::series::linalg::{Matrix, add_products, dot};
 use crate::series::stats::{Z98, chi_squared_p, finite, mean_of_known, z98_among};
+use crate::series::{Curves, Dataset};
 
-/// The longest lag examined, in rows.
-pub const LAGS: usize = 25;
+/// The longest lag examined, in rows. A convention: the Ljung-Box test is usually given 20 to 30.
+const LAGS: usize = 25;
+/// An estimated variance inflation can fall below 0, so it is kept at this or more.
+const MIN_INFLATION: f64 = 0.05;
 
 #[derive(Debug, Clone, Default)]
 pub struct Correlogram {
@@ -37,16 +42,14 @@ struct Stretches(Vec<Vec<f64>>);
 
 impl Stretches {
     /// `signal` gives a song's column; a song that lacks it counts as being at the mean.
-    fn new<S: AsRef<[f64]>>(evaluation: &Evaluation, only: Option<usize>, signal: impl Fn(usize) -> S) -> Self {
-        let songs =
-            evaluation.bench.data.songs.iter().enumerate().filter(|(song, _)| only.is_none_or(|only| only == *song));
+    fn new<S: AsRef<[f64]>>(residuals: &Residuals, only: Option<usize>, signal: impl Fn(usize) -> S) -> Self {
+        let songs = residuals.data.songs.iter().enumerate().filter(|(song, _)| only.is_none_or(|only| only == *song));
         let mut stretches = Vec::new();
         for (index, song) in songs {
             let column = signal(index);
-            let of_rows = |rows: std::ops::Range<usize>| {
-                column.as_ref().get(rows.clone()).map_or(vec![f64::NAN; rows.len()], <[f64]>::to_vec)
-            };
-            stretches.extend(song.segments_after(evaluation.model.skip()).map(of_rows));
+            for rows in song.segments_after(residuals.skip) {
+                stretches.push(column.as_ref().get(rows.clone()).map_or(vec![f64::NAN; rows.len()], <[f64]>::to_vec));
+            }
         }
         let centre = mean_of_known(stretches.iter().flatten().copied()).unwrap_or(0.0);
         stretches.iter_mut().flatten().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value - centre });
@@ -75,72 +78,117 @@ impl Stretches {
     }
 }
 
-fn residuals(evaluation: &Evaluation, output: usize, song: Option<usize>) -> Stretches {
-    Stretches::new(evaluation, song, |song| &evaluation.residuals[song][output])
+/// One of the model's inputs that is clearly left in an output's residuals.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Leftover {
+    pub input: String,
+    /// Positive if the input comes first.
+    pub lag: isize,
 }
 
-/// Of all songs, or of one.
-pub fn autocorrelation(evaluation: &Evaluation, output: usize, song: Option<usize>) -> Correlogram {
-    let errors = residuals(evaluation, output, song);
-    let (rows, reach) = (errors.pairs(0), errors.reach());
-    let values = errors.correlate(&errors, 1..=reach);
-    let statistic: f64 = (1..).zip(&values).map(|(lag, r)| rows * (rows + 2.0) * r * r / errors.pairs(lag)).sum();
-    let structure = &evaluation.model.structure;
-    let noise_parameters = match structure.family {
-        Family::Arx => structure.na[output][output],
-        Family::Armax => structure.na[output][output] + structure.nc,
-        Family::Bj => structure.nc + structure.nd,
-        Family::Ss => 2 * structure.order.div_ceil(structure.outputs()),
-        Family::Schubert => 1,
-        Family::Oe | Family::Lags => 0,
-    };
-    let ljung_box = chi_squared_p(statistic, reach as f64 - noise_parameters as f64).map(|p| (statistic, p));
-    Correlogram { lags: (1..=reach).collect(), values, band: Z98 / rows.max(1.0).sqrt(), ljung_box }
+/// The one-step errors of the model of all songs.
+#[derive(Debug)]
+pub struct Residuals {
+    /// NaN where there is none.
+    pub by_song: Vec<Curves>,
+    data: Arc<Dataset>,
+    structure: Arc<Structure>,
+    /// Rows at the start of each segment that have none.
+    pub skip: usize,
+    parameters: usize,
+    /// By output.
+    noise_parameters: Vec<usize>,
+    autocorrelations: Vec<OnceLock<Correlogram>>,
 }
 
-/// With one of the data set's inputs, in the model or not. At a positive lag the input comes first.
-pub fn cross_correlation(evaluation: &Evaluation, output: usize, input: usize) -> Correlogram {
-    let errors = residuals(evaluation, output, None);
-    against(evaluation, &errors, &errors.correlate(&errors, 1..=errors.reach()), input)
-}
-
-fn against(evaluation: &Evaluation, errors: &Stretches, error_acf: &[f64], input: usize) -> Correlogram {
-    let (data, structure) = (&evaluation.bench.data, &evaluation.model.structure);
-    let transform = structure.input(&data.inputs[input]).map(|input| input.transform).unwrap_or_default();
-    let inputs = Stretches::new(evaluation, None, |song| {
-        let mut values = transform.apply(&data.songs[song].inputs[input], data.rate).into_owned();
-        if structure.centre == crate::model::Centre::Song && !values.is_empty() {
-            let centre = data.songs[song].mean_of(&values);
-            values.iter_mut().for_each(|value| *value -= centre);
+impl Residuals {
+    pub(super) fn new(model: &Fitted, data: Arc<Dataset>) -> Self {
+        let outputs = 0..model.structure.outputs;
+        Self {
+            by_song: data.songs.par_iter().map(|song| model.residuals(song)).collect(),
+            data,
+            structure: model.structure.clone(),
+            skip: model.skip(),
+            parameters: model.theta.len(),
+            noise_parameters: outputs
+                .clone()
+                .map(|o| model.predictor().map_or(0, |one| one.noise_parameters(o)))
+                .collect(),
+            autocorrelations: outputs.map(|_| OnceLock::new()).collect(),
         }
-        values
-    });
-    let reach = errors.reach();
-    // Bartlett's formula, since both series are autocorrelated.
-    let inflation = 1.0 + 2.0 * dot(error_acf, &inputs.correlate(&inputs, 1..=reach));
-    let band = Z98 * (inflation.max(0.05) / errors.pairs(0).max(1.0)).sqrt();
-    Correlogram {
-        lags: (-reach..=reach).collect(),
-        values: errors.correlate(&inputs, -reach..=reach),
-        band,
-        ljung_box: None,
     }
-}
 
-/// The model's input that is most clearly left in an output's residuals: its index in the data set, and the lag.
-pub fn strongest_leftover(evaluation: &Evaluation, output: usize) -> Option<(usize, isize)> {
-    let errors = residuals(evaluation, output, None);
-    let error_acf = errors.correlate(&errors, 1..=errors.reach());
-    let inputs = evaluation
-        .bench
-        .data
-        .inputs
-        .iter()
-        .enumerate()
-        .filter(|(_, name)| evaluation.model.structure.input(name).is_some());
-    let leftovers = inputs.filter_map(|(input, _)| {
-        let correlogram = against(evaluation, &errors, &error_acf, input);
-        correlogram.standout().map(|(lag, value)| (input, lag, value.abs() / correlogram.band))
-    });
-    leftovers.max_by(|a, b| a.2.total_cmp(&b.2)).map(|(input, lag, _)| (input, lag))
+    /// Akaike's final prediction error, (N + d)/(N − d) · det Λ, leaving out at least `skip` rows of each segment.
+    /// Models are comparable on the same rows only, which the largest of their skips gives.
+    pub fn fpe(&self, skip: usize) -> Option<f64> {
+        let (skip, outputs) = (skip.max(self.skip), self.structure.outputs);
+        let mut squares = Matrix::zeros(outputs, outputs);
+        for (song, residuals) in self.data.songs.iter().zip(&self.by_song) {
+            for rows in song.segments_after(skip) {
+                add_products(
+                    &mut squares,
+                    &residuals.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
+                    0,
+                );
+            }
+        }
+        squares.fill_lower_triangle_with_upper_triangle();
+        let (n, d) = (self.data.rows_after(skip) as f64, self.parameters as f64);
+        finite((n + d) / (n - d) * (squares / (n - d)).determinant().max(0.0)).filter(|_| n > d)
+    }
+
+    fn stretches(&self, output: usize, song: Option<usize>) -> Stretches {
+        Stretches::new(self, song, |song| &self.by_song[song][output])
+    }
+
+    /// Of all songs. It is worked out once.
+    pub fn autocorrelation(&self, output: usize) -> &Correlogram {
+        self.autocorrelations[output].get_or_init(|| self.autocorrelation_of(output, None))
+    }
+
+    pub fn autocorrelation_of(&self, output: usize, song: Option<usize>) -> Correlogram {
+        let errors = self.stretches(output, song);
+        let (rows, reach) = (errors.pairs(0), errors.reach());
+        let values = errors.correlate(&errors, 1..=reach);
+        let statistic: f64 = (1..).zip(&values).map(|(lag, r)| rows * (rows + 2.0) * r * r / errors.pairs(lag)).sum();
+        let ljung_box =
+            chi_squared_p(statistic, reach as f64 - self.noise_parameters[output] as f64).map(|p| (statistic, p));
+        Correlogram { lags: (1..=reach).collect(), values, band: Z98 / rows.max(1.0).sqrt(), ljung_box }
+    }
+
+    /// With one of the data set's inputs, in the model or not. At a positive lag the input comes first.
+    pub fn cross_correlation(&self, output: usize, input: usize) -> Correlogram {
+        self.against(output, &self.stretches(output, None), input)
+    }
+
+    fn against(&self, output: usize, errors: &Stretches, input: usize) -> Correlogram {
+        let transform = self.structure.input(&self.data.inputs[input]).map(|input| input.transform).unwrap_or_default();
+        let inputs = Stretches::new(self, None, |song| {
+            let song = &self.data.songs[song];
+            let values = transform.apply(&song.music.inputs[input], self.data.rate);
+            let centre =
+                if self.structure.centre == Centre::Song && !values.is_empty() { song.mean_of(&values) } else { 0.0 };
+            values.iter().map(|value| value - centre).collect::<Vec<_>>()
+        });
+        let reach = errors.reach();
+        // Bartlett's formula, since both series are autocorrelated.
+        let inflation = 1.0 + 2.0 * dot(&self.autocorrelation(output).values, &inputs.correlate(&inputs, 1..=reach));
+        Correlogram {
+            lags: (-reach..=reach).collect(),
+            values: errors.correlate(&inputs, -reach..=reach),
+            band: Z98 * (inflation.max(MIN_INFLATION) / errors.pairs(0).max(1.0)).sqrt(),
+            ljung_box: None,
+        }
+    }
+
+    pub fn strongest_leftover(&self, output: usize) -> Option<Leftover> {
+        let errors = self.stretches(output, None);
+        let inputs = self.data.inputs.iter().enumerate().filter(|(_, name)| self.structure.input(name).is_some());
+        let leftovers = inputs.filter_map(|(input, name)| {
+            let correlogram = self.against(output, &errors, input);
+            let (lag, value) = correlogram.standout()?;
+            Some((value.abs() / correlogram.band, Leftover { input: name.clone(), lag }))
+        });
+        leftovers.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, leftover)| leftover)
+    }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::model::{Bench, Centre, Curves};
+use crate::model::{Centre, FoldedData};
 use crate::series::stats::{Paired, Z98, finite, mean_of_known, quantile, student_width, variance};
-use crate::series::{FoldSet, Folds, Recording};
+use crate::series::{Curves, FoldSet, Folds, Recording};
 
 /// How often an interval over songs covers the score of all songs like these.
 const COVERAGE: f64 = 0.95;
@@ -35,19 +35,12 @@ const MIN_INTERVAL_SONGS: usize = 5;
 const MAX_INTERVAL_WIDTH: f64 = 4.0;
 
 /// Why a score has no interval.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum NoInterval {
+    #[error("it needs at least {MIN_INTERVAL_SONGS} songs, or groups of songs")]
     FewSongs,
+    #[error("these songs differ too much to narrow the score down")]
     TooWide,
-}
-
-impl std::fmt::Display for NoInterval {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::FewSongs => write!(f, "it needs at least {MIN_INTERVAL_SONGS} songs, or groups of songs"),
-            Self::TooWide => f.write_str("these songs differ too much to narrow the score down"),
-        }
-    }
 }
 
 /// The mean R² over the outputs that have one.
@@ -57,7 +50,7 @@ pub fn mean_r2(r2: &[Option<f64>]) -> Option<f64> {
 
 /// Ratings (x) against simulations (y), by output and song.
 #[derive(Debug, Clone)]
-pub struct Tallies {
+pub struct ScoreSums {
     pub songs: Vec<Arc<Recording>>,
     centre: Centre,
     sums: Vec<Vec<Paired>>,
@@ -73,7 +66,7 @@ fn error(sums: &Paired) -> f64 {
     within_error(sums) + sums.count * (sums.mean_x - sums.mean_y).powi(2)
 }
 
-impl Tallies {
+impl ScoreSums {
     pub fn new(songs: Vec<Arc<Recording>>, simulations: &[Curves], centre: Centre) -> Self {
         let of_song = |output: usize, song: &Recording, curves: &Curves| {
             Paired::of(song.used().map(|row| (song.outputs[output][row], curves[output][row])))
@@ -89,18 +82,18 @@ impl Tallies {
     }
 
     /// Of a model with no inputs, on held-out songs. It gives each the mean that centring leaves it.
-    pub fn without_inputs(bench: &Bench, centre: Centre) -> Self {
-        let training = |song: usize| bench.folds.all().without(FoldSet::only(bench.folds.of_song[song]));
-        Self::of_means(bench, bench.data.songs.clone(), centre, training)
+    pub fn without_inputs(folded: &FoldedData, centre: Centre) -> Self {
+        let training = |song: usize| folded.folds.all().without(FoldSet::only(folded.folds.of_song[song]));
+        Self::of_means(folded, folded.data.songs.clone(), centre, training)
     }
 
-    /// Of that model on these same songs, which lie outside `bench`.
-    pub fn of_training_mean(&self, bench: &Bench) -> Self {
-        Self::of_means(bench, self.songs.clone(), self.centre, |_| bench.folds.all())
+    /// Of that model on these same songs, which lie outside `folded`.
+    pub fn of_training_mean(&self, folded: &FoldedData) -> Self {
+        Self::of_means(folded, self.songs.clone(), self.centre, |_| folded.folds.all())
     }
 
     fn of_means(
-        bench: &Bench,
+        folded: &FoldedData,
         songs: Vec<Arc<Recording>>,
         centre: Centre,
         training: impl Fn(usize) -> FoldSet,
@@ -108,15 +101,19 @@ impl Tallies {
         let of_song = |output: usize, (index, song): (usize, &Arc<Recording>)| {
             let sums = Paired::of(song.used().map(|row| (song.outputs[output][row], 0.0)));
             Paired {
-                mean_y: if centre == Centre::Song { sums.mean_x } else { bench.output_mean(output, training(index)) },
+                mean_y: if centre == Centre::Song {
+                    sums.mean_x
+                } else {
+                    folded.all().within(training(index)).output_mean(output)
+                },
                 ..sums
             }
         };
         let of_output = |output| songs.iter().enumerate().map(|song| of_song(output, song)).collect();
-        Self { sums: (0..bench.data.outputs.len()).map(of_output).collect(), songs, centre, optimism: Vec::new() }
+        Self { sums: (0..folded.data.outputs.len()).map(of_output).collect(), songs, centre, optimism: Vec::new() }
     }
 
-    /// Marks these as cross-validated, given the same songs' tallies under the model that was fitted to them all.
+    /// Marks these as cross-validated, given the same songs' sums under the model that was fitted to them all.
     pub fn cross_validated(mut self, training: &Self) -> Self {
         let optimism = |output: usize| finite(1.0 - training.totals(output).0 / self.totals(output).0).unwrap_or(0.0);
         self.optimism = (0..self.outputs()).map(|output| optimism(output).max(0.0)).collect();
@@ -128,6 +125,10 @@ impl Tallies {
         self.songs.extend(other.songs);
         self.sums.iter_mut().zip(other.sums).for_each(|(sums, more)| sums.extend(more));
         self
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.songs.len() * (size_of::<Arc<Recording>>() + self.outputs() * size_of::<Paired>())
     }
 
     pub fn outputs(&self) -> usize {
@@ -272,12 +273,12 @@ impl Tallies {
                 squares.iter().zip(&rows).map(|(squares, rows)| (squares - mean_square * rows).powi(2)).sum();
             let seen = 2.0 * (mean_square * total_rows).powi(2) / (scatter * count / (count - 1.0));
             // A few songs can look alike by chance. The power was tuned on the calibration benchmark.
-            let freedom = seen.min((count - 1.0).powf(1.5)).max(1.0);
+            let degrees_of_freedom = seen.min((count - 1.0).powf(1.5)).max(1.0);
             let mut sizes = Vec::new();
             for (song, curves) in self.songs.iter().zip(simulations) {
                 sizes.extend(song.used().map(|row| (song.outputs[output][row] - curves[output][row]).abs()));
             }
-            finite(student_width(0.98, freedom)? * mean_square.sqrt().max(quantile(&mut sizes, 0.98) / Z98))
+            finite(student_width(0.98, degrees_of_freedom)? * mean_square.sqrt().max(quantile(&mut sizes, 0.98) / Z98))
         };
         (0..self.outputs()).map(of_output).collect()
     }
@@ -299,21 +300,23 @@ impl Tallies {
 mod tests {
     use super::*;
 
-    fn tallies(centre: Centre) -> Tallies {
-        let song = |name: &str, ratings: Vec<f64>| Arc::new(Recording::new(name, 3, Vec::new(), vec![ratings]));
+    fn sums(centre: Centre) -> ScoreSums {
+        let song = |name: &str, ratings: Vec<f64>| {
+            Arc::new(Recording::new(name, crate::series::Music::new(3, Vec::new()), vec![ratings]))
+        };
         let songs = vec![song("a", vec![0.0, 2.0, f64::NAN]), song("b", vec![4.0, 6.0, 8.0])];
-        Tallies::new(songs, &[vec![vec![1.0, 3.0, 99.0]], vec![vec![5.0, 6.0, 7.0]]], centre)
+        ScoreSums::new(songs, &[vec![vec![1.0, 3.0, 99.0]], vec![vec![5.0, 6.0, 7.0]]], centre)
     }
 
     #[test]
     fn scores_follow_by_hand() {
         let near = |found: Option<f64>, expected: f64| assert!((found.unwrap() - expected).abs() < 1e-12, "{found:?}");
-        let score = tallies(Centre::Global).score(0);
+        let score = sums(Centre::Global).score(0);
         near(score.r2, 1.0 - 4.0 / 40.0);
         near(score.r2_within, 1.0 - 2.0 / 10.0);
         near(score.rmse, 0.8_f64.sqrt());
         near(score.r, 1.0);
         near(score.ccc, (4.0 / 6.0 + 0.8) / 2.0);
-        near(tallies(Centre::Song).r2(0), 1.0 - 4.0 / 10.0);
+        near(sums(Centre::Song).r2(0), 1.0 - 4.0 / 10.0);
     }
 }

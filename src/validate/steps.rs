@@ -8,23 +8,31 @@ use serde::Serialize;
 
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};
-use crate::model::{Bench, Centre, Column, Moments, Source, Structure};
-use crate::series::linalg::{Factor, Matrix, dot, quadratic_form};
+use crate::model::{Centre, Column, Fitted, FoldedData, Gram, Source, Structure};
+use crate::series::linalg::{Cholesky, Matrix, add_scaled, column, dot, quadratic_form};
 use crate::series::stats::{median, z98_among};
 
-/// Up to this many inputs are used all together.
-const TOGETHER: usize = 6;
+/// The sizes of the thesis's subsets, and how many it draws. Up to the smallest size, inputs are used all together.
 const SUBSET_SIZES: [usize; 3] = [6, 9, 12];
-const LEAST_SUBSETS: usize = 20;
+const MIN_SUBSETS: usize = 20;
+/// Rows of response by default. Listeners take about 8 s to settle.
+const DEFAULT_LAGS: usize = 15;
+/// The order of the whitening filter, and how often it is estimated again. Tuned on simulated systems.
 const WHITENING_ORDER: usize = 3;
-
+const WHITENING_PASSES: usize = 3;
+/// The shifts of a signal that the filter combines.
+const SHIFTS: usize = WHITENING_ORDER + 1;
+/// Up to this many columns are multiplied all at once, so that the subsets only look their products up.
+const MAX_SHARED_COLUMNS: usize = 1000;
+/// Noise-free data has no standard error. There, a tap below this share of the response is rounding.
+const ROUNDING: f64 = 1e-7;
 /// Grade A must be this many times less likely by chance than B.
 const A_OVER_B: usize = 100;
 
 /// By the share of subsets that agree in sign and, within one row, in delay: 90%, 75%, 50%, or fewer. Subsets share
 /// their data, so they agree on accidents too: B also needs a response that is significant at 98% among all lags
 /// and pairs, and A one at 99.98%.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 pub enum Grade {
     A,
     B,
@@ -51,182 +59,219 @@ pub struct StepOptions {
     pub lags: Option<usize>,
 }
 
-/// One subset's view of one pair.
-struct View {
-    response: Vec<f64>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Onset {
+    delay: usize,
+    rises: bool,
+}
+
+/// One pair's response in one subset.
+struct Response {
+    step: Vec<f64>,
     sd: Vec<f64>,
-    /// The delay, and whether the response rises there.
-    onset: Option<(usize, bool)>,
+    onset: Option<Onset>,
     /// The largest value of the impulse response, in standard errors.
     strength: f64,
 }
 
 /// For the structure's inputs that are on, input by input.
 pub fn estimate_steps(
-    bench: &Bench,
+    folded: &FoldedData,
     structure: &Structure,
     options: StepOptions,
     cancel: &Cancel,
 ) -> Result<Vec<StepEstimate>> {
-    let structure = structure.trimmed();
-    let sources = Source::resolve(&structure, &bench.data.inputs)?;
-    let outputs = bench.data.outputs.len();
+    let (Structure { inputs, outputs, .. }, data) = (structure.trimmed(), &folded.data);
+    let sources = Source::resolve(&inputs, &data.inputs)?;
     let subsets = subsets(sources.len(), options.seed);
     let widest = subsets.iter().map(Vec::len).max().unwrap_or(0);
-    let rows = |lags: usize| bench.data.rows_after(lags + WHITENING_ORDER);
-    let is_affordable = |&lags: &usize| rows(lags) > 2 * widest * (lags + 1) + 10;
-    let default = || (2..=15).rev().filter(is_affordable).find(|&lags| 2 * rows(lags) >= bench.data.rows_used());
-    let Some(lags) = options.lags.map_or_else(default, |lags| Some(lags).filter(is_affordable)).filter(|_| widest > 0)
-    else {
-        fail!("step responses need inputs, and more rated rows than these songs have");
+    let rows = |lags: usize| data.rows_after(lags + WHITENING_ORDER);
+    // Two rows for each regressor, and ten for the filter.
+    let is_affordable = |&lags: &usize| widest > 0 && rows(lags) > 2 * widest * (lags + 1) + 10;
+    let lags = match options.lags {
+        Some(lags) => Some(lags).filter(is_affordable),
+        None => (2..=DEFAULT_LAGS).rev().filter(is_affordable).find(|&lags| 2 * rows(lags) >= data.rows_used()),
     };
+    let Some(lags) = lags else { fail!("step responses need inputs, and more rated rows than these songs have") };
 
     let reach = lags + WHITENING_ORDER;
-    let moments = |subset: &[usize]| {
-        let ratings =
-            (0..outputs).flat_map(|output| (0..=WHITENING_ORDER).map(move |lag| Column::Output { output, lag }));
-        let inputs = subset.iter().flat_map(|&input| (0..=reach).map(move |lag| (input, lag)));
-        let columns: Vec<Column> =
-            ratings.chain(inputs.map(|(input, lag)| Column::Input { source: sources[input], lag })).collect();
-        Ok(Moments::new(bench, &columns, Centre::Song, reach, cancel)?.over(bench, bench.folds.all()))
+    let gram = |subset: &[usize]| {
+        let mut columns = Vec::new();
+        for output in 0..outputs {
+            columns.extend((0..SHIFTS).map(|lag| Column::Output { output, lag }));
+        }
+        for &input in subset {
+            columns.extend((0..=reach).map(|lag| Column::Input { source: sources[input], lag }));
+        }
+        Ok(folded.preparation().gram(&columns, Centre::Song, reach, cancel)?.of(folded.all()))
     };
-    // While they are few, all inputs are multiplied once and the subsets only look their products up.
-    if sources.len() * reach < 1000 {
-        moments(&(0..sources.len()).collect::<Vec<_>>())?;
+    if sources.len() * reach < MAX_SHARED_COLUMNS {
+        gram(&(0..sources.len()).collect::<Vec<_>>())?;
     }
     let analyse = |subset: &Vec<usize>| {
-        let products = moments(subset)?;
-        let at = |a: usize, b: usize| products.at(a, b);
-        Ok((0..outputs)
-            .map(|output| regress(&at, products.rows, outputs, output, subset.len(), lags))
-            .collect::<Vec<_>>())
+        let (gram, layout) = (gram(subset)?, Layout { outputs, inputs: subset.len(), lags });
+        Ok((0..outputs).map(|output| layout.responses(&gram, output)).collect())
     };
-    let views: Vec<Vec<Vec<View>>> = subsets.par_iter().map(analyse).collect::<Result<_>>()?;
-    let pairs = (0..sources.len()).flat_map(|input| (0..outputs).map(move |output| (input, output)));
-    let combine = |(input, output): (usize, usize)| {
-        let seen = subsets
-            .iter()
-            .zip(&views)
-            .filter_map(|(subset, views)| Some(&views[output][subset.iter().position(|&i| i == input)?]));
-        let (seen, tests): (Vec<&View>, usize) = (seen.collect(), lags * sources.len() * outputs);
-        summarise(structure.inputs[input].name.clone(), bench.data.outputs[output].clone(), &seen, tests)
-    };
-    Ok(pairs.map(combine).collect())
+    // By subset, output and place in the subset.
+    let responses: Vec<Vec<Vec<Response>>> = subsets.par_iter().map(analyse).collect::<Result<_>>()?;
+    let mut steps = Vec::new();
+    for (index, input) in inputs.iter().enumerate() {
+        for (output, name) in data.outputs.iter().enumerate() {
+            let places = subsets.iter().map(|subset| subset.iter().position(|&other| other == index));
+            let seen: Vec<&Response> =
+                places.zip(&responses).filter_map(|(place, all)| Some(&all[output][place?])).collect();
+            steps.push(summarise(&input.name, name, &seen, lags * inputs.len() * outputs));
+        }
+    }
+    Ok(steps)
 }
 
 /// Inputs are dealt from shuffled decks, so that each is in about as many subsets as any other.
 fn subsets(inputs: usize, seed: u64) -> Vec<Vec<usize>> {
-    if inputs <= TOGETHER {
+    if inputs <= SUBSET_SIZES[0] {
         return vec![(0..inputs).collect()];
     }
     let mut rng = fastrand::Rng::with_seed(seed);
-    let mut uses = vec![0; inputs];
-    let deal = |index: usize| {
+    let (mut uses, mut subsets) = (vec![0; inputs], Vec::new());
+    for size in SUBSET_SIZES.into_iter().cycle().take(MIN_SUBSETS.max(inputs)) {
         let mut deck: Vec<usize> = (0..inputs).collect();
         rng.shuffle(&mut deck);
         deck.sort_by_key(|&input| uses[input]);
-        deck.truncate(SUBSET_SIZES[index % SUBSET_SIZES.len()].min(inputs - 1));
-        deck.iter().for_each(|&input| uses[input] += 1);
+        deck.truncate(size.min(inputs - 1));
+        for &input in &deck {
+            uses[input] += 1;
+        }
         deck.sort_unstable();
-        deck
-    };
-    (0..LEAST_SUBSETS.max(inputs)).map(deal).collect()
+        subsets.push(deck);
+    }
+    subsets
 }
 
-/// Generalised least squares, alternating between the responses and the filter that whitens their errors.
-fn regress(
-    at: &dyn Fn(usize, usize) -> f64,
-    rows: usize,
+/// The columns of a subset's Gram matrix: each output at every shift, then each input at every lag and shift.
+struct Layout {
     outputs: usize,
-    output: usize,
     inputs: usize,
     lags: usize,
-) -> Vec<View> {
-    const SHIFTS: usize = WHITENING_ORDER + 1;
-    // One more lag than is reported takes up whatever of the response lies beyond.
-    let (taps, size) = (lags + 1, inputs * (lags + 1));
-    let column =
-        |i: usize| if i == size { output * SHIFTS } else { outputs * SHIFTS + i / taps * (lags + SHIFTS) + i % taps };
-    let places: Vec<usize> = (0..=size).map(column).collect();
-    let shifted: Vec<Matrix> = (0..SHIFTS * SHIFTS)
-        .map(|k| Matrix::from_fn(size + 1, size + 1, |i, j| at(places[i] + k / SHIFTS, places[j] + k % SHIFTS)))
-        .collect();
-    let solve = |filter: &[f64]| {
-        let mut products = Matrix::zeros(size + 1, size + 1);
-        (0..SHIFTS * SHIFTS).for_each(|k| {
-            crate::series::linalg::add_scaled(
-                products.as_mut_slice(),
-                filter[k / SHIFTS] * filter[k % SHIFTS],
-                shifted[k].as_slice(),
-            )
-        });
-        let factor = Factor::new(products.view((0, 0), (size, size)).into_owned());
-        let mut weights = factor.solve(&crate::series::linalg::column(&products, size)[..size]);
-        weights.push(-1.0);
-        (quadratic_form(&products, &weights).max(0.0) / rows.saturating_sub(size).max(1) as f64, weights, factor)
-    };
-    let mut solved = solve(&[1.0, 0.0, 0.0, 0.0]);
-    for _ in 0..3 {
-        let errors = Matrix::from_fn(SHIFTS, SHIFTS, |a, b| quadratic_form(&shifted[a * SHIFTS + b], &solved.1));
-        let past = Factor::new(errors.view((1, 1), (WHITENING_ORDER, WHITENING_ORDER)).into_owned());
-        let feedback = past.solve(&crate::series::linalg::column(&errors, 0)[1..]);
-        solved = solve(&std::iter::once(1.0).chain(feedback.iter().map(|value| -value)).collect::<Vec<_>>());
-    }
-    let (variance, weights, factor) = solved;
-    let roots = factor.inverse_roots();
-    let view = |input: usize| {
-        let own = input * taps..input * taps + lags;
-        let deviation = |from: usize, to: usize| {
-            (variance * roots.iter().map(|root| root[from..=to].iter().sum::<f64>().powi(2)).sum::<f64>()).sqrt()
-        };
-        // Noise-free data has no deviation, and there rounding must not pass for a response.
-        let least = 1e-7 * dot(&weights[own.clone()], &weights[own.clone()]).sqrt();
-        let first = own.clone().find(|&tap| weights[tap].abs() > (z98_among(lags) * deviation(tap, tap)).max(least));
-        View {
-            response: own.clone().map(|tap| weights[own.start..=tap].iter().sum()).collect(),
-            sd: own.clone().map(|tap| deviation(own.start, tap)).collect(),
-            strength: own.clone().map(|tap| weights[tap].abs() / deviation(tap, tap)).fold(0.0, f64::max),
-            onset: first.map(|tap| (tap - own.start, weights[tap] > 0.0)),
-        }
-    };
-    (0..inputs).map(view).collect()
 }
 
-fn summarise(input: String, output: String, views: &[&View], tests: usize) -> StepEstimate {
-    let middle = |part: fn(&View) -> &Vec<f64>| {
-        (0..views[0].response.len())
-            .map(|lag| median(&mut views.iter().map(|view| part(view)[lag]).collect::<Vec<_>>()))
-            .collect()
-    };
-    let mut onsets: Vec<(usize, bool)> = views.iter().filter_map(|view| view.onset).collect();
+/// The regression of one whitened output on the whitened inputs.
+struct Regression {
+    /// With −1 for the output at the end, so that they give the error.
+    weights: Vec<f64>,
+    variance: f64,
+    factor: Cholesky,
+}
+
+impl Regression {
+    /// `shifted` holds the products of the signals at shift a with those at shift b, in place a · SHIFTS + b.
+    fn new(shifted: &[Matrix], filter: &[f64], rows: usize) -> Self {
+        let size = shifted[0].nrows() - 1;
+        let mut gram = Matrix::zeros(size + 1, size + 1);
+        for (place, part) in shifted.iter().enumerate() {
+            add_scaled(gram.as_mut_slice(), filter[place / SHIFTS] * filter[place % SHIFTS], part.as_slice());
+        }
+        let factor = Cholesky::new(gram.view((0, 0), (size, size)).into_owned());
+        let mut weights = factor.solve(&column(&gram, size)[..size]);
+        weights.push(-1.0);
+        let variance = quadratic_form(&gram, &weights).max(0.0) / rows.saturating_sub(size).max(1) as f64;
+        Self { weights, variance, factor }
+    }
+
+    /// The autoregressive filter that whitens these errors.
+    fn whitening_filter(&self, shifted: &[Matrix]) -> Vec<f64> {
+        let errors = Matrix::from_fn(SHIFTS, SHIFTS, |a, b| quadratic_form(&shifted[a * SHIFTS + b], &self.weights));
+        let past = Cholesky::new(errors.view((1, 1), (WHITENING_ORDER, WHITENING_ORDER)).into_owned());
+        [1.0].into_iter().chain(past.solve(&column(&errors, 0)[1..]).into_iter().map(|value| -value)).collect()
+    }
+}
+
+impl Layout {
+    /// By input. Generalised least squares, alternating between the responses and the filter that whitens their errors.
+    fn responses(&self, gram: &Gram, output: usize) -> Vec<Response> {
+        // One more lag than is reported takes up whatever of the response lies beyond.
+        let taps = self.lags + 1;
+        let first_of = |input: usize| self.outputs * SHIFTS + input * (self.lags + SHIFTS);
+        let mut places: Vec<usize> =
+            (0..self.inputs).flat_map(|input| first_of(input)..first_of(input) + taps).collect();
+        places.push(output * SHIFTS);
+        let at_shifts = |k: usize| {
+            Matrix::from_fn(places.len(), places.len(), |i, j| gram.at(places[i] + k / SHIFTS, places[j] + k % SHIFTS))
+        };
+        let shifted: Vec<Matrix> = (0..SHIFTS * SHIFTS).map(at_shifts).collect();
+        let mut regression = Regression::new(&shifted, &[1.0, 0.0, 0.0, 0.0], gram.rows);
+        for _ in 0..WHITENING_PASSES {
+            regression = Regression::new(&shifted, &regression.whitening_filter(&shifted), gram.rows);
+        }
+        let roots = regression.factor.inverse_roots();
+        let of_input = |input: usize| {
+            let first = input * taps;
+            let impulse = &regression.weights[first..][..self.lags];
+            // Of the sum of the taps from one lag to another.
+            let standard_error = |from: usize, to: usize| {
+                let sums = roots.iter().map(|root| root[first + from..=first + to].iter().sum::<f64>().powi(2));
+                (regression.variance * sums.sum::<f64>()).sqrt()
+            };
+            let (lags, rounding) = (0..self.lags, ROUNDING * dot(impulse, impulse).sqrt());
+            let is_clear =
+                |&lag: &usize| impulse[lag].abs() > (z98_among(self.lags) * standard_error(lag, lag)).max(rounding);
+            Response {
+                step: lags.clone().map(|lag| impulse[..=lag].iter().sum()).collect(),
+                sd: lags.clone().map(|lag| standard_error(0, lag)).collect(),
+                strength: lags.clone().map(|lag| impulse[lag].abs() / standard_error(lag, lag)).fold(0.0, f64::max),
+                onset: lags.clone().find(is_clear).map(|delay| Onset { delay, rises: impulse[delay] > 0.0 }),
+            }
+        };
+        (0..self.inputs).map(of_input).collect()
+    }
+}
+
+/// The median over subsets. `tests` is the number of taps among which chance has to be allowed for.
+fn summarise(input: &str, output: &str, responses: &[&Response], tests: usize) -> StepEstimate {
+    let middle =
+        |value: &dyn Fn(&Response) -> f64| median(&mut responses.iter().map(|one| value(one)).collect::<Vec<_>>());
+    let mut onsets: Vec<Onset> = responses.iter().filter_map(|response| response.onset).collect();
     onsets.sort_unstable();
     // Between two delays the thesis takes the lesser.
-    let delay = (2 * onsets.len() >= views.len()).then(|| onsets[(onsets.len() - 1) / 2].0);
-    let agreeing = |rises: bool| {
-        onsets
-            .iter()
-            .filter(|onset| onset.1 == rises && delay.is_some_and(|delay| delay.abs_diff(onset.0) <= 1))
-            .count()
+    let delay = (2 * onsets.len() >= responses.len()).then(|| onsets[(onsets.len() - 1) / 2].delay);
+    onsets.retain(|onset| delay.is_some_and(|delay| delay.abs_diff(onset.delay) <= 1));
+    let rising = onsets.iter().filter(|onset| onset.rises).count();
+    let share = rising.max(onsets.len() - rising) as f64 / responses.len() as f64;
+    let strength = middle(&|response| response.strength);
+    let grade = match share {
+        0.9.. if strength > z98_among(A_OVER_B * tests) => Grade::A,
+        0.75.. if strength > z98_among(tests) => Grade::B,
+        0.5.. => Grade::C,
+        _ => Grade::D,
     };
-    let share = agreeing(true).max(agreeing(false)) as f64 / views.len() as f64;
-    let strength = median(&mut views.iter().map(|view| view.strength).collect::<Vec<_>>());
-    let grade = if share >= 0.9 && strength > z98_among(A_OVER_B * tests) {
-        Grade::A
-    } else if share >= 0.75 && strength > z98_among(tests) {
-        Grade::B
-    } else if share >= 0.5 {
-        Grade::C
-    } else {
-        Grade::D
-    };
+    let lags = 0..responses[0].step.len();
     StepEstimate {
-        input,
-        output,
-        response: middle(|view| &view.response),
-        sd: middle(|view| &view.sd),
+        input: input.to_owned(),
+        output: output.to_owned(),
+        response: lags.clone().map(|lag| middle(&|response| response.step[lag])).collect(),
+        sd: lags.map(|lag| middle(&|response| response.sd[lag])).collect(),
         delay,
         grade: Some(grade),
     }
+}
+
+/// A model's step responses in the form of the data's. The delay is the first row that moves, and there is no grade.
+pub fn model_steps(model: &Fitted, outputs: &[String], rows: usize) -> Vec<StepEstimate> {
+    let mut steps = Vec::new();
+    for (index, input) in model.structure.inputs.iter().enumerate() {
+        let curves = model.step_response(index, rows).into_iter().zip(model.step_standard_error(index, rows));
+        for ((response, sd), output) in curves.zip(outputs) {
+            let delay = response.iter().position(|&value| value != 0.0);
+            steps.push(StepEstimate {
+                input: input.name.clone(),
+                output: output.clone(),
+                response,
+                sd,
+                delay,
+                grade: None,
+            });
+        }
+    }
+    steps
 }
 
 /// The structure with every delay that the data showed.

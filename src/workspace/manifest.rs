@@ -4,17 +4,20 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-use super::{ModelSpec, Pattern, TomlFile, presets, store};
+use super::{ModelSpec, Pattern};
 use crate::error::{Error, Result, unknown};
 use crate::features::Settings;
-use crate::limits;
 use crate::ratings::Consensus;
 use crate::read::ratings::Stamps;
 use crate::read::{FileKind, Naming, TimeUnit};
+use crate::series::Name;
+use crate::store::TomlFile;
+use crate::{limits, store};
 
 pub const MANIFEST: &str = "workspace.toml";
-pub(super) const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -77,8 +80,9 @@ pub enum Sealed {
     Songs(Vec<String>),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, EnumMessage, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Outliers {
     #[default]
     Keep,
@@ -126,6 +130,7 @@ impl Ratings {
         Naming { columns: self.columns.clone(), time_unit: self.time_unit }
     }
 
+    /// The default is the thesis's.
     pub fn region_seconds(&self) -> f64 {
         self.region.unwrap_or(20.0)
     }
@@ -184,47 +189,32 @@ impl Workspace {
     fn check(&self) -> Result<()> {
         let Manifest { rate, outputs, songs, ratings, features, models, .. } = &self.manifest;
         limits::check_rate(*rate).map_err(|cause| self.file.error(&["rate"], cause))?;
-        let repeats = (1..outputs.len()).any(|i| crate::series::position_of(&outputs[i], &outputs[..i]).is_some());
-        let lacks_song = |pattern: &Option<Pattern>| {
-            pattern.as_ref().is_some_and(|pattern| pattern.has("rater") || pattern.has("output"))
-        };
-        let faults: [(&[&str], bool, &str); 10] = [
-            (&["outputs"], repeats, "`outputs` names one output twice"),
-            (
-                &["songs", "audio_start"],
-                !(0.0..=limits::SONG_SECONDS).contains(&songs.audio_start.abs()),
-                "`audio_start` must be within 12 hours of 0",
-            ),
-            (
-                &["songs", "sealed"],
-                matches!(songs.sealed, Some(Sealed::Share(share)) if !(0.0..1.0).contains(&share)),
-                "a sealed share must be from 0 to below 1",
-            ),
-            (
-                &["ratings", "region"],
-                !(0.0..=limits::SONG_SECONDS).contains(&ratings.region_seconds()),
-                "`region` must be from 0 s to 12 hours",
-            ),
-            (
-                &["ratings", "skip"],
-                !(0.0..=limits::SONG_SECONDS).contains(&ratings.skip),
-                "`skip` must be from 0 s to 12 hours",
-            ),
-            (
-                &["ratings", "scale"],
-                ratings.scale.is_some_and(|[low, high]| !(low < high && (high - low) < limits::MAGNITUDE)),
-                "`scale` must be the lowest rating, then the highest",
-            ),
-            (&["songs", "audio"], lacks_song(&songs.audio), "only `ratings` may use {rater} or {output}"),
-            (&["songs", "midi"], lacks_song(&songs.midi), "only `ratings` may use {rater} or {output}"),
-            (&["songs", "features"], lacks_song(&songs.features), "only `ratings` may use {rater} or {output}"),
-            (&["songs", "beats"], lacks_song(&songs.beats), "only `ratings` may use {rater} or {output}"),
-        ];
-        if let Some((keys, _, cause)) = faults.into_iter().find(|fault| fault.1) {
-            return Err(self.file.error(keys, cause));
+        let repeats = (1..outputs.len()).any(|i| Name::position(&outputs[i], &outputs[..i]).is_some());
+        let require =
+            |holds: bool, keys: &[&str], cause: &str| if holds { Ok(()) } else { Err(self.file.error(keys, cause)) };
+        let is_time = |seconds: f64| (0.0..=limits::SONG_SECONDS).contains(&seconds);
+        require(!repeats, &["outputs"], "`outputs` names one output twice")?;
+        require(
+            is_time(songs.audio_start.abs()),
+            &["songs", "audio_start"],
+            "`audio_start` must be within 12 hours of 0",
+        )?;
+        if let Some(Sealed::Share(share)) = &songs.sealed {
+            require((0.0..1.0).contains(share), &["songs", "sealed"], "a sealed share must be from 0 to below 1")?;
         }
-        if let Some((key, cause)) = features.fault() {
-            return Err(self.file.error(&["features", key], cause));
+        for (key, seconds) in [("region", ratings.region_seconds()), ("skip", ratings.skip)] {
+            require(is_time(seconds), &["ratings", key], &format!("`{key}` must be from 0 s to 12 hours"))?;
+        }
+        let is_scale = ratings.scale.is_none_or(|[low, high]| low < high && high - low < limits::MAGNITUDE);
+        require(is_scale, &["ratings", "scale"], "`scale` must be the lowest rating, then the highest")?;
+        for (key, pattern) in
+            [("audio", &songs.audio), ("midi", &songs.midi), ("features", &songs.features), ("beats", &songs.beats)]
+        {
+            let is_by_song = pattern.iter().all(|pattern| !pattern.has("rater") && !pattern.has("output"));
+            require(is_by_song, &["songs", key], "only `ratings` may use {rater} or {output}")?;
+        }
+        if let Err(Error::Key { key, cause }) = features.check() {
+            return Err(self.file.error(&["features", &key], cause));
         }
         models.iter().try_for_each(|(name, spec)| spec.check_keys().map_err(|fault| self.model_error(name, fault)))
     }
@@ -239,35 +229,22 @@ impl Workspace {
         self.root.join(self.manifest.ratings.order.as_deref().unwrap_or(Path::new("listening-order.csv")))
     }
 
-    /// The named model or preset; without a name the first model, or the one that the workbench supplies.
-    pub fn model(&self, name: Option<&str>, outputs: &[String]) -> Result<(String, ModelSpec)> {
-        let models = &self.manifest.models;
-        let Some(name) = name else {
-            return Ok(models.first().map_or_else(
-                || ("default".to_owned(), ModelSpec::supplied()),
-                |(name, spec)| (name.clone(), spec.clone()),
-            ));
-        };
-        if let Some(spec) = models.get(name) {
-            return Ok((name.to_owned(), spec.clone()));
-        }
-        match presets::names().into_iter().find(|preset| preset.eq_ignore_ascii_case(name)) {
-            Some(preset) => Ok((preset.clone(), presets::spec(&preset, outputs)?)),
-            None if name == "default" => Ok((name.to_owned(), ModelSpec::supplied())),
-            None => Err(Error::in_file(
-                &self.file.path,
-                unknown("model", name, models.keys().cloned().chain(presets::names())),
-            )),
-        }
+    /// Where a song is recorded that was sealed although the share did not draw it.
+    pub fn seal_file(&self) -> PathBuf {
+        self.file.path.with_extension("sealed")
     }
 
-    /// `name`, with a number added if a model has it already.
-    pub fn unused_name(&self, name: &str) -> String {
-        let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
-        names.find(|name| !self.manifest.models.contains_key(name)).unwrap_or_default()
+    /// Places an error in one of the models, at its key if it has one.
+    pub fn model_error(&self, name: &str, error: Error) -> Error {
+        let key = if let Error::Key { key, .. } = &error { key } else { "family" };
+        self.file.error(&["models", name, key], format!("model `{name}`: {error}"))
     }
 
-    pub(super) fn model_error(&self, name: &str, (key, cause): super::model_spec::Fault) -> Error {
-        self.file.error(&["models", name, key], format!("model `{name}`: {cause}"))
+    /// An error for each of the `entries` under `keys` that names none of the `known`. A misspelt name would otherwise
+    /// leave in what should be out, or apart what should be together.
+    pub fn unmatched(&self, keys: &[&str], kind: &str, entries: &[String], known: &[impl AsRef<str>]) -> Vec<Error> {
+        let is_known = |entry: &String| known.iter().any(|name| Name::new(name.as_ref()).matches(entry));
+        let error = |entry: &String| self.file.error(keys, unknown(kind, entry, known));
+        entries.iter().filter(|entry| !is_known(entry)).map(error).collect()
     }
 }

@@ -1,37 +1,18 @@
-//! A folder of songs and ratings: its manifest, its cache, the data set assembled from it, and what is saved in it.
+//! `workspace.toml`: what it may say, how its models are written, and saving into it.
 
-mod cache;
-mod checks;
-pub mod folders;
-mod groups;
-mod init;
-mod inventory;
-mod leaks;
+mod input_sets;
 mod manifest;
 mod model_spec;
-mod music;
-mod names;
-mod panels;
+mod models;
 mod pattern;
 pub mod presets;
 mod protect;
+mod provenance;
 mod save;
-mod saved_model;
-mod seal;
-mod song_values;
-pub mod store;
-mod study;
-pub mod tables;
-mod toml_file;
 
-pub use cache::Cache;
-pub use init::{TEMPLATES, init};
-pub use inventory::{Inventory, SongFiles};
-pub use manifest::{MANIFEST, Manifest, Outliers, Workspace};
-pub use model_spec::{ModelSpec, expand_inputs};
-pub use music::{Music, Recipe};
-pub use pattern::Pattern;
+pub use input_sets::{Inputs, expand_inputs};
+pub use manifest::{FORMAT, MANIFEST, Outliers, Sealed, Workspace};
+pub use model_spec::ModelSpec;
+pub use pattern::{Pattern, is_clutter};
+pub use provenance::{Chooser, Provenance, digest};
 pub use save::{Saved, add_model, save_model, set_ratings_pattern};
-pub use saved_model::SavedModel;
-pub use study::{Selection, Song, State, Study};
-pub use toml_file::TomlFile;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::error::{InFile, Result, unknown};
 use crate::read::FileKind;
 use crate::read::ratings::Labels;
+use crate::series::Name;
 
 const PLACEHOLDERS: [&str; 3] = ["song", "rater", "output"];
 
@@ -79,7 +80,7 @@ fn matches(pieces: &[Piece], text: &str, names: &Names) -> Option<Names> {
     let Some((piece, rest)) = pieces.split_first() else { return text.is_empty().then(|| names.clone()) };
     let after = |known: &str| {
         let (start, remainder) = text.split_at_checked(known.len())?;
-        (start.to_lowercase() == known.to_lowercase()).then(|| matches(rest, remainder, names))?
+        (Name::new(start) == Name::new(known)).then(|| matches(rest, remainder, names))?
     };
     let mut ends = (0..=text.len()).rev().filter(|&end| text.is_char_boundary(end));
     match piece {
@@ -97,7 +98,7 @@ fn matches(pieces: &[Piece], text: &str, names: &Names) -> Option<Names> {
 }
 
 /// Hidden files, and the lock files that spreadsheets leave.
-pub(super) fn is_clutter(name: &str) -> bool {
+pub fn is_clutter(name: &str) -> bool {
     name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX"
 }
 
@@ -115,7 +116,7 @@ impl Pattern {
             .any(|piece| matches!(piece, Piece::Name(index) if PLACEHOLDERS[*index] == placeholder))
     }
 
-    /// The matching files in order of their paths. A `*` at the end takes only extensions of this `kind`.
+    /// The matching files in order of their paths.
     pub fn find(&self, root: &Path, kind: FileKind) -> Result<Vec<(PathBuf, Labels)>> {
         let mut found = vec![(root.join(&self.base), Names::default())];
         for pieces in &self.parts {
@@ -133,8 +134,7 @@ impl Pattern {
             }
             found = deeper;
         }
-        let is_open_ended = self.parts[self.parts.len() - 1].last() == Some(&Piece::Anything);
-        found.retain(|(path, _)| !path.is_dir() && (!is_open_ended || FileKind::of(path) == Some(kind)));
+        found.retain(|(path, _)| !path.is_dir() && self.takes(path, kind));
         found.sort();
         Ok(found.into_iter().map(|(path, [song, rater, output])| (path, Labels { song, rater, output })).collect())
     }
@@ -159,19 +159,32 @@ impl Pattern {
     /// Whether a file written with these labels would be read back with the same ones.
     pub fn reads_back(&self, labels: &Labels) -> bool {
         let Some(path) = self.place(Path::new(""), labels) else { return false };
-        let parts: Vec<_> =
-            path.strip_prefix(&self.base).unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
-        let read = self
-            .parts
-            .iter()
-            .zip(&parts)
-            .try_fold(Names::default(), |names, (pieces, text)| matches(pieces, text, &names));
         let agrees = |read: Names| {
             read.iter()
                 .zip([&labels.song, &labels.rater, &labels.output])
                 .all(|(read, given)| read.is_none() || read == given)
         };
-        parts.len() == self.parts.len() && !parts.iter().any(|part| is_clutter(part)) && read.is_some_and(agrees)
+        self.names_in(path.strip_prefix(&self.base).unwrap_or(&path)).is_some_and(agrees)
+    }
+
+    /// Whether [`Self::find`] would take a file at this canonical path.
+    pub fn covers(&self, root: &Path, path: &Path, kind: FileKind) -> bool {
+        let below = root.join(&self.base).canonicalize().ok().and_then(|base| path.strip_prefix(base).ok());
+        below.and_then(|below| self.names_in(below)).is_some() && self.takes(path, kind)
+    }
+
+    /// What the placeholders stand for in a path below the base, if it matches.
+    fn names_in(&self, path: &Path) -> Option<Names> {
+        let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+        if parts.len() != self.parts.len() || parts.iter().any(|part| is_clutter(part)) {
+            return None;
+        }
+        self.parts.iter().zip(&parts).try_fold(Names::default(), |names, (pieces, text)| matches(pieces, text, &names))
+    }
+
+    /// A `*` at the end takes only extensions of the `kind` that is wanted.
+    fn takes(&self, path: &Path, kind: FileKind) -> bool {
+        self.parts[self.parts.len() - 1].last() != Some(&Piece::Anything) || FileKind::of(path) == Some(kind)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The model structures of Korhonen (2004), section 5.2, under the thesis's names.
 
 use super::ModelSpec;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::features::catalogue;
 use crate::model::{Centre, Family, Structure};
-use crate::series::position_of;
+use crate::series::Name;
 
 /// Table 5.2: the delays to valence and to arousal, in the order of the set `thesis`.
 const DELAYS: [[usize; 18]; 2] =
@@ -22,6 +22,13 @@ struct Preset {
     /// None means those of Table 5.2.
     delays: Option<[usize; 2]>,
     is_reduced: bool,
+}
+
+/// Of these keys, a family takes those that it has.
+#[derive(serde::Serialize)]
+struct Orders {
+    na: Vec<Vec<usize>>,
+    order: usize,
 }
 
 fn all() -> Vec<Preset> {
@@ -63,19 +70,19 @@ pub fn spec(name: &str, outputs: &[String]) -> Result<ModelSpec> {
         fail!("there is no preset `{name}`")
     };
     let Some(axes) =
-        outputs.iter().map(|output| position_of(output, &["valence", "arousal"])).collect::<Option<Vec<usize>>>()
+        outputs.iter().map(|output| Name::position(output, &["valence", "arousal"])).collect::<Option<Vec<usize>>>()
     else {
         fail!("the thesis's presets are for valence and arousal, but the outputs here are {}", outputs.join(", "));
     };
-    let names: Vec<&str> =
-        catalogue::set("thesis").unwrap_or_default().iter().map(|feature| feature.name.as_str()).collect();
-    let mut structure =
-        Structure { centre: Centre::Song, order: preset.order, ..Structure::new(preset.family, &names, outputs.len()) };
-    structure.na = axes.iter().map(|&to| axes.iter().map(|&from| preset.na[to][from]).collect()).collect();
+    let names: Vec<String> =
+        catalogue::set("thesis").unwrap_or_default().iter().map(|feature| feature.name.clone()).collect();
+    let mut structure = Structure { centre: Centre::Song, ..Structure::new(preset.family, &names, outputs.len()) };
+    let na: Vec<Vec<usize>> = axes.iter().map(|&to| axes.iter().map(|&from| preset.na[to][from]).collect()).collect();
+    structure.set_keys(&toml::Table::try_from(Orders { na, order: preset.order }).map_err(Error::new)?)?;
     for (index, input) in structure.inputs.iter_mut().enumerate() {
         for (link, &axis) in input.links.iter_mut().zip(&axes) {
             link.on = !(preset.is_reduced && LEFT_OUT.contains(&input.name.as_str()));
-            link.nb = preset.order.min(preset.family.most_nb());
+            link.nb = preset.order.min(preset.family.traits().max_nb);
             link.nk = preset.delays.map_or(DELAYS[axis][index], |delays| delays[axis]);
         }
     }

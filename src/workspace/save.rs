@@ -3,8 +3,10 @@
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::manifest::FORMAT;
-use super::{ModelSpec, TomlFile, Workspace, store};
+use super::{ModelSpec, Workspace};
 use crate::error::{Error, InFile, Result};
+use crate::store;
+use crate::store::TomlFile;
 
 #[derive(Debug, Clone)]
 pub struct Saved {
@@ -57,9 +59,9 @@ fn table_in<'a>(parent: &'a mut dyn TableLike, key: &str, is_implicit: bool) -> 
 /// Keeps the comments around a value that is replaced.
 fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
     if let Some(long) = value.as_array_mut().filter(|array| array.to_string().len() > 100) {
-        long.iter_mut()
-            .enumerate()
-            .for_each(|(i, item)| item.decor_mut().set_prefix(if i % 4 == 0 { "\n    " } else { " " }));
+        for (i, item) in long.iter_mut().enumerate() {
+            item.decor_mut().set_prefix(if i % 4 == 0 { "\n    " } else { " " });
+        }
         long.set_trailing_comma(true);
         long.set_trailing("\n");
     }

@@ -1,7 +1,7 @@
 //! Every format gives the same music at the same time, and damage never shifts it.
 
-use affectid::read::audio::{AudioStream, Mix};
-use affectid::series::stats::argmax;
+use affectid::internals::read::audio::{AudioStream, Mix};
+use affectid::internals::series::stats::argmax;
 
 use crate::support::sandbox::{fixture, sine};
 use crate::support::{Sandbox, assert_contains, assert_near, column};

@@ -1,5 +1,6 @@
 //! The batch commands, from the outside.
 
+use affectid::internals::report::Plot;
 use serde_json::Value;
 
 use crate::support::systems::{altered, plain};
@@ -30,7 +31,7 @@ fn the_demo_goes_from_sound_to_a_score() {
     let proxies = sandbox.run("features demo --set speed,midi_speed,modality,midi_modality");
     for name in ["speed", "modality"] {
         assert!(
-            affectid::series::stats::Paired::of_slices(
+            affectid::internals::series::stats::Paired::of_slices(
                 &column(&proxies, name),
                 &column(&proxies, &format!("midi_{name}"))
             )
@@ -108,7 +109,7 @@ fn predict_warns_far_outside_the_training_range_and_refuses_a_broken_model() {
     let (sandbox, far) = (study(""), Sandbox::new());
     sandbox.run("fit --save model.json");
     far.write_study(
-        &altered(&plain(2, 1, 40), |_, song| song.inputs[1].iter_mut().for_each(|value| *value += 30.0)),
+        &altered(&plain(2, 1, 40), |_, song| song.music.inputs[1].iter_mut().for_each(|value| *value += 30.0)),
         "",
     );
     let saved = sandbox.read("model.json");
@@ -190,11 +191,8 @@ fn names_stay_text_in_html_csv_and_the_terminal() {
 #[test]
 fn every_plot_can_be_taken_away() {
     let sandbox = study("[models.m]\nna = 1");
-    for plot in <affectid::report::Plot as clap::ValueEnum>::value_variants()
-        .iter()
-        .filter_map(clap::ValueEnum::to_possible_value)
-    {
-        sandbox.run(&format!("plot . {} --time 9 -o plot.svg", plot.get_name()));
+    for plot in <Plot as strum::VariantArray>::VARIANTS.iter().filter(|plot| **plot != Plot::Board) {
+        sandbox.run(&format!("plot . {} --time 9 -o plot.svg", <&str>::from(plot)));
         assert!(sandbox.read("plot.svg").starts_with("<svg") && !sandbox.read("plot.svg").contains("NaN"));
     }
     let total = |csv: &str, series: &str| {

@@ -2,22 +2,28 @@
 
 use std::sync::Arc;
 
-use affectid::cancel::Cancel;
-use affectid::model::{Centre, Family, Structure};
-use affectid::read::{self, Naming};
-use affectid::regress::{Kernel, Method, Resampling, SongValues, Svr, regress};
-use affectid::report::fit::Fit;
-use affectid::report::{Plot, Scene};
-use affectid::series::{Dataset, Recording};
-use affectid::validate::{self, StepOptions, evaluate};
-use affectid::workspace::{Cache, Study, Workspace};
+use affectid::internals::analysis::{Listeners, Modelling, NamedModel, Summary};
+use affectid::internals::cancel::Cancel;
+use affectid::internals::model::{Centre, Family, Structure};
+use affectid::internals::read::{
+    Naming, {self},
+};
+use affectid::internals::regress::{Kernel, Method, Resampling, SongValues, Svr, regress};
+use affectid::internals::report::{Plot, Scene};
+use affectid::internals::series::{Dataset, Music, Recording};
+use affectid::internals::store::Cache;
+use affectid::internals::study::Study;
+use affectid::internals::validate::{
+    StepOptions, evaluate, {self},
+};
+use affectid::internals::workspace::Workspace;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use crate::support::Sandbox;
 use crate::support::sandbox::{TABLES, fixture};
-use crate::support::systems::{bench, plain};
+use crate::support::systems::{folded, plain};
 
 fn config(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(2004), failure_persistence: None, ..ProptestConfig::default() }
@@ -25,7 +31,7 @@ fn config(cases: u32) -> ProptestConfig {
 
 /// A panic that was contained is still a fault.
 #[track_caller]
-fn is_answer<T>(result: affectid::error::Result<T>) -> Option<T> {
+fn is_answer<T>(result: affectid::internals::error::Result<T>) -> Option<T> {
     result.inspect_err(|error| assert!(!error.to_string().contains("internal failure"), "{error}")).ok()
 }
 
@@ -91,7 +97,7 @@ fn dataset() -> impl Strategy<Value = Dataset> {
             let song = |(index, (rows, gaps)): (usize, (usize, usize))| {
                 let [a, b, mut x, y] = std::array::from_fn(|place| column(kinds[place], rows, 4 * index + place));
                 (0..rows).filter(|row| [false, false, row % 7 == 3, true][gaps]).for_each(|row| x[row] = f64::NAN);
-                Arc::new(Recording::new(index.to_string(), rows, vec![a, b], vec![x, y]))
+                Arc::new(Recording::new(index.to_string(), Music::new(rows, vec![a, b]), vec![x, y]))
             };
             let songs = songs.into_iter().enumerate().map(song).filter(|song| song.rows_used() > 0).collect();
             Dataset {
@@ -116,7 +122,7 @@ proptest! {
         is_answer(read::song_table::read(&path));
         if let Some(study) = is_answer(Study::open(Workspace::open(&path).unwrap())) {
             prop_assert!(study.notices().iter().all(|notice| !notice.contains("internal failure")));
-            let text = is_answer(affectid::report::ratings::report(&study, &study.ceilings())).map(|report| report.document.lines().join("\n"));
+            let text = is_answer(affectid::internals::report::ratings::report(&study, &Listeners::of(&study))).map(|report| report.document.lines().join("\n"));
             prop_assert!(!text.unwrap_or_default().contains("NaN"));
         }
     }
@@ -127,7 +133,7 @@ proptest! {
         let length = bytes.len();
         changes.into_iter().for_each(|(place, byte)| bytes[place % length] = byte);
         if let Some(score) = is_answer(read::midi::parse(&bytes)).filter(|score| score.seconds < 600.0) {
-            use affectid::features::{Clock, Family, measure_score};
+            use affectid::internals::features::{Clock, Family, measure_score};
             let measured = measure_score(&score, &[Family::Voices, Family::Score].into(), Clock { rate: 1.0, seconds: score.seconds }, &Default::default());
             prop_assert!(measured.tracks.values().flat_map(|track| track.rows.iter().chain(&track.whole)).all(|value| value.is_finite()));
         }
@@ -139,15 +145,15 @@ proptest! {
 
     #[test]
     fn degenerate_data_give_finite_results_or_a_message(data in dataset(), family in select(Family::ALL.to_vec()), by_song: bool) {
-        let (bench, cancel) = (bench(&data), Cancel::default());
+        let (folded, cancel) = (folded(&data), Cancel::default());
         let structure = Structure { centre: if by_song { Centre::Song } else { Centre::Global }, ..Structure::new(family, &data.inputs, 2) };
-        if let Some(evaluation) = is_answer(evaluate(&bench, &structure, &cancel)) {
+        if let Some(evaluation) = is_answer(evaluate(&folded, &structure, &cancel)) {
             prop_assert!(evaluation.model.theta.iter().chain(&evaluation.model.noise).all(|value| value.is_finite()));
             prop_assert!(evaluation.shown().iter().flat_map(|shown| shown.curves.iter().flatten().flatten()).all(|value| value.is_finite()));
-            prop_assert!(validate::autocorrelation(&evaluation, 0, None).values.iter().all(|value| value.is_finite()));
-            is_answer(evaluation.fitted_start());
+            prop_assert!(evaluation.residuals.autocorrelation(0).values.iter().all(|value| value.is_finite()));
+            is_answer(evaluation.validated());
         }
-        let steps = is_answer(validate::estimate_steps(&bench, &structure, StepOptions::default(), &cancel)).unwrap_or_default();
+        let steps = is_answer(validate::estimate_steps(&folded, &structure, StepOptions::default(), &cancel)).unwrap_or_default();
         prop_assert!(steps.iter().flat_map(|step| step.response.iter().chain(&step.sd)).all(|value| value.is_finite()));
     }
 
@@ -177,13 +183,13 @@ proptest! {
         let path = sandbox.write("workspace.toml", format!("{top}\n{TABLES}{songs}\n[models.m]\nfamily = '{}'\n{}", family.name(), keys.join("\n")));
         let text = || {
             let mut study = Study::open(Workspace::open(&path)?)?;
-            study.load(&Cache::default(), || ());
-            let structure = study.structure("m", &study.workspace.manifest.models[0])?;
-            let evaluation = evaluate(&bench(&study.dataset()?), &structure, &Cancel::default())?;
+            study.load(&Cache::default(), || ())?;
+            let model = NamedModel::of(&study, "m", &study.workspace.manifest.models[0])?;
+            let evaluation = Modelling::of(&study, &Cache::default())?.evaluate(&model, &Cancel::default(), &drop)?;
             let scene = Scene { evaluation: Some(&evaluation), input: Some("loud"), cursor: Some(3.0), show_bands: true, ..Scene::new(&study) };
-            let drawn = <Plot as clap::ValueEnum>::value_variants().iter().map(|plot| plot.figure(&scene).svg()).collect::<Result<String, _>>()?;
-            let fit = Fit { name: "m", study: &study, evaluation: &evaluation, ceilings: &study.ceilings(), load_time: Default::default(), sealed: None };
-            Ok(fit.report()?.document.lines().join("\n") + &drawn)
+            let drawn = <Plot as strum::VariantArray>::VARIANTS.iter().map(|plot| plot.figure(&scene).svg()).collect::<Result<String, _>>()?;
+            let summary = Summary::new(&study, &model, &evaluation, Default::default(), &Cancel::default())?;
+            Ok(affectid::internals::report::fit::report(&summary, None, Default::default()).document.lines().join("\n") + &drawn)
         };
         prop_assert!(!is_answer(text()).unwrap_or_default().contains("NaN"));
     }

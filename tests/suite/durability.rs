@@ -3,7 +3,8 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use affectid::workspace::{SavedModel, Workspace};
+use affectid::internals::saved::SavedModel;
+use affectid::internals::workspace::Workspace;
 
 use crate::support::Sandbox;
 use crate::support::sandbox::sine;

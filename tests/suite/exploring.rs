@@ -1,11 +1,11 @@
 //! Keys, through the session, to results.
 
-use affectid::cancel::Cancel;
-use affectid::model::Family;
-use affectid::validate::evaluate;
+use affectid::internals::cancel::Cancel;
+use affectid::internals::model::Family;
+use affectid::internals::validate::evaluate;
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
-use crate::support::systems::{bench, plain};
+use crate::support::systems::{folded, plain};
 use crate::support::workbench::Workbench;
 use crate::support::{Sandbox, assert_contains};
 
@@ -37,7 +37,7 @@ fn each_hint_equals_the_score_that_its_edit_gives() {
 fn one_key_takes_the_best_hint() {
     let (_sandbox, mut workbench) = open(MODEL);
     workbench.press("a");
-    assert_eq!(workbench.app.session.draft.structure.inputs[1].links[1].lags().last(), Some(2));
+    assert_eq!(workbench.app.session.draft.model.structure.inputs[1].links[1].lags().last(), Some(2));
 }
 
 #[test]
@@ -48,7 +48,8 @@ fn the_newest_edit_wins() {
     workbench.settle();
     let session = &workbench.app.session;
     let fresh =
-        evaluate(&bench(&session.study.dataset().unwrap()), &session.draft.structure, &Cancel::default()).unwrap();
+        evaluate(&folded(&session.study.dataset().unwrap()), &session.draft.model.structure, &Cancel::default())
+            .unwrap();
     assert_eq!((workbench.r2(), session.board.entries.len()), (fresh.held_out_r2(), 2));
 }
 
@@ -82,7 +83,7 @@ fn the_board_and_unsaved_edits_come_back() {
     drop(workbench);
     sandbox.write("workspace.toml", sandbox.read("workspace.toml").replace("na = 1", "na = 3"));
     let mut workbench = Workbench::open(&sandbox);
-    assert_eq!(workbench.app.session.draft.structure.na[0][0], 3);
+    assert_eq!(workbench.app.session.draft.model.structure.keys()["na"], 3.into());
     assert_contains(&workbench.screen(160, 48), &["unsaved edits to `mine` are on the board"]);
 }
 
@@ -100,7 +101,7 @@ fn two_structures_are_compared_with_a_paired_interval() {
 fn songs_and_raters_can_be_left_out_and_one_listener_modelled() {
     let (sandbox, mut workbench) = open(MODEL);
     workbench.press("x");
-    assert_eq!(workbench.app.session.evaluation().unwrap().bench.data.songs.len(), 5);
+    assert_eq!(workbench.app.session.evaluation().unwrap().folded.data.songs.len(), 5);
     workbench.press("x 3 x j x");
     let only_cy = sandbox.json("fit --rater cy")["scores"]["held_out"]["valence"]["r2"].as_f64();
     assert_eq!(workbench.r2()[0], only_cy);
@@ -112,14 +113,14 @@ fn songs_and_raters_can_be_left_out_and_one_listener_modelled() {
 fn delays_scan_points_and_search_results_can_be_adopted() {
     let (_sandbox, mut workbench) = open(MODEL);
     workbench.press("d");
-    assert_eq!(workbench.app.session.draft.structure.inputs[1].links[1].nk, 2);
+    assert_eq!(workbench.app.session.draft.model.structure.inputs[1].links[1].nk, 2);
     workbench.press("C l l l enter");
-    assert_eq!(workbench.app.session.draft.structure.inputs[0].links[0].nk, 3);
+    assert_eq!(workbench.app.session.draft.model.structure.inputs[0].links[0].nk, 3);
     workbench.press_quickly("G esc");
-    assert!(!workbench.app.session.inquiries.search.job.is_running());
+    assert!(!workbench.app.session.analyses.search.job.is_running());
     workbench.press("G");
     assert!(workbench.r2().iter().all(|r2| r2.unwrap() > 0.8));
-    assert_contains(&workbench.screen(160, 48), &["honest score", "found"]);
+    assert_contains(&workbench.screen(160, 48), &["nested search", "found"]);
 }
 
 #[test]
@@ -140,9 +141,9 @@ fn the_worst_moment_is_found() {
 fn the_palette_the_filter_and_the_mouse_work() {
     let (_sandbox, mut workbench) = open(MODEL);
     workbench.press(": n e x t space f a m enter");
-    assert_eq!(workbench.app.session.draft.structure.family, Family::Lags);
+    assert_eq!(workbench.app.session.draft.model.structure.family(), Family::Lags);
     workbench.press("/ i d enter space esc");
-    assert_eq!(workbench.app.session.draft.structure.input_names(), ["loud", "fast", "idle"]);
+    assert_eq!(workbench.app.session.draft.model.structure.input_names(), ["loud", "fast", "idle"]);
     let row = workbench.screen(120, 36).lines().position(|line| line.contains("■ fast")).unwrap() as u16;
     let click = Event::Mouse(MouseEvent {
         kind: MouseEventKind::Down(MouseButton::Left),
@@ -151,7 +152,7 @@ fn the_palette_the_filter_and_the_mouse_work() {
         modifiers: KeyModifiers::NONE,
     });
     (0..2).for_each(|_| _ = workbench.app.input(&click));
-    assert_eq!(workbench.app.session.draft.structure.input_names(), ["loud", "idle"]);
+    assert_eq!(workbench.app.session.draft.model.structure.input_names(), ["loud", "idle"]);
 }
 
 #[test]

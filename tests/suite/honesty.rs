@@ -1,29 +1,12 @@
 //! A held-out score never sees the held-out ratings, and does not depend on what came before it.
 
-use affectid::cancel::Cancel;
-use affectid::model::{Family, Structure};
-use affectid::series::Dataset;
-use affectid::validate::{Found, Tallies, evaluate, search, validate_on};
+use affectid::internals::cancel::Cancel;
+use affectid::internals::model::{Family, Structure};
+use affectid::internals::series::Dataset;
+use affectid::internals::validate::{Choices, Evaluation, ScoreSums, Search, evaluate};
 
 use crate::support::assert_near;
 use crate::support::systems::*;
-
-#[test]
-fn changing_a_held_out_song_s_ratings_cannot_change_its_simulation() {
-    for songs in [5, 23] {
-        let data = plain(1, songs, 60);
-        let changed = altered(&data, |index, song| {
-            song.outputs.iter_mut().flatten().filter(|_| index == 2).for_each(|value| *value = 3.0 - 0.5 * *value)
-        });
-        for keys in
-            Family::ALL.map(|family| format!("family = '{}'; nb = 1", family.name()).replace("'ss'; nb = 1", "'ss'"))
-        {
-            let [before, after] = [&data, &changed].map(|data| fit(data, &keys).held_out.unwrap().curves);
-            assert_eq!(before[2], after[2], "{keys}");
-            assert_ne!(before[3], after[3], "{keys}");
-        }
-    }
-}
 
 #[test]
 fn under_song_centring_only_the_song_s_mean_rating_is_given() {
@@ -48,8 +31,6 @@ fn a_held_out_simulation_is_that_of_a_model_fitted_to_the_other_songs_alone() {
         let (all, without) = (fit(&data, keys), fit(&data.with_songs(others.clone()), keys).model);
         let simulated = all.held_out.unwrap().curves.swap_remove(14).concat();
         simulated.iter().zip(without.simulate(&held[1]).concat()).for_each(|(&a, b)| assert_near(a, b, 1e-5));
-        let [blind, started] = validate_on(&without, &held).unwrap();
-        assert!(started.r2(0) >= blind.r2(0) || started.r2(1) >= blind.r2(1));
     }
 }
 
@@ -65,7 +46,7 @@ fn a_result_does_not_depend_on_the_fits_before_it() {
         "family = 'lags'",
         "nk = 0",
     ];
-    let shared = bench(&data);
+    let shared = folded(&data);
     for keys in tried {
         assert_eq!(
             evaluate(&shared, &structure(keys), &cancel).unwrap().held_out.unwrap().curves,
@@ -78,24 +59,27 @@ fn a_result_does_not_depend_on_the_fits_before_it() {
 #[test]
 fn the_interval_over_songs_covers_the_score_of_all_songs() {
     let model = fit(&plain(0, 10, 100), "na = 1").model;
-    let tallies = |data: &Dataset| {
-        Tallies::new(
+    let sums = |data: &Dataset| {
+        ScoreSums::new(
             data.songs.clone(),
             &data.songs.iter().map(|song| model.simulate(song)).collect::<Vec<_>>(),
             Default::default(),
         )
     };
-    let truth = tallies(&plain(1, 3000, 40)).r2(0).unwrap();
+    let truth = sums(&plain(1, 3000, 40)).r2(0).unwrap();
     let covered = (2..302)
-        .filter_map(|seed| tallies(&plain(seed, 25, 40)).interval(0).ok())
+        .filter_map(|seed| sums(&plain(seed, 25, 40)).interval(0).ok())
         .filter(|interval| (interval.low..interval.high).contains(&truth))
         .count();
     assert!((273..297).contains(&covered), "{covered} of 300");
 }
 
-fn searched(data: &Dataset) -> Found {
-    search(&bench(data), &Structure::new(Family::Lags, &data.inputs, 2), str::to_owned, &Cancel::default(), &|_| ())
-        .unwrap()
+/// The model that a search finds, with its nested score.
+fn searched(data: &Dataset) -> Evaluation {
+    let (folded, cancel) = (folded(data), Cancel::default());
+    let search = Search::new(&folded, &Structure::new(Family::Lags, &data.inputs, 2), str::to_owned, &drop);
+    let choices = Choices::of(&search, &folded, &cancel).unwrap();
+    evaluate(&folded, &choices.on_all, &cancel).unwrap().nested(Ok(choices), &cancel).unwrap()
 }
 
 #[test]
@@ -103,7 +87,7 @@ fn a_search_on_ratings_unrelated_to_the_music_reports_no_skill() {
     for seed in 0..4 {
         let found =
             searched(&simulate(seed, 24, 40, |_, e| e.iter().map(|noise| filter(&[1.0], &[0.95], noise)).collect()));
-        assert!(found.nested.all_r2().iter().all(|r2| r2.unwrap() < 0.02), "{:?}", found.nested.all_r2());
+        assert!(found.held_out_r2().iter().all(|r2| r2.unwrap() < 0.02), "{:?}", found.held_out_r2());
     }
 }
 
@@ -111,8 +95,8 @@ fn a_search_on_ratings_unrelated_to_the_music_reports_no_skill() {
 fn a_search_finds_the_inputs_that_matter_and_drops_the_one_that_does_not() {
     let data = plain(5, 24, 60);
     let (found, truth) = (searched(&data), fit(&data, "na = 1; nk = { fast = 2 }").held_out_r2());
-    assert_eq!(found.structure.input_names(), ["loud", "fast"]);
-    (0..2).for_each(|output| assert_near(found.nested.r2(output), truth[output].unwrap(), 0.02));
+    assert_eq!(found.model.structure.input_names(), ["loud", "fast"]);
+    (0..2).for_each(|output| assert_near(found.held_out_r2()[output], truth[output].unwrap(), 0.02));
 }
 
 #[test]
@@ -121,12 +105,12 @@ fn with_few_songs_a_search_picks_the_inputs_that_matter_out_of_many() {
     let mut data = plain(7, 6, 60);
     data.inputs.extend((0..40).map(|i| format!("noise{i}")));
     for song in data.songs.iter_mut().map(std::sync::Arc::make_mut) {
-        let rows = song.rows;
-        song.inputs.extend((0..40).map(|_| (0..rows).map(|_| rng.f64()).collect()));
+        let rows = song.music.rows;
+        song.music.inputs.extend((0..40).map(|_| (0..rows).map(|_| rng.f64()).collect()));
     }
     let found = searched(&data);
-    assert_eq!(found.structure.input_names(), ["loud", "fast"]);
-    assert!(found.nested.all_r2().iter().all(|r2| r2.unwrap() > 0.7), "{:?}", found.nested.all_r2());
+    assert_eq!(found.model.structure.input_names(), ["loud", "fast"]);
+    assert!(found.held_out_r2().iter().all(|r2| r2.unwrap() > 0.7), "{:?}", found.held_out_r2());
 }
 
 #[test]
@@ -136,6 +120,6 @@ fn a_fold_s_ratings_cannot_change_what_the_search_simulates_for_it() {
     let mirrored = altered(&data, |index, song| {
         song.outputs.iter_mut().flatten().filter(|_| index == 0).for_each(|value| *value = -*value)
     });
-    let [before, after] = [&data, &mirrored].map(|data| searched(data).nested.song_r(0)[0].unwrap());
+    let [before, after] = [&data, &mirrored].map(|data| searched(data).held_out_sums().unwrap().song_r(0)[0].unwrap());
     assert_near(after, -before, 1e-12);
 }

@@ -2,8 +2,10 @@
 
 use std::f32::consts::TAU;
 
-use affectid::series::Dataset;
-use affectid::workspace::{Cache, Study, Workspace};
+use affectid::internals::series::Dataset;
+use affectid::internals::store::Cache;
+use affectid::internals::study::Study;
+use affectid::internals::workspace::Workspace;
 
 use crate::support::sandbox::sine;
 use crate::support::systems::{altered, filter, plain, simulate};
@@ -19,7 +21,7 @@ fn study(data: &Dataset, more: &str) -> Sandbox {
 fn loaded(sandbox: &Sandbox) -> Study {
     let mut study = Study::open(Workspace::open(&sandbox.path("")).unwrap()).unwrap();
     study.inputs.truncate(1);
-    study.load(&Cache::default(), || ());
+    study.load(&Cache::default(), || ()).unwrap();
     study
 }
 
@@ -33,8 +35,9 @@ fn noise_scores_no_better_when_every_song_is_there_twice() {
     let mut rng = fastrand::Rng::with_seed(2);
     once.inputs.extend((0..15).map(|index| format!("x{index}")));
     once = altered(&once, |_, song| {
-        let rows = song.rows;
-        song.inputs
+        let rows = song.music.rows;
+        song.music
+            .inputs
             .extend((0..15).map(|_| filter(&[1.0], &[0.99], &(0..rows).map(|_| rng.f64() - 0.5).collect::<Vec<_>>())))
     });
     let copies = altered(&once, |_, song| song.name = format!("copy of {}", song.name));
@@ -93,27 +96,31 @@ fn a_cut_of_a_table_is_its_twin_but_a_shared_design_is_not() {
     sandbox.write("features/cut.csv", format!("time,loud,fast,idle\n{}", rows.collect::<String>()));
     assert_eq!(names(&loaded(&sandbox)), ["song000", "song002"]);
     let stepped = altered(&plain(1, 3, 60), |_, song| {
-        song.inputs = vec![(0..song.rows).map(|row| f64::from(row > 9)).collect(); 3]
+        song.music.inputs = vec![(0..song.music.rows).map(|row| f64::from(row > 9)).collect(); 3]
     });
     assert!(loaded(&study(&stepped, "")).songs.iter().all(|song| song.group.is_none()));
 }
 
 #[test]
 fn an_input_that_holds_an_output_is_refused_under_any_name() {
-    type Make = fn(&affectid::series::Recording, usize) -> f64;
+    type Make = fn(&affectid::internals::series::Recording, usize) -> f64;
     let copy: Make = |song, row| song.outputs[0][row];
-    let cases: [(&str, Make, bool); 6] = [
+    let cases: [(&str, Make, bool); 9] = [
+        ("valence.1", |song, row| song.music.inputs[2][row], true),
+        ("rounded", |song, row| (10.0 * song.outputs[0][row]).round() / 10.0, true),
+        ("late", |song, row| song.outputs[0][row.saturating_sub(1)], true),
         ("Valence", copy, true),
-        ("valence_mean", |song, row| song.inputs[2][row], true),
+        ("valence_mean", |song, row| song.music.inputs[2][row], true),
         ("x7", |song, row| (1000.0 - 30.0 * song.outputs[0][row]).round(), true),
         ("last valence", |song, row| song.outputs[0][row.saturating_sub(1)], true),
-        ("valence_of_lyrics", |song, row| song.inputs[2][row], false),
-        ("x8", |song, row| song.inputs[0][row.saturating_sub(1)], false),
+        ("valence_of_lyrics", |song, row| song.music.inputs[2][row], false),
+        ("x8", |song, row| song.music.inputs[0][row.saturating_sub(1)], false),
     ];
     for (name, make, is_refused) in cases {
         // The first song has no gap in its ratings.
-        let mut data =
-            altered(&plain(1, 1, 80), |_, song| song.inputs[2] = (0..song.rows).map(|row| make(song, row)).collect());
+        let mut data = altered(&plain(1, 1, 80), |_, song| {
+            song.music.inputs[2] = (0..song.music.rows).map(|row| make(song, row)).collect()
+        });
         data.inputs[2] = name.to_owned();
         let sandbox = study(&data, "");
         if is_refused {
@@ -226,4 +233,58 @@ fn the_board_shows_no_score_of_other_data() {
     assert_eq!((stale_entries("space u 6"), stale_entries("6")), (0, 0));
     sandbox.write("ratings/song000.csv", sandbox.read("ratings/song002.csv"));
     assert_eq!((stale_entries("6"), stale_entries("6 home enter")), (1, 0));
+}
+
+#[test]
+fn a_rater_s_curve_or_a_copy_in_most_songs_is_refused() {
+    type Make = fn(usize, usize, f64) -> f64;
+    let cases: [Make; 3] = [
+        |_, row, rating| rating + 0.1 * (row % 7) as f64,
+        |song, _, rating| (1 + song) as f64 * rating + song as f64,
+        |song, row, rating| if song == 0 { (row * row % 11) as f64 } else { rating },
+    ];
+    for make in cases {
+        let data = altered(&plain(1, 4, 80), |index, song| {
+            let value = |(row, rating): (usize, &f64)| if rating.is_nan() { 0.0 } else { make(index, row, *rating) };
+            song.music.inputs[2] = song.outputs[0].iter().enumerate().map(value).collect();
+        });
+        assert_contains(&study(&data, "").error("fit"), &["`idle` is a copy of the rated `valence`"]);
+    }
+}
+
+#[test]
+fn a_model_of_these_songs_is_refused_when_they_are_renamed() {
+    let (data, derived) = (plain(1, 4, 60), "[derived.x]\nmodel = 'model.json'\noutput = 'valence'");
+    let first = study(&data, "");
+    first.run("fit --save model.json");
+    let other = plain(2, 4, 60);
+    for (music, ratings, is_refused) in [(&data, &other, true), (&other, &data, true), (&other, &other, false)] {
+        let renamed = altered(music, |index, song| {
+            (song.name, song.outputs) = (format!("take{index}"), ratings.songs[index].outputs.clone())
+        });
+        let sandbox = study(&renamed, derived);
+        sandbox.write("model.json", first.read("model.json"));
+        assert_eq!(sandbox.attempt("fit").2.contains("their own ratings"), is_refused);
+    }
+}
+
+#[test]
+fn no_column_of_the_user_s_stands_in_for_a_measured_feature() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "workspace.toml",
+        "[songs]\naudio = '{song}.wav'\nratings = '{song}.csv'\n[models.m]\ninputs = ['rms']\nna = 0\nnk = 0",
+    );
+    for (song, level) in [("a", 0.1), ("b", 0.3)] {
+        sandbox.write_wav(
+            &format!("{song}.wav"),
+            8000,
+            sine(440.0, level, 8000, 3.0).chain(sine(660.0, 0.5, 8000, 2.0)),
+        );
+        sandbox.write(&format!("{song}.csv"), format!("time,arousal\n0,{level}\n1,{level}\n2,{level}\n3,0.5\n4,0.5\n"));
+    }
+    sandbox.run("fit --save model.json");
+    sandbox.write("own/a.csv", "time,rms\n0,0.3\n1,0.3\n2,0.1\n3,0.1\n4,0.2\n");
+    assert_eq!(sandbox.run("predict model.json a.wav own/a.csv"), sandbox.run("predict model.json a.wav"));
+    assert_contains(&sandbox.warnings("predict model.json own/a.csv"), &["`rms` is taken from a table"]);
 }

@@ -1,6 +1,6 @@
 //! No command or key replaces what the user made.
 
-use affectid::workspace::store;
+use affectid::internals::store;
 use crossterm::event::Event;
 
 use crate::support::systems::plain;
@@ -28,6 +28,7 @@ fn no_result_is_written_over_a_file_of_the_study() {
         }
     }
     assert_contains(&sandbox.error("fit --save m --export m"), &["two results"]);
+    assert_contains(&sandbox.error("plot . fit -o features/new.csv"), &["would be read as this study's features"]);
     assert_eq!(before, contents());
     (0..2).for_each(|_| _ = sandbox.run("plot . fit -o fit.csv"));
 }
@@ -63,6 +64,21 @@ fn undo_brings_back_the_name_with_the_model() {
     let saved = sandbox.read("workspace.toml");
     let (mine, new) = saved.split_once("[models.new]").unwrap();
     assert!(mine.contains("nk = 2") && new.contains("nk = 3"), "{saved}");
+}
+
+#[test]
+fn a_restored_entry_is_never_saved_over_another_model() {
+    for (keys, added) in
+        [("m o t h enter 6 end enter s", None), ("] m o t h enter 6 end k enter s", Some("[models.mine-2]"))]
+    {
+        let sandbox = study();
+        Workbench::open(&sandbox).press(keys);
+        let saved = sandbox.read("workspace.toml");
+        assert!(
+            saved.contains("[models.other]\nna = 3\n") && added.is_none_or(|added| saved.contains(added)),
+            "{saved}"
+        );
+    }
 }
 
 #[test]

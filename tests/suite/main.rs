@@ -3,10 +3,12 @@
 mod support;
 
 mod audio;
+mod choosing;
 mod commands;
 mod degenerate;
 mod durability;
 mod exploring;
+mod families;
 mod honesty;
 mod leaks;
 mod lost_work;
@@ -15,6 +17,7 @@ mod midi;
 mod real_data;
 mod recovery;
 mod regression;
+mod released;
 mod scores;
 mod screens;
 #[cfg(target_os = "linux")]

@@ -1,7 +1,7 @@
 //! The pages of the manual that are generated. `UPDATE_MANUAL=1 cargo test` writes them anew.
 
-use affectid::report::{Table, catalogue};
-use affectid::tui::KeyMap;
+use affectid::internals::report::{Table, catalogue};
+use affectid::internals::tui::KeyMap;
 
 const MARK: &str = "<!-- Generated from here on. -->\n";
 

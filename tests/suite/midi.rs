@@ -1,7 +1,9 @@
 //! MIDI features on files whose answers follow by hand.
 
-use affectid::features::{self, Clock, Family, Measured, PartLabel, Settings};
-use affectid::read::midi;
+use affectid::internals::features::{
+    Clock, Family, Measured, PartLabel, Settings, {self},
+};
+use affectid::internals::read::midi;
 
 use crate::support::{assert_contains, assert_near};
 

@@ -70,7 +70,7 @@ fn vgmidi() {
     let (sandbox, workspace) = (Sandbox::new(), data("vgmidi"));
     let proxies = sandbox.run(&format!("features {workspace} --set all --per-song"));
     for (name, least) in [("speed", 0.85), ("pitch", 0.85), ("modality", 0.75), ("articulation", 0.6)] {
-        let r = affectid::series::stats::Paired::of_slices(
+        let r = affectid::internals::series::stats::Paired::of_slices(
             &column(&proxies, name),
             &column(&proxies, &format!("midi_{name}")),
         )
@@ -111,9 +111,11 @@ fn deam_as_it_is_distributed() {
         sandbox.write(&format!("{name}-cut.mp3"), std::fs::read(data(&format!("deam/audio/{name}"))).unwrap());
     }
     let manifest = sandbox.write("workspace.toml", "[songs]\naudio = '{song}.mp3'");
-    let mut study = affectid::workspace::Study::open(affectid::workspace::Workspace::open(&manifest).unwrap()).unwrap();
+    let mut study =
+        affectid::internals::study::Study::open(affectid::internals::workspace::Workspace::open(&manifest).unwrap())
+            .unwrap();
     study.inputs.clear();
-    study.load(&Default::default(), || ());
+    study.load(&Default::default(), || ()).unwrap();
     for pair in study.songs.chunks(2) {
         paired += usize::from(pair.iter().all(|song| song.group.as_deref() == Some(pair[0].name())));
     }
@@ -149,8 +151,11 @@ fn the_sample_audio_files() {
         .filter(|entry| entry.file_name().to_string_lossy().contains("waveformat"))
     {
         let name = entry.file_name().into_string().unwrap();
-        let mut stream =
-            affectid::read::audio::AudioStream::open(&entry.path(), affectid::read::audio::Mix::Mono).unwrap();
+        let mut stream = affectid::internals::read::audio::AudioStream::open(
+            &entry.path(),
+            affectid::internals::read::audio::Mix::Mono,
+        )
+        .unwrap();
         let samples = stream.next_block().unwrap().unwrap().to_vec();
         match () {
             () if name.contains("16bit") => assert_eq!(samples, [2.0, -3.0, 5.0, -7.0].map(|sample| sample / 32_768.0)),
@@ -188,7 +193,7 @@ fn the_sample_tables() {
     for (name, first_interval) in
         [("audacity-labels.txt", 2.731034 - 1.215277), ("sonic-visualiser.csv", 0.993877551 - 0.548571428)]
     {
-        let beats = affectid::read::beats::read(data(&format!("formats/beats/{name}")).as_ref()).unwrap();
+        let beats = affectid::internals::read::beats::read(data(&format!("formats/beats/{name}")).as_ref()).unwrap();
         assert_near(beats[1] - beats[0], first_interval, 1e-9);
     }
 }

@@ -1,17 +1,18 @@
 //! Each family finds the system that made its data, and is honest about how sure it is.
 
-use affectid::cancel::Cancel;
-use affectid::model::{Family, Fitted, Link, Structure, singular_values};
-use affectid::series::Dataset;
-use affectid::series::linalg::Matrix;
-use affectid::series::stats::Z98;
-use affectid::validate::{self, Grade, ScanGrid, StepOptions, evaluate};
+use affectid::internals::cancel::Cancel;
+use affectid::internals::model::{Fitted, Link, Structure};
+use affectid::internals::series::Dataset;
+use affectid::internals::series::stats::Z98;
+use affectid::internals::validate::{
+    Grade, Leftover, ScanGrid, StepOptions, evaluate, {self},
+};
 
 use crate::support::assert_near;
 use crate::support::systems::*;
 
 fn fit_all(data: &Dataset, structure: &Structure) -> Fitted {
-    evaluate(&bench(data), structure, &Cancel::default()).unwrap().model
+    evaluate(&folded(data), structure, &Cancel::default()).unwrap().model
 }
 
 #[test]
@@ -41,8 +42,7 @@ fn arx_is_recovered_over_a_grid_of_orders_and_delays() {
             }
             y
         });
-        let mut structure =
-            Structure { na: na.map(Vec::from).to_vec(), ..Structure::new(Family::Arx, &INPUTS[..2], 2) };
+        let mut structure = structure(&format!("inputs = ['loud', 'fast']; na = {na:?}"));
         for (input, output) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             let (nb, nk) = links[(output + input) % 2];
             structure.inputs[input].links[output] = Link { on: nb > 0, nb, nk };
@@ -112,7 +112,7 @@ fn check_recovery(keys: &str, system: fn(&Signals, &Signals) -> Signals, truth: 
         for seed in 0..trials as u64 {
             let model = fit_all(&simulate(seed, songs, rows, system), &structure(keys));
             assert!(model.converged && model.theta.len() == truth.len(), "{keys}, seed {seed}");
-            for (index, sd) in model.deviations().into_iter().enumerate() {
+            for (index, sd) in model.standard_errors().into_iter().enumerate() {
                 covered += usize::from((model.theta[index] - truth[index]).abs() <= Z98 * sd.unwrap());
                 means[index] += model.theta[index] / trials as f64;
             }
@@ -157,8 +157,7 @@ fn a_state_space_model_is_recovered_and_its_intervals_cover() {
 #[test]
 fn singular_values_fall_after_the_true_order() {
     let values =
-        singular_values(&bench(&simulate(1, 5, 400, state_space)), &structure(STATE_SPACE), &Cancel::default())
-            .unwrap();
+        structure(STATE_SPACE).singular_values(&folded(&simulate(1, 5, 400, state_space)), &Cancel::default()).unwrap();
     assert!(values[1] > 5.0 * values[2] && values[0] < 3.0 * values[1], "{values:?}");
 }
 
@@ -179,12 +178,12 @@ fn lags_are_recovered_and_their_intervals_cover() {
     let mut covered = 0;
     for seed in 0..60 {
         let evaluation = fit(&simulate(seed, 30, 200, lagged), "family = 'lags'; taus = [3, 10]; ridge = 0");
-        let (model, terms) = (&evaluation.model, evaluation.model.terms(&evaluation.bench.data.outputs));
+        let (model, terms) = (&evaluation.model, evaluation.model.terms(&evaluation.folded.data.outputs));
         assert!(evaluation.held_out_r2().iter().all(|r2| r2.unwrap() > 0.93), "{:?}", evaluation.held_out_r2());
         for (name, output, value) in truth {
             let index = terms.iter().position(|term| term.name == name && term.output == Some(output)).unwrap();
             assert_near(model.theta[index], value, 0.15);
-            covered += usize::from((model.theta[index] - value).abs() <= Z98 * model.deviations()[index].unwrap());
+            covered += usize::from((model.theta[index] - value).abs() <= Z98 * model.standard_errors()[index].unwrap());
         }
     }
     assert!((285..300).contains(&covered), "{covered} of 300");
@@ -195,7 +194,7 @@ fn lags_learn_whether_listeners_start_at_the_centre_or_settled() {
     for from_centre in [0.0, 1.0] {
         let data = altered(&plain(3, 40, 50), |index, song| {
             let level = (index * 7 % 11) as f64 / 5.0 - 1.0;
-            song.inputs[0].iter_mut().for_each(|value| *value = level + 0.05 * *value);
+            song.music.inputs[0].iter_mut().for_each(|value| *value = level + 0.05 * *value);
             for output in &mut song.outputs {
                 (1..).zip(output).for_each(|(time, value)| {
                     *value = 0.02 * *value + level * (1.0 - from_centre * (-f64::from(time) / 3.0).exp())
@@ -219,7 +218,7 @@ fn bands_cover_held_out_songs() {
     ]) {
         let (model, unseen) = (fit(&simulate(1, 12, 300, system), &keys).model, simulate(2, 20, 300, system));
         let inside = unseen.songs.iter().map(|song| {
-            let band = model.band(song, &model.simulate(song), false).unwrap();
+            let band = model.band(&song.music, &model.simulate(song), false).unwrap();
             song.used()
                 .flat_map(|row| [(0, row), (1, row)])
                 .filter(|&(o, row)| (band[o][row].low..=band[o][row].high).contains(&song.outputs[o][row]))
@@ -230,29 +229,34 @@ fn bands_cover_held_out_songs() {
 }
 
 #[test]
-fn exported_matrices_have_the_model_s_step_and_frequency_responses() {
-    let data = plain(5, 4, 150);
-    for family in Family::ALL {
-        let model = fit(&data, &format!("family = '{}'; nk = {{ loud = 0, fast = 3, idle = 1 }}", family.name())).model;
-        let system = model.system();
-        for input in 0..3 {
-            let (expected, mut total) = (model.step_response(input, 30), Matrix::zeros(2, 3));
-            for (row, response) in system.impulse_responses().take(30).enumerate() {
-                total += response;
-                (0..2).for_each(|output| assert_near(total[(output, input)], expected[output][row], 1e-9));
-            }
-        }
-    }
-    let model = fit(&data, &format!("{}; {OWN_INPUT}", CASES[0].0)).model;
+fn the_frequency_response_is_the_transfer_function_s() {
+    let model = fit(&plain(5, 4, 150), &format!("{}; {OWN_INPUT}", CASES[0].0)).model;
     let (hertz, response) = validate::frequency_response(&model, 0).pop().unwrap();
     assert_near(hertz, 0.5, 1e-12);
     assert_near(response[0].norm(), model.theta[1] / (1.0 + model.theta[0]), 1e-6);
 }
 
 #[test]
+fn a_fitted_start_recovers_what_each_song_began_with() {
+    // The free response of the true pole, of another size in each song. No input explains it.
+    let data = altered(&simulate(2, 6, 80, CASES[0].1), |index, song| {
+        for (row, value) in song.outputs[0].iter_mut().enumerate() {
+            *value += 12.0 * (index as f64 - 2.5) * 0.7_f64.powi(row as i32);
+        }
+    });
+    let keys = format!("{}; {OWN_INPUT}", CASES[0].0);
+    let undisturbed = fit(&simulate(2, 6, 80, CASES[0].1), &keys).held_out_sums().unwrap().score(0).rmse.unwrap();
+    let evaluation = fit(&data, &keys);
+    for scores in [evaluation.validated().unwrap(), validate::validate_on(&evaluation.model, &data.songs).unwrap()] {
+        assert!(scores.blind.score(0).rmse.unwrap() > 5.0 * undisturbed);
+        assert_near(scores.fitted_start.score(0).rmse, undisturbed, 0.15 * undisturbed);
+    }
+}
+
+#[test]
 fn the_data_s_step_responses_give_the_delays() {
     let (data, base) = (plain(9, 6, 300), structure(""));
-    let steps = validate::estimate_steps(&bench(&data), &base, StepOptions::default(), &Cancel::default()).unwrap();
+    let steps = validate::estimate_steps(&folded(&data), &base, StepOptions::default(), &Cancel::default()).unwrap();
     assert_eq!(steps.iter().map(|step| step.delay).collect::<Vec<_>>(), [Some(1), None, None, Some(2), None, None]);
     assert_eq!([steps[0].grade, steps[1].grade], [Some(Grade::A), Some(Grade::D)]);
     (0..15).for_each(|row| {
@@ -265,29 +269,30 @@ fn the_data_s_step_responses_give_the_delays() {
 fn residuals_are_white_for_the_true_structure_and_show_a_wrong_delay() {
     let data = plain(11, 6, 300);
     let right = fit(&data, &format!("{}; {OWN_INPUT}", CASES[0].0));
-    assert!(validate::autocorrelation(&right, 1, None).ljung_box.unwrap().1 > 0.02);
-    assert_eq!(validate::strongest_leftover(&right, 1), None);
+    assert!(right.residuals.autocorrelation(1).ljung_box.unwrap().1 > 0.02);
+    assert_eq!(right.residuals.strongest_leftover(1), None);
     let wrong = fit(&data, "na = 0; nk = 6");
-    assert!(validate::autocorrelation(&wrong, 0, None).ljung_box.unwrap().1 < 1e-6);
-    assert_eq!(validate::strongest_leftover(&wrong, 1), Some((1, 2)));
+    assert!(wrong.residuals.autocorrelation(0).ljung_box.unwrap().1 < 1e-6);
+    assert_eq!(wrong.residuals.strongest_leftover(1), Some(Leftover { input: "fast".to_owned(), lag: 2 }));
 }
 
 #[test]
 fn the_scan_s_points_score_as_their_structures_do() {
-    let (bench, cancel) = (bench(&plain(2, 5, 120)), Cancel::default());
+    let (folded, cancel) = (folded(&plain(2, 5, 120)), Cancel::default());
     let points =
-        validate::scan(&bench, &structure(""), &ScanGrid { na: 1..=2, nb: 1..=1, nk: 0..=3 }, &cancel, || ()).unwrap();
+        validate::scan(&folded, &structure(""), ScanGrid { na: [1, 2], nb: [1, 1], nk: [0, 3] }, &cancel, || ())
+            .unwrap();
     let best = |output: usize| {
-        points.iter().max_by(|a, b| a.r2[output].unwrap().total_cmp(&b.r2[output].unwrap())).unwrap().orders[2]
+        points.iter().max_by(|a, b| a.r2[output].unwrap().total_cmp(&b.r2[output].unwrap())).unwrap().nk
     };
     assert_eq!((points.len(), best(0), best(1)), (8, 1, 2));
-    assert_eq!(points[5].r2, evaluate(&bench, &points[5].structure, &cancel).unwrap().held_out_r2());
+    assert_eq!(points[5].r2, evaluate(&folded, &points[5].structure, &cancel).unwrap().held_out_r2());
 }
 
 #[test]
 fn ridge_shrinks_inputs_and_collinear_ones_are_named() {
     let data = altered(&plain(4, 5, 100), |_, song| {
-        song.inputs[2] = song.inputs[0].iter().map(|value| 3.0 * value + 1e4).collect()
+        song.music.inputs[2] = song.music.inputs[0].iter().map(|value| 3.0 * value + 1e4).collect()
     });
     let evaluation = fit(&data, "na = 1");
     assert_eq!(evaluation.redundant_inputs(), ["idle"]);
@@ -310,12 +315,16 @@ fn an_unstable_model_is_reported_and_not_scored() {
 
 #[test]
 fn a_song_that_lacks_an_input_takes_the_training_mean() {
-    let data = altered(&plain(6, 4, 80), |_, song| song.inputs[0].iter_mut().for_each(|value| *value += 50.0));
-    let lacking =
-        fit(&altered(&data, |index, song| song.inputs[0].truncate(if index == 0 { 0 } else { song.rows })), "");
+    let data = altered(&plain(6, 4, 80), |_, song| song.music.inputs[0].iter_mut().for_each(|value| *value += 50.0));
+    let lacking = fit(
+        &altered(&data, |index, song| song.music.inputs[0].truncate(if index == 0 { 0 } else { song.music.rows })),
+        "",
+    );
     let mean = lacking.model.scaling.input_means[0];
     let filled = fit(
-        &altered(&data, |index, song| song.inputs[0].iter_mut().filter(|_| index == 0).for_each(|value| *value = mean)),
+        &altered(&data, |index, song| {
+            song.music.inputs[0].iter_mut().filter(|_| index == 0).for_each(|value| *value = mean)
+        }),
         "",
     );
     lacking.model.theta.iter().zip(&filled.model.theta).for_each(|(&a, &b)| assert_near(a, b, 1e-9));

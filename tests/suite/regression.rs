@@ -1,8 +1,8 @@
 //! One value per song.
 
-use affectid::cancel::Cancel;
-use affectid::regress::{Kernel, Method, Regression, Resampling, SongValues, Svr, regress};
-use affectid::series::stats::gaussian;
+use affectid::internals::cancel::Cancel;
+use affectid::internals::regress::{Kernel, Method, Regression, Resampling, SongValues, Svr, regress};
+use affectid::internals::series::stats::gaussian;
 
 use crate::support::{Sandbox, assert_contains, assert_near};
 

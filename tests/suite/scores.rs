@@ -1,10 +1,12 @@
 //! Scores, predictions and marks stay true on the awkward data that real studies have.
 
-use affectid::cancel::Cancel;
-use affectid::model::{Centre, Family, Structure};
-use affectid::series::stats::gaussian;
-use affectid::series::{Dataset, Recording};
-use affectid::validate::{self, Grade, StepOptions, Tallies, evaluate};
+use affectid::internals::cancel::Cancel;
+use affectid::internals::model::{Centre, Family, Structure};
+use affectid::internals::series::stats::gaussian;
+use affectid::internals::series::{Dataset, Music, Recording};
+use affectid::internals::validate::{
+    Grade, ScoreSums, StepOptions, evaluate, {self},
+};
 use serde_json::Value;
 
 use crate::support::sandbox::sine;
@@ -15,10 +17,11 @@ use crate::support::{Sandbox, assert_contains, assert_near, column};
 /// The same songs, rated only where `is_rated(song, row)`.
 fn rated_only(data: &Dataset, mut is_rated: impl FnMut(usize, usize) -> bool) -> Dataset {
     altered(data, |index, song| {
-        for row in (0..song.rows).filter(|&row| !is_rated(index, row)) {
+        for row in (0..song.music.rows).filter(|&row| !is_rated(index, row)) {
             song.outputs.iter_mut().for_each(|ratings| ratings[row] = f64::NAN);
         }
-        *song = Recording::new(&song.name, song.rows, song.inputs.clone(), song.outputs.clone());
+        *song =
+            Recording::new(&song.name, Music::new(song.music.rows, song.music.inputs.clone()), song.outputs.clone());
     })
 }
 
@@ -42,18 +45,18 @@ fn wherever_ratings_start_stop_or_break_no_family_fits_worse_than_no_inputs() {
             // Silence and fades are wild values that only unrated rows have, and they may be all that an input shows.
             let (wild, idle) = ([0.0, -30.0, 1e6][seed as usize % 3], [1.0, 1e-6][seed as usize / 3 % 2]);
             let data = altered(&data, |index, song| {
-                song.inputs[2].iter_mut().for_each(|value| *value *= idle);
-                for row in (0..start / 3).chain(end + 2..song.rows.min(end + 6)) {
-                    song.inputs[2][row] += wild * (1 + index) as f64;
+                song.music.inputs[2].iter_mut().for_each(|value| *value *= idle);
+                for row in (0..start / 3).chain(end + 2..song.music.rows.min(end + 6)) {
+                    song.music.inputs[2][row] += wild * (1 + index) as f64;
                 }
             });
             let centre = if rng.bool() { Centre::Global } else { Centre::Song };
             let structure = Structure { centre, ..structure(&keys(family)) };
-            let Ok(evaluation) = evaluate(&bench(&data), &structure, &Cancel::default()) else { continue };
+            let Ok(evaluation) = evaluate(&folded(&data), &structure, &Cancel::default()) else { continue };
             let Ok(training) = &evaluation.training else { continue };
             answered += 1;
             // With no inputs, the training R² is 0.
-            let (fitted, held_out) = (training.tallies.all_r2(), evaluation.held_out_r2());
+            let (fitted, held_out) = (training.sums.all_r2(), evaluation.held_out_r2());
             assert!(fitted.iter().all(|r2| r2.unwrap() > 0.0), "{family:?}, seed {seed}: {fitted:?}");
             assert!(held_out.iter().flatten().all(|&r2| r2 > -1.0), "{family:?}, seed {seed}: {held_out:?}");
         }
@@ -93,7 +96,7 @@ fn skipped_seconds_are_neither_fitted_nor_scored() {
 fn on_a_scale(seed: u64, songs: usize) -> Dataset {
     altered(&plain(seed, songs, 60), |index, song| {
         let level = (index * 3 % 7) as f64 / 2.0 - 1.5;
-        song.inputs[0].iter_mut().for_each(|value| *value += level);
+        song.music.inputs[0].iter_mut().for_each(|value| *value += level);
         song.outputs[0].iter_mut().for_each(|value| *value += 2.0 * level);
         song.outputs.iter_mut().flatten().for_each(|value| *value = 0.4 * (*value / 6.0).tanh());
     })
@@ -103,7 +106,9 @@ fn on_a_scale(seed: u64, songs: usize) -> Dataset {
 fn strange_music_stays_inside_the_scale_and_gets_a_wider_band() {
     let far = Sandbox::new();
     far.write_study(
-        &altered(&on_a_scale(2, 2), |index, song| song.inputs[0].iter_mut().for_each(|u| *u += 500.0 * index as f64)),
+        &altered(&on_a_scale(2, 2), |index, song| {
+            song.music.inputs[0].iter_mut().for_each(|u| *u += 500.0 * index as f64)
+        }),
         "",
     );
     for family in Family::ALL {
@@ -127,11 +132,11 @@ fn strange_music_stays_inside_the_scale_and_gets_a_wider_band() {
 #[test]
 fn one_song_far_from_the_others_does_not_ruin_the_score() {
     let data = altered(&on_a_scale(1, 6), |index, song| {
-        song.inputs.iter_mut().flatten().for_each(|value| *value -= 300.0 * f64::from(index == 2))
+        song.music.inputs.iter_mut().flatten().for_each(|value| *value -= 300.0 * f64::from(index == 2))
     });
     for family in Family::ALL {
         let Ok(held_out) = fit(&data, &keys(family)).held_out else { continue };
-        let (low, high) = affectid::series::stats::extent(held_out.curves[2].concat()).unwrap();
+        let (low, high) = affectid::internals::series::stats::extent(held_out.curves[2].concat()).unwrap();
         assert!(-0.4 < low && high < 0.4, "{family:?}: {low} to {high}");
     }
 }
@@ -139,7 +144,7 @@ fn one_song_far_from_the_others_does_not_ruin_the_score() {
 #[test]
 fn scores_are_those_of_what_predict_prints() {
     let data = rated_only(&on_a_scale(4, 6), |song, row| row >= 12 + song);
-    let data = altered(&data, |index, song| song.inputs[0][..5].fill(-40.0 * index as f64));
+    let data = altered(&data, |index, song| song.music.inputs[0][..5].fill(-40.0 * index as f64));
     for (family, centre) in Family::ALL.into_iter().flat_map(|family| [(family, "global"), (family, "song")]) {
         let sandbox = Sandbox::new();
         let model = format!("[models.m]\ncentre = '{centre}'\n{}", keys(family).replace(';', "\n"));
@@ -149,7 +154,7 @@ fn scores_are_those_of_what_predict_prints() {
             vec![column(&sandbox.run(&format!("predict model.json features/song00{song}.csv")), "valence")]
         });
         // Gaps of more than ten seconds stay gaps, so the study has the rows of these songs.
-        let expected = Tallies::new(data.songs[4..].to_vec(), &printed, Centre::Global).score(0);
+        let expected = ScoreSums::new(data.songs[4..].to_vec(), &printed, Centre::Global).score(0);
         assert_near(&scored["r2_within"], expected.r2_within.unwrap(), 1e-9);
         if centre == "global" {
             assert_near(&scored["r2"], expected.r2.unwrap(), 1e-9);
@@ -183,8 +188,8 @@ fn unrelated(seed: u64, songs: usize) -> Dataset {
     let mut rng = fastrand::Rng::with_seed(seed);
     let data = simulate(seed, songs, 70, |_, e| e.iter().map(|noise| filter(&[1.0], &[0.93], noise)).collect());
     altered(&data, |_, song| {
-        song.inputs = song.inputs.iter().map(|input| filter(&[1.0], &[0.7], input)).collect();
-        for signal in song.inputs.iter_mut().chain(&mut song.outputs) {
+        song.music.inputs = song.music.inputs.iter().map(|input| filter(&[1.0], &[0.7], input)).collect();
+        for signal in song.music.inputs.iter_mut().chain(&mut song.outputs) {
             let level = gaussian(&mut rng);
             signal.iter_mut().for_each(|value| *value += level);
         }
@@ -195,7 +200,7 @@ fn unrelated(seed: u64, songs: usize) -> Dataset {
 fn on_unrelated_ratings_no_family_marks_more_than_one_input_term_in_twenty() {
     for (family, songs) in Family::ALL.into_iter().flat_map(|family| [1, 2, 4, 8].map(|songs| (family, songs))) {
         let (mut marked, mut terms, mut tested) = (0, 0, 0);
-        for seed in 0..if family.is_linear() { 100 } else { 30 } {
+        for seed in 0..if family.is_closed_form() { 100 } else { 30 } {
             let data = unrelated(seed, songs);
             let model = fit(&data, &format!("family = '{}'", family.name())).model;
             for (_, mark) in
@@ -230,9 +235,14 @@ fn what_one_song_cannot_tell_is_withheld_with_the_reason() {
     let model = &sandbox.json("fit")["model"];
     assert!(model["coefficients"].as_array().unwrap().iter().all(|term| term["sd"].is_null()));
     assert_eq!(model["significant_share"], Value::Null);
-    sandbox.write("other.csv", sandbox.read("features/song000.csv"));
-    assert_contains(&sandbox.warnings("predict model.json other.csv --bands"), &["no band", "no held-out errors"]);
-    assert!(column(&sandbox.run("predict model.json other.csv --bands"), "valence_low")[0].is_nan());
+    // Another song does not get the band of the one that the model was fitted to, even under its name.
+    sandbox
+        .write("other/song000.csv", sandbox.read("features/song000.csv").replace("\n5,", "\n5,1").replace("1-", "-1"));
+    assert_contains(
+        &sandbox.warnings("predict model.json other/song000.csv --bands"),
+        &["no band", "no held-out errors"],
+    );
+    assert!(column(&sandbox.run("predict model.json other/song000.csv --bands"), "valence_low")[0].is_nan());
 }
 
 #[test]
@@ -243,10 +253,9 @@ fn intervals_of_cross_validated_scores_cover_or_are_withheld() {
         for seed in 0..150 {
             let evaluation = fit(&unrelated(seed, songs), "na = 1");
             let simulations: Vec<_> = unseen.songs.iter().map(|song| evaluation.model.simulate(song)).collect();
-            let truth = Tallies::new(unseen.songs.clone(), &simulations, Centre::Global);
+            let truth = ScoreSums::new(unseen.songs.clone(), &simulations, Centre::Global);
             for output in 0..2 {
-                let Some(interval) = evaluation.held_out.iter().find_map(|all| all.tallies.interval(output).ok())
-                else {
+                let Some(interval) = evaluation.held_out.iter().find_map(|all| all.sums.interval(output).ok()) else {
                     continue;
                 };
                 assert!(interval.low > -20.0 && interval.high < 1.0, "{interval:?}");
@@ -264,8 +273,8 @@ fn intervals_of_cross_validated_scores_cover_or_are_withheld() {
 #[test]
 fn unrelated_ratings_never_get_grade_a() {
     for seed in 0..60 {
-        let bench = bench(&unrelated(seed, 4));
-        let steps = validate::estimate_steps(&bench, &structure(""), StepOptions::default(), &Cancel::default());
+        let folded = folded(&unrelated(seed, 4));
+        let steps = validate::estimate_steps(&folded, &structure(""), StepOptions::default(), &Cancel::default());
         assert!(steps.unwrap().iter().all(|step| step.grade != Some(Grade::A)), "seed {seed}");
     }
 }

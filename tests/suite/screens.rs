@@ -1,6 +1,6 @@
 //! What the screens show. After a deliberate change, `INSTA_UPDATE=always cargo test` renews the snapshots.
 
-use affectid::tui::{Look, LookOptions, Page};
+use affectid::internals::tui::{Look, LookOptions, Page};
 use ratatui::style::Color;
 
 use crate::support::systems::plain;

@@ -1,6 +1,8 @@
 //! The manifest, pairing, the cache, the seal and saving.
 
-use affectid::workspace::{ModelSpec, TEMPLATES, TomlFile, Workspace, save_model};
+use affectid::internals::store::TomlFile;
+use affectid::internals::study::TEMPLATES;
+use affectid::internals::workspace::{ModelSpec, Workspace, save_model};
 
 use crate::support::sandbox::{TABLES, sine};
 use crate::support::systems::{altered, plain, structure};

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::Scene;
 use crate::report::words::p_value;
 use crate::report::{Chart, Figure, Ink, Layer, Shape, advice};
-use crate::validate::{self, Correlogram};
+use crate::validate::Correlogram;
 
 fn correlogram(label: String, found: &Correlogram) -> Chart {
     let points = |is_outside: bool| {
@@ -29,21 +29,18 @@ pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
     let evaluation = scene.evaluation()?;
     let name = scene.song().ok().filter(|_| scene.residuals_of_song).map(|song| song.name());
     let song =
-        name.map(|name| evaluation.bench.data.song_index(name).ok_or("this song has no residuals")).transpose()?;
+        name.map(|name| evaluation.folded.data.song_index(name).ok_or("this song has no residuals")).transpose()?;
     let mut notes: Vec<String> = advice::on_interpolation(scene.interpolated).into_iter().collect();
     let mut charts = Vec::new();
     for (output, name) in scene.outputs() {
-        let acf = validate::autocorrelation(evaluation, output, song);
-        charts.push(correlogram(
-            format!(
-                "{name}  {} of {} outside  Ljung-Box p {}",
-                acf.outside(),
-                acf.lags.len(),
-                p_value(acf.ljung_box.map(|test| test.1))
-            ),
-            &acf,
-        ));
-        notes.push(format!("{name}: {}", advice::on_autocorrelation(&acf, evaluation.model.structure.family)));
+        let of_song = song.map(|song| evaluation.residuals.autocorrelation_of(output, Some(song)));
+        let acf = of_song.as_ref().unwrap_or_else(|| evaluation.residuals.autocorrelation(output));
+        let details = vec![
+            format!("{} of {} outside", acf.outside(), acf.lags.len()),
+            format!("Ljung-Box p {}", p_value(acf.ljung_box.map(|test| test.1))),
+        ];
+        charts.push(Chart { details, ..correlogram(name.clone(), acf) });
+        notes.push(format!("{name}: {}", advice::on_autocorrelation(acf, evaluation.model.structure.family())));
     }
     Ok(Figure::new(name.unwrap_or_default(), "lag", charts).noted(notes.join("; ")))
 }
@@ -51,11 +48,11 @@ pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
 pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
     let (evaluation, name) = (scene.evaluation()?, scene.input()?);
     let input =
-        evaluation.bench.data.inputs.iter().position(|input| input == name).ok_or("the model is being fitted")?;
+        evaluation.folded.data.inputs.iter().position(|input| input == name).ok_or("the model is being fitted")?;
     let mut notes = Vec::new();
     let mut charts = Vec::new();
     for (output, output_name) in scene.outputs() {
-        let found = validate::cross_correlation(evaluation, output, input);
+        let found = evaluation.residuals.cross_correlation(output, input);
         notes.extend(found.standout().map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))));
         charts.push(correlogram(output_name.clone(), &found));
     }

@@ -3,15 +3,17 @@
 mod diagnostics;
 mod listeners;
 mod responses;
+mod scene;
 mod song;
 mod structures;
 
-use super::Figure;
-use crate::model::Fitted;
-use crate::validate::{Evaluation, ScanPoint, StepEstimate};
-use crate::workspace::{Song, Study};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub use self::scene::Scene;
+use super::Figure;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Plot {
     /// A song's ratings, with the simulation over them
     Fit,
@@ -40,86 +42,7 @@ pub enum Plot {
     /// Fit against parameters over the scan's grid
     Scan,
     /// Fit against parameters of the structures tried
-    #[value(skip)]
     Board,
-}
-
-/// What is being looked at, and the results that are at hand.
-#[derive(Clone, Copy)]
-pub struct Scene<'a> {
-    pub study: &'a Study,
-    pub evaluation: Option<&'a Evaluation>,
-    /// A second model to draw beside the first, with its name.
-    pub other: Option<(&'a str, &'a Evaluation)>,
-    /// Among the study's songs.
-    pub song: usize,
-    pub input: Option<&'a str>,
-    /// None means all of them.
-    pub output: Option<usize>,
-    pub rater: Option<&'a str>,
-    /// Seconds from the audio's start.
-    pub cursor: Option<f64>,
-    /// The stretch of the song on show.
-    pub window: Option<(f64, f64)>,
-    pub show_bands: bool,
-    pub residuals_of_song: bool,
-    /// For the grid of step responses, which begins at `input` if it cannot show all.
-    pub most_inputs: usize,
-    pub interpolated: f64,
-    pub steps: &'a [StepEstimate],
-    pub singular_values: &'a [f64],
-    pub scan: &'a [ScanPoint],
-    /// The parameters and the held-out R² by output of each structure tried.
-    pub tried: &'a [(usize, Vec<Option<f64>>)],
-    /// The chosen point of the scan, and that of the structures tried.
-    pub chosen: [Option<usize>; 2],
-}
-
-impl<'a> Scene<'a> {
-    pub fn new(study: &'a Study) -> Self {
-        Self {
-            study,
-            evaluation: None,
-            other: None,
-            song: 0,
-            input: None,
-            output: None,
-            rater: None,
-            cursor: None,
-            window: None,
-            show_bands: false,
-            residuals_of_song: false,
-            most_inputs: usize::MAX,
-            interpolated: 0.0,
-            steps: &[],
-            singular_values: &[],
-            scan: &[],
-            tried: &[],
-            chosen: [None; 2],
-        }
-    }
-
-    fn song(&self) -> Result<&'a Song, String> {
-        self.study.songs.get(self.song).ok_or_else(|| "no song is on show".to_owned())
-    }
-
-    fn evaluation(&self) -> Result<&'a Evaluation, String> {
-        self.evaluation.ok_or_else(|| "no model has been fitted".to_owned())
-    }
-
-    fn input(&self) -> Result<&'a str, String> {
-        self.input.ok_or_else(|| "there are no inputs".to_owned())
-    }
-
-    fn outputs(&self) -> impl Iterator<Item = (usize, &'a String)> + Clone + use<'a> {
-        let only = self.output;
-        self.study.outputs.iter().enumerate().filter(move |(output, _)| only.is_none_or(|only| only == *output))
-    }
-}
-
-/// The place of an input among a model's own.
-fn place_in(model: &Fitted, input: &str) -> Option<usize> {
-    model.structure.inputs.iter().position(|own| own.name == input)
 }
 
 type Draw = fn(&Scene) -> Result<Figure, String>;

@@ -1,6 +1,6 @@
 //! Step and frequency responses.
 
-use super::{Scene, place_in};
+use super::scene::{Scene, place_in};
 use crate::model::Fitted;
 use crate::report::steps::grade;
 use crate::report::words::significant;
@@ -23,7 +23,8 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
     let longest_delay = model
         .map_or(0, |(model, place)| model.structure.inputs[place].links.iter().map(|link| link.nk).max().unwrap_or(0));
     let rows = ((SECONDS * scene.study.rate()) as usize).clamp(16, 120) + longest_delay;
-    let modelled = model.map(|(model, place)| (model.step_response(place, rows), model.step_deviation(place, rows)));
+    let modelled =
+        model.map(|(model, place)| (model.step_response(place, rows), model.step_standard_error(place, rows)));
     let band = |name: &str, ink, values: &[f64], sds: &[f64]| {
         Layer::band(
             name,
@@ -48,12 +49,11 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
             modelled.iter().map(|(values, _)| Layer::line("model", Ink::Model, scene.timed(0, values[output].clone()))),
         );
         let found = |step: &StepEstimate| {
-            step.delay.map_or(format!("  grade {}  no delay found", grade(step)), |delay| {
-                format!("  grade {}  delay {delay}", grade(step))
-            })
+            let delay = step.delay.map_or("no delay found".to_owned(), |delay| format!("delay {delay}"));
+            vec![format!("grade {}", grade(step)), delay]
         };
         let pair = if with_input { format!("{input} → {name}") } else { name.clone() };
-        Chart::new(pair + &data.map(found).unwrap_or_default(), layers)
+        Chart { details: data.map(found).unwrap_or_default(), ..Chart::new(pair, layers) }
     };
     scene.outputs().map(chart).collect()
 }
@@ -76,8 +76,8 @@ pub fn grid(scene: &Scene) -> Result<Figure, String> {
     let order = |name: &str| scene.study.inputs.iter().position(|input| input == name);
     let at_cursor =
         inputs.iter().position(|input| order(input) >= scene.input.and_then(order)).unwrap_or(inputs.len() - 1);
-    let first = at_cursor / scene.most_inputs.max(1) * scene.most_inputs.max(1);
-    let shown = &inputs[first..inputs.len().min(first.saturating_add(scene.most_inputs.max(1)))];
+    let first = at_cursor / scene.max_inputs.max(1) * scene.max_inputs.max(1);
+    let shown = &inputs[first..inputs.len().min(first.saturating_add(scene.max_inputs.max(1)))];
     let all = Scene { output: None, ..*scene };
     let title = if shown.len() < inputs.len() {
         format!("inputs {} to {} of {}", first + 1, first + shown.len(), inputs.len())

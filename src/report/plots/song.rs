@@ -2,19 +2,21 @@
 
 use super::Scene;
 use crate::features::catalogue;
-use crate::model::{Centre, Curves, Fitted};
+use crate::model::{Centre, Fitted};
 use crate::report::words::{clock, significant};
 use crate::report::{Chart, Figure, Ink, Layer, Panel};
-use crate::series::Recording;
 use crate::series::stats::quantile;
+use crate::series::{Curves, Recording};
+use crate::study::{Song, State};
 use crate::validate::Evaluation;
-use crate::workspace::{SavedModel, Song, State};
 
 impl Scene<'_> {
     /// Seconds of the song that have music, or ratings if it has no music.
     pub fn extent(&self) -> (f64, f64) {
         let (rate, song) = (self.study.rate(), self.song().ok());
-        let music = song.and_then(Song::recording).map(|song| (song.time(0, rate), song.time(song.rows - 1, rate)));
+        let music = song
+            .and_then(Song::recording)
+            .map(|song| (song.music.time(0, rate), song.music.time(song.music.rows - 1, rate)));
         music.unwrap_or((0.0, song.map_or(0, |song| song.panel.rows().saturating_sub(1)) as f64 / rate))
     }
 
@@ -58,11 +60,11 @@ pub(super) fn model_of<'a>(
     song: &Recording,
 ) -> Result<(&'a Fitted, bool), String> {
     evaluation.training.as_ref().map_err(ToString::to_string)?;
-    if evaluation.bench.data.inputs != scene.study.inputs {
+    if evaluation.folded.data.inputs != scene.study.inputs {
         return Err("the model is being fitted".to_owned());
     }
     Ok(evaluation
-        .bench
+        .folded
         .data
         .song_index(&song.name)
         .map_or((&evaluation.model, false), |index| (evaluation.model_for(index), evaluation.held_out.is_err())))
@@ -80,12 +82,12 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
     }
     let is_rated = !song.panel.raters.is_empty();
     let (first_row, simulated) =
-        (song.recording().map_or(0, |song| song.first_row), simulation(scene, scene.evaluation, song));
+        (song.recording().map_or(0, |song| song.music.first_row), simulation(scene, scene.evaluation, song));
     let other = scene.other.and_then(|(name, evaluation)| Some((name, simulation(scene, Some(evaluation), song)?)));
     let band = || {
         let (evaluation, recording) = scene.evaluation.zip(song.recording())?;
-        let is_training_song = evaluation.bench.data.song_index(song.name()).is_some();
-        Some(evaluation.model.band(recording, simulated.as_ref()?, is_training_song))
+        let is_training_song = evaluation.folded.data.song_index(song.name()).is_some();
+        Some(evaluation.model.band(&recording.music, simulated.as_ref()?, is_training_song))
     };
     let (bands, no_band) = match (scene.show_bands || !is_rated).then(band).flatten() {
         Some(Ok(bands)) => (Some(bands), None),
@@ -112,14 +114,14 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
                 .iter()
                 .map(|(name, curves)| Layer::line(*name, Ink::Other, scene.timed(first_row, curves[output].clone()))),
         );
-        let mut label = name.clone();
+        let mut details = Vec::new();
         if let Some(row) = scene.row() {
             let at_cursor = [
                 ("rated", rated.get(row)),
                 ("model", simulated.as_ref().and_then(|curves| curves[output].get(row.checked_sub(first_row)?))),
             ];
-            label.extend(at_cursor.into_iter().filter_map(|(what, value)| {
-                Some(format!("  {what} {}", significant(*value.filter(|value| value.is_finite())?, 3)))
+            details.extend(at_cursor.into_iter().filter_map(|(what, value)| {
+                Some(format!("{what} {}", significant(*value.filter(|value| value.is_finite())?, 3)))
             }));
         }
         layers.push(Layer::line("rated", Ink::Data, scene.timed(0, rated)));
@@ -130,7 +132,7 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
                 scene.timed(first_row, curves[output].clone()),
             )
         }));
-        Chart { favours_lines: bands.is_none(), ..Chart::new(label, layers) }
+        Chart { favours_lines: bands.is_none(), details, ..Chart::new(name, layers) }
     };
     let all = Scene { output: None, ..*scene };
     let shown = if scene.study.outputs.len() > 3 { scene.outputs() } else { all.outputs() };
@@ -146,15 +148,15 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
     if was_trained_on_it {
         return Ok("not held out: this song trained the model".to_owned());
     }
-    if evaluation.bench.data.song_index(song.name()).is_some() {
+    if evaluation.folded.data.song_index(song.name()).is_some() {
         return Ok(String::new());
     }
-    let saved = SavedModel::dynamic(model, &evaluation.bench.data, &scene.study.recipe);
+    let saved = scene.study.saved_model(model, None, &evaluation.folded.data);
     let columns: Vec<&[f64]> = saved
         .inputs
         .iter()
         .filter_map(|input| scene.study.inputs.iter().position(|name| *name == input.name))
-        .map(|input| &recording.inputs[input][..])
+        .map(|input| &recording.music.inputs[input][..])
         .collect();
     let about_zero = (model.structure.centre == Centre::Song && recording.rows_used() == 0)
         .then(|| "change about the song's unknown mean".to_owned());
@@ -163,7 +165,8 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
 
 pub fn feature(scene: &Scene) -> Result<Figure, String> {
     let (name, song) = (scene.input()?, recording(scene.song()?)?);
-    let column = scene.study.inputs.iter().position(|input| input == name).map_or(&[][..], |input| &song.inputs[input]);
+    let column =
+        scene.study.inputs.iter().position(|input| input == name).map_or(&[][..], |input| &song.music.inputs[input]);
     if column.is_empty() {
         return Err(format!("this song has no {name}, so it takes the training mean"));
     }
@@ -175,19 +178,19 @@ pub fn feature(scene: &Scene) -> Result<Figure, String> {
     let unit = catalogue::find(name).map_or("", |feature| feature.unit);
     let title = transform
         .map_or(if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") }, |input| input.label());
-    let at_cursor = scene.row().and_then(|row| values.get(row.checked_sub(song.first_row)?)).zip(scene.cursor);
+    let at_cursor = scene.row().and_then(|row| values.get(row.checked_sub(song.music.first_row)?)).zip(scene.cursor);
     let label =
         at_cursor.map_or(String::new(), |(value, time)| format!("{} at {}", significant(*value, 4), clock(time)));
     Ok(scene.over_time(
         title,
-        [Chart::new(label, [Layer::line("", Ink::Feature, scene.timed(song.first_row, values.iter().copied()))])],
+        [Chart::new(label, [Layer::line("", Ink::Feature, scene.timed(song.music.first_row, values.iter().copied()))])],
     ))
 }
 
 pub fn contributions(scene: &Scene) -> Result<Figure, String> {
     let song = recording(scene.song()?)?;
     let (model, _) = model_of(scene, scene.evaluation()?, song)?;
-    let row = scene.row().unwrap_or(0).saturating_sub(song.first_row).min(song.rows - 1);
+    let row = scene.row().unwrap_or(0).saturating_sub(song.music.first_row).min(song.music.rows - 1);
     let ((base, parts), simulated) = (model.contributions(song), model.simulate(song));
     let panel = |(output, name): (usize, &String)| {
         let mut bars: Vec<(String, f64)> =
@@ -204,6 +207,6 @@ pub fn contributions(scene: &Scene) -> Result<Figure, String> {
     Ok(Figure {
         columns: panels.len(),
         panels,
-        ..Figure::empty(format!("at {}", clock(song.time(row, scene.study.rate()))), "")
+        ..Figure::empty(format!("at {}", clock(song.music.time(row, scene.study.rate()))), "")
     })
 }

@@ -1,7 +1,7 @@
 //! Fit against size, for the scan and for the board.
 
 use super::Scene;
-use crate::report::compare::describe_point;
+use crate::report::scan::describe_point;
 use crate::report::words::score;
 use crate::report::{Chart, Figure, Ink, Layer, Shape};
 

@@ -4,9 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::{brief, clipped, list, padded, span};
+use super::listing::list;
+use crate::study::Selection;
+use crate::tui::text::{brief, heading, padded, span};
 use crate::tui::{App, Pane};
-use crate::workspace::Selection;
 
 const WIDTH: usize = 6;
 
@@ -15,13 +16,12 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let width = usize::from(area.width.saturating_sub(7));
     let outputs = &session.study.outputs[..session.study.outputs.len().min(width.saturating_sub(16) / WIDTH)];
     let name_width = width.saturating_sub(WIDTH * outputs.len() + 5);
-    let names: String =
-        outputs.iter().map(|name| format!("{:>WIDTH$}", clipped(name, 4).trim_end_matches('…'))).collect();
+    let names: String = outputs.iter().map(|name| format!("{:>WIDTH$}", heading(name))).collect();
     let title = format!("Board · {} first", if app.board_by_score { "best" } else { "newest" });
     list(buffer, area, app, Pane::Board, [&title, &format!("   {:name_width$} size{names}", "")], |row| {
         let (place, board) = (app.board_order[row], &session.board);
         let (entry, label) = (&board.entries[place], board.label(place));
-        let is_compared = session.inquiries.comparison.with.as_ref().is_some_and(|(name, _)| *name == label);
+        let is_compared = session.analyses.comparison.with.as_ref().is_some_and(|model| model.name == label);
         let role = if session.on_board == Some(place) {
             "●"
         } else if is_compared {
@@ -43,7 +43,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         };
         vec![
             span(role, theme.model),
-            span(if entry.pinned { "★ " } else { "  " }, theme.warning),
+            span(if entry.pinned { "★" } else { " " }, theme.warning),
+            span(if entry.is_flattered { "!" } else { " " }, theme.warning),
             span(padded(&format!("{label} {kind}"), name_width), Style::new()),
             span(format!("{:>5}{scores}", entry.parameters), Style::new()),
         ]

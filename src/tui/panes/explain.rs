@@ -3,12 +3,15 @@
 use super::model::{hint, setting_name, stroke_key};
 use crate::explore::Session;
 use crate::features::catalogue;
-use crate::model::{Edit, Setting};
+use crate::model::Edit;
 use crate::report::words::{clock, count};
-use crate::report::{self, Plot, advice};
+use crate::report::{
+    Plot, advice, {self},
+};
+use crate::study::State;
 use crate::tui::editor::{Row, Stroke};
 use crate::tui::{Action, App, Pane};
-use crate::workspace::State;
+use crate::validate::Leftover;
 
 fn input(name: &str) -> String {
     catalogue::find(name).map_or_else(
@@ -17,28 +20,8 @@ fn input(name: &str) -> String {
     )
 }
 
-fn setting(setting: Setting, session: &Session) -> &'static str {
-    let structure = &session.draft.structure;
-    match setting {
-        Setting::Family => structure.family.meaning(),
-        Setting::Centre if structure.centre == crate::model::Centre::Song => {
-            "each song's means are removed, so only change within a song is modelled"
-        }
-        Setting::Centre => "the training means are removed, so a song's level is modelled too",
-        Setting::Na { .. } => "how many past values of this output feed each output",
-        Setting::Nf => "the order of the filter that the inputs pass through",
-        Setting::Nc => "how many past surprises linger in the noise",
-        Setting::Nd => "how many past values of the noise feed it",
-        Setting::Order => "how many hidden states carry the dynamics",
-        Setting::Taus => "the set of time constants that each input is smoothed with",
-        Setting::Tau(_) => "seconds in which this lag follows 63% of a step",
-        Setting::Ridge => "how strongly the inputs' coefficients are shrunk",
-        Setting::LevelRidge => "how strongly the coefficients of a song's level are shrunk",
-    }
-}
-
 pub fn describe_edit(session: &Session, edit: Edit) -> String {
-    let (structure, outputs) = (&session.draft.structure, &session.study.outputs);
+    let (structure, outputs) = (&session.draft.model.structure, &session.study.outputs);
     let pair = |input: usize, output: Option<usize>| {
         format!(
             "{}{}",
@@ -52,7 +35,7 @@ pub fn describe_edit(session: &Session, edit: Edit) -> String {
         Edit::Order { input, output, step } => format!("{} the order of {}", way(step), pair(input, output)),
         Edit::Delay { input, output, step } => format!("{} the delay of {}", way(step), pair(input, output)),
         Edit::Transform { input, to } => format!("took the {} of {}", to.name(), pair(input, None)),
-        Edit::Step { setting, step } => format!("{} {}", way(step), setting_name(setting, outputs).trim()),
+        Edit::Step { setting, step } => format!("{} {}", way(step), setting_name(setting, outputs)),
     }
 }
 
@@ -61,7 +44,7 @@ fn cell(app: &App) -> String {
     let session = &app.session;
     let (meaning, strokes) = match row {
         Row::Input(index) => {
-            let own = &session.draft.structure.inputs[index];
+            let own = &session.draft.model.structure.inputs[index];
             let link = app
                 .editor
                 .output
@@ -77,7 +60,7 @@ fn cell(app: &App) -> String {
             });
             (of_link.unwrap_or_else(|| input(&own.name)), &Stroke::ALL[..])
         }
-        Row::Setting(which) => (setting(which, session).to_owned(), &Stroke::ALL[1..3]),
+        Row::Setting(which) => (session.draft.model.structure.meaning_of(which).to_owned(), &Stroke::ALL[1..3]),
     };
     let hints = strokes.iter().filter_map(|&stroke| {
         Some(format!("   {} {}", stroke_key(app, stroke), hint(app, stroke, row, app.editor.output)?.0))
@@ -92,7 +75,7 @@ fn song(app: &App) -> String {
         State::Failed(error) => return error.to_string(),
         State::Ready(recording) => format!(
             "{}, {} used, ",
-            clock(recording.time(recording.music_rows, study.rate())),
+            clock(recording.music.time(recording.music.heard_rows, study.rate())),
             count(recording.rows_used(), "row")
         ),
         State::Waiting | State::NoMusic => String::new(),
@@ -108,7 +91,7 @@ fn song(app: &App) -> String {
 pub fn explain(app: &App) -> String {
     let (session, key) = (&app.session, |action| app.look.keys.key(action));
     let leftover = session
-        .inquiries
+        .analyses
         .leftovers
         .iter()
         .zip(&session.study.outputs)
@@ -118,8 +101,8 @@ pub fn explain(app: &App) -> String {
         Pane::Songs => song(app),
         Pane::Plot(Plot::Feature) => app.editor.input.as_deref().map(input).unwrap_or_default(),
         Pane::Plot(Plot::Autocorrelation | Plot::CrossCorrelation) => {
-            match leftover.and_then(|((input, lag), output)| Some((session.study.inputs.get(*input)?, lag, output))) {
-                Some((input, &lag, output)) => format!("for {output}, {}", advice::on_leftover(input, lag)),
+            match leftover {
+                Some((Leftover { input, lag }, output)) => format!("for {output}, {}", advice::on_leftover(input, *lag)),
                 None => format!(
                     "a good model leaves errors inside the band; {} shows this song's alone",
                     key(Action::SongResiduals)
@@ -133,15 +116,13 @@ pub fn explain(app: &App) -> String {
             "the simulation is blind: it comes from the music, by a model that never saw this song".to_owned()
         }
         Pane::Plot(Plot::Scan) => format!("arrows choose a point, and {} adopts it", key(Action::Choose)),
-        Pane::Plot(plot) => clap::ValueEnum::to_possible_value(&plot)
-            .and_then(|value| Some(value.get_help()?.to_string().to_lowercase()))
-            .unwrap_or_default(),
+        Pane::Plot(plot) => strum::EnumMessage::get_documentation(&plot).unwrap_or_default().to_lowercase(),
         Pane::Scores => {
             "R² is 1 for a perfect simulation and 0 for a constant; the ceiling is the raters' own reliability"
                 .to_owned()
         }
         Pane::Board => {
-            "● edited, ○ compared, ★ pinned; `song` and `part` score other things; `refit`: the data have changed"
+            "● edited, ○ compared, ★ pinned, ! flattered; `song`, `part` score other things; `refit`: not yet scored on these data"
                 .to_owned()
         }
         Pane::Findings => {

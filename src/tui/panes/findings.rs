@@ -1,15 +1,20 @@
 //! What a search or a comparison has found, in words.
 
-use crate::explore::Session;
+use std::sync::Arc;
+
+use crate::analysis::NamedModel;
+use crate::explore::{Outcome, Session};
 use crate::model::Structure;
-use crate::report::advice;
-use crate::report::words::{count, interval, score, signed};
+use crate::report::search::size;
+use crate::report::words::{count, interval, signed};
+use crate::report::{advice, origin};
 use crate::tui::{Action, App};
-use crate::validate::{ScanGrid, Tallies};
+use crate::validate::{Progress, ScanGrid};
 use crate::workspace::ModelSpec;
 
 pub fn notices(session: &Session) -> Vec<String> {
-    let mut warnings = session.evaluation().map(advice::warnings).unwrap_or_default();
+    let of_fit = |outcome: &Arc<Outcome>| advice::warnings(outcome.model.origin(), &outcome.evaluation);
+    let mut warnings = session.outcome.as_ref().map(of_fit).unwrap_or_default();
     let withheld = session.evaluation().and_then(|evaluation| evaluation.model.withheld);
     warnings.extend(withheld.map(|reason| format!("standard errors, stars and bands are withheld: {reason}")));
     let all: Vec<String> = session.notices.iter().chain(&warnings).map(|notice| format!("  •  {notice}")).collect();
@@ -17,84 +22,48 @@ pub fn notices(session: &Session) -> Vec<String> {
 }
 
 pub fn scan_status(app: &App) -> String {
-    let (inquiries, points) = (&app.session.inquiries, ScanGrid::default().points());
-    match inquiries.scan_job.is_running() {
-        true => format!("scanning: {} of {points}; {} cancels", inquiries.scanned, app.look.keys.key(Action::Cancel)),
+    let (analyses, points) = (&app.session.analyses, ScanGrid::default().size());
+    match analyses.scan.job.is_running() {
+        true => format!("scanning: {} of {points}; {} cancels", analyses.scan.done, app.look.keys.key(Action::Cancel)),
         false => format!("{} scans {points} ARX models of these inputs", app.look.keys.key(Action::Scan)),
     }
 }
 
-fn size(structure: &Structure) -> String {
-    format!(
-        "{}, {}, {}",
-        structure.family.name(),
-        count(structure.input_names().len(), "input"),
-        count(structure.parameters(), "parameter")
-    )
-}
-
 pub fn text(app: &App) -> (String, Vec<String>) {
     let (session, keys) = (&app.session, &app.look.keys);
-    let (search, outputs) = (&session.inquiries.search, &session.study.outputs);
-    let scores = |r2: &[Option<f64>]| {
-        outputs.iter().zip(r2).map(|(name, &r2)| format!("{name} {}", score(r2))).collect::<Vec<_>>().join(", ")
-    };
+    let search = &session.analyses.search;
     if search.job.is_running() {
-        let ((done, all), best) = (search.progress.searches, search.progress.best.as_ref());
+        let Progress { tried, searches_done, best } = &search.progress;
+        let searches = session.modelling.as_ref().map_or(0, |modelling| modelling.folded.folds.count() + 1);
+        let cancel = keys.key(Action::Cancel);
         let mut lines = vec![format!(
-            "{} tried; {done} of {all} searches done. {} cancels.",
-            count(search.progress.tried, "structure"),
-            keys.key(Action::Cancel)
+            "{} tried; {searches_done} of {searches} searches done. {cancel} cancels.",
+            count(*tried, "structure")
         )];
-        lines.extend(best.into_iter().flat_map(|(structure, r2)| {
-            [
-                String::new(),
-                format!("Best so far: {}.", size(structure)),
-                format!("On the folds that chose it: {}.", scores(r2)),
-            ]
-        }));
+        lines.extend(best.iter().flat_map(|best| [String::new(), format!("Best so far: {}.", size(best))]));
         return ("Search · running".to_owned(), lines);
     }
-    if let Some((name, other)) = &session.inquiries.comparison.with {
-        return (format!("Against {name}"), comparison(session, other));
+    if let Some(other) = &session.analyses.comparison.with {
+        return (format!("Against {}", other.name), comparison(session, other));
     }
-    let Some((found, bench, time)) = &search.found else {
-        let help = [
-            format!(
-                "{} searches for a model, and scores the search itself on held-out songs.",
-                keys.key(Action::Search)
-            ),
-            format!("{} sets an entry of the board beside the model being edited.", keys.key(Action::Compare)),
-        ];
-        return ("Search and compare".to_owned(), vec![help[0].clone(), String::new(), help[1].clone()]);
-    };
-    let (centre, no_inputs) = (found.structure.centre, Tallies::without_inputs(bench, found.structure.centre));
-    let of_output = |(output, name): (usize, &String)| {
-        let ceiling = session
-            .inquiries
-            .ceilings
-            .get(output)
-            .and_then(|ceiling| ceiling.bound(centre == crate::model::Centre::Song));
-        [
-            format!(
-                "{name} R² {} ({})",
-                score(found.nested.r2(output)),
-                interval(found.nested.interval(output).ok(), 2)
-            ),
-            format!("  ceiling {}, no inputs {}", score(ceiling), score(no_inputs.r2(output))),
-        ]
-    };
-    let mut lines: Vec<String> = outputs.iter().enumerate().flat_map(of_output).collect();
-    lines.push("Quote these: the search was repeated inside each fold. The scores below flatter it.".to_owned());
-    lines.push(format!("{}; {} tried in {:.0} s.", size(&found.structure), found.tried, time.as_secs_f64()));
-    ("Search · honest score".to_owned(), lines)
+    if let Some(outcome) = session.outcome.as_ref().filter(|outcome| outcome.evaluation.choices.is_some()) {
+        let lines = origin::of_choice(&outcome.model, &outcome.evaluation);
+        return (format!("Chosen · {}", size(&outcome.model.structure)), lines);
+    }
+    let origin = session.draft.model.origin();
+    let mut lines = Vec::from_iter(origin::of_tries(origin, &session.tried, session.study.sealed_count() > 0));
+    lines.push(format!(
+        "{} searches for a model, and scores the search itself on held-out songs.",
+        keys.key(Action::Search)
+    ));
+    lines.push(format!("{} sets an entry of the board beside the model being edited.", keys.key(Action::Compare)));
+    ("Search and compare".to_owned(), lines)
 }
 
-fn comparison(session: &Session, other: &Structure) -> Vec<String> {
-    let tallies = [session.evaluation(), session.inquiries.comparison.evaluation.as_deref()]
-        .map(|fit| Some(&fit?.held_out.as_ref().ok()?.tallies));
-    let gain = |(output, name): (usize, &String)| match tallies[0]
-        .zip(tallies[1])
+fn comparison(session: &Session, other: &NamedModel) -> Vec<String> {
+    let sums = [session.evaluation(), session.analyses.comparison.evaluation.as_ref()].map(|fit| fit?.held_out_sums());
+    let gain = |(output, name): (usize, &String)| match sums[0]
+        .zip(sums[1])
         .and_then(|(now, then)| now.gain_over(then, output))
     {
         Some((gain, range)) => format!("{name} {} ({}): {}", signed(gain), interval(range, 3), advice::on_gain(range)),
@@ -106,8 +75,13 @@ fn comparison(session: &Session, other: &Structure) -> Vec<String> {
         .iter()
         .enumerate()
         .map(gain)
+        .chain(
+            [other, &session.draft.model]
+                .into_iter()
+                .filter_map(|model| Some(format!("{}: {}", model.name, origin::label(model.origin())?))),
+        )
         .chain([String::new()])
-        .chain(differences(other, &session.draft.structure))
+        .chain(differences(&other.structure, &session.draft.model.structure))
         .collect()
 }
 

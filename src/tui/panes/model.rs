@@ -7,12 +7,12 @@ use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 
-use super::{brief_change, clipped, frame, padded, selectable, span, write_lines};
-use crate::model::{Family, Setting, Structure};
+use crate::model::{Cell, Setting};
 use crate::tui::editor::{Row, Stroke};
+use crate::tui::text::{brief_change, clipped, frame, padded, selectable, span, write_lines};
 use crate::tui::{Action, App, Pane};
 
-const LEAST_NAME_WIDTH: usize = 13;
+const MIN_NAME_WIDTH: usize = 13;
 const HINT_WIDTH: usize = 6;
 
 /// The widths of the names and of a cell, and the outputs that there is room for.
@@ -26,7 +26,7 @@ impl Columns {
     fn new(app: &App, area: Rect) -> Self {
         let (width, all) = (usize::from(area.width.saturating_sub(3)), app.session.study.outputs.len());
         let cell = if width >= 48 { 13 } else { 11 };
-        let count = (width.saturating_sub(LEAST_NAME_WIDTH) / cell).max(1).min(all);
+        let count = (width.saturating_sub(MIN_NAME_WIDTH) / cell).max(1).min(all);
         let first = app.editor.output.map_or(0, |output| (output + 1).saturating_sub(count));
         Self { name: width.saturating_sub(count * cell).min(36), cell, outputs: first..first + count }
     }
@@ -68,40 +68,28 @@ pub fn hint(app: &App, stroke: Stroke, row: Row, output: Option<usize>) -> Optio
 
 pub fn setting_name(setting: Setting, outputs: &[String]) -> String {
     match setting {
-        Setting::Na { from, .. } => format!("na of {}", outputs.get(from).map_or("", String::as_str)),
-        Setting::Tau(index) => format!("  τ{}", index + 1),
-        Setting::LevelRidge => "level ridge".to_owned(),
-        _ => format!("{setting:?}").to_lowercase(),
-    }
-}
-
-fn setting_value(setting: Setting, structure: &Structure) -> String {
-    match setting {
-        Setting::Family => structure.family.name().to_owned(),
-        Setting::Centre => structure.centre.name().to_owned(),
-        Setting::Na { to, from } => structure.na[to][from].to_string(),
-        Setting::Nf => structure.nf.to_string(),
-        Setting::Nc => structure.nc.to_string(),
-        Setting::Nd => structure.nd.to_string(),
-        Setting::Order => structure.order.to_string(),
-        Setting::Taus => structure.taus.len().to_string(),
-        Setting::Tau(index) => format!("{} s", structure.taus[index]),
-        Setting::Ridge => structure.ridge.to_string(),
-        Setting::LevelRidge => structure.level_ridge.to_string(),
+        Setting::Family => "family".to_owned(),
+        Setting::Centre => "centre".to_owned(),
+        Setting::Key(name, Cell::Whole) => name.replace('_', " "),
+        Setting::Key(name, Cell::Feedback { from, .. }) => {
+            format!("{name} of {}", outputs.get(from).map_or("", String::as_str))
+        }
+        Setting::Key(_, Cell::TimeConstant(index)) => format!("τ{}", index + 1),
     }
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (session, editor, theme) = (&app.session, &app.editor, app.look.theme());
-    let (structure, outputs, is_focused) = (&session.draft.structure, &session.study.outputs, app.focus == Pane::Model);
+    let (structure, outputs, is_focused) =
+        (&session.draft.model.structure, &session.study.outputs, app.focus == Pane::Model);
     let modified = if session.is_modified() { "*" } else { "" };
     let title = match editor.filter.as_str() {
         "" => format!(
             "Model · {}{modified} · {} parameters",
-            clipped(&session.draft.name, usize::from(area.width.saturating_sub(30)).max(4)),
+            clipped(&session.draft.model.name, usize::from(area.width.saturating_sub(30)).max(4)),
             structure.parameters()
         ),
-        filter => format!("Model · {}{modified} · /{filter}", session.draft.name),
+        filter => format!("Model · {}{modified} · /{filter}", session.draft.model.name),
     };
     let hints = &session.hints;
     let footer = match hints.total {
@@ -147,15 +135,24 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         let mut spans = Vec::new();
         match row {
             Row::Setting(setting) => {
-                spans.push(span(padded(&format!("  {}", setting_name(setting, outputs)), columns.name), theme.dim));
+                let indent = if matches!(setting, Setting::Key(_, Cell::TimeConstant(_))) { "    " } else { "  " };
+                spans.push(span(
+                    padded(&format!("{indent}{}", setting_name(setting, outputs)), columns.name),
+                    theme.dim,
+                ));
                 match setting {
-                    Setting::Na { from, .. } => {
+                    Setting::Key(name, Cell::Feedback { from, .. }) => {
                         spans.extend(columns.outputs.clone().flat_map(|to| {
-                            cell(structure.na[to][from].to_string(), Style::new(), Some(to), columns.cell)
+                            cell(
+                                structure.value_of(Setting::Key(name, Cell::Feedback { to, from })),
+                                Style::new(),
+                                Some(to),
+                                columns.cell,
+                            )
                         }));
                     }
                     _ => spans.extend(cell(
-                        setting_value(setting, structure),
+                        structure.value_of(setting),
                         theme.title,
                         None,
                         columns.cell * columns.outputs.len().clamp(1, 2),
@@ -176,9 +173,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                     } else {
                         ""
                     };
-                    let text = match (link.on, structure.family) {
+                    let text = match (link.on, structure.family().traits().max_nb) {
                         (false, _) => "·".to_owned(),
-                        (true, Family::Lags | Family::Ss) => format!("@{}{star}", link.nk),
+                        (true, 1) => format!("@{}{star}", link.nk),
                         (true, _) => format!("{}@{}{star}", link.nb, link.nk),
                     };
                     spans.extend(cell(

@@ -4,10 +4,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::{brief, list, padded, span};
+use super::listing::list;
 use crate::regress::significance_marks;
 use crate::report::words::{count, score, signed};
 use crate::series::stats::Paired;
+use crate::tui::text::{brief, padded, span};
 use crate::tui::{App, Pane};
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {

@@ -4,9 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::{brief, clipped, list, padded, span};
+use super::listing::list;
 use crate::report::ratings::agreement_table;
 use crate::report::words::percent;
+use crate::tui::text::{brief, heading, padded, span};
 use crate::tui::{App, Pane};
 
 const WIDTH: usize = 6;
@@ -16,14 +17,21 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (selection, width) = (&session.draft.selection, usize::from(area.width.saturating_sub(6)));
     let outputs = &session.study.outputs[..session.study.outputs.len().min(width / 2 / WIDTH)];
     let name_width = width - WIDTH * outputs.len();
-    let names: String =
-        outputs.iter().map(|name| format!("{:>WIDTH$}", clipped(name, 4).trim_end_matches('…'))).collect();
+    let names: String = outputs.iter().map(|name| format!("{:>WIDTH$}", heading(name))).collect();
     list(buffer, area, app, Pane::Raters, ["Raters", &format!("  {:>name_width$}{names}", "r with others")], |row| {
         let name = &app.raters[row];
         let is_in =
             selection.only_rater.as_ref().map_or(!selection.raters_left_out.contains(name), |only| only == name);
         let r = |output: usize| {
-            session.inquiries.agreements.get(output)?.without_rater.iter().find(|rater| rater.rater == *name)?.r
+            session
+                .analyses
+                .listeners
+                .agreements
+                .get(output)?
+                .without_rater
+                .iter()
+                .find(|rater| rater.rater == *name)?
+                .r
         };
         let scores: String = (0..outputs.len()).map(|output| format!("{:>WIDTH$}", brief(r(output), 2))).collect();
         let style = if is_in { Style::new() } else { theme.dim };
@@ -35,11 +43,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
 }
 
 pub fn agreement(app: &App) -> (String, Vec<String>) {
-    let (study, inquiries) = (&app.session.study, &app.session.inquiries);
+    let (study, analyses) = (&app.session.study, &app.session.analyses);
     let title = format!(
         "Agreement · {} consensus · {} of rows interpolated",
         study.consensus().name(),
-        percent(inquiries.interpolated)
+        percent(analyses.listeners.interpolated)
     );
-    (title, agreement_table(&study.outputs, &inquiries.agreements, &inquiries.ceilings).lines())
+    (title, agreement_table(&study.outputs, &analyses.listeners).lines())
 }

@@ -5,11 +5,12 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{brief, clipped, frame, padded, span, wrap, write_lines};
+use crate::analysis::Origin;
 use crate::explore::Outcome;
 use crate::model::Centre;
-use crate::report::advice;
 use crate::report::words::{centring, percent, significant};
+use crate::report::{advice, origin};
+use crate::tui::text::{brief, clipped, frame, padded, span, wrap, write_lines};
 use crate::tui::theme::Theme;
 use crate::tui::{App, Pane};
 
@@ -26,7 +27,7 @@ fn arrow(change: f64, is_gain_good: bool, size: String, theme: &Theme) -> Span<'
 
 fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
     let theme = app.look.theme();
-    if let Some(warning) = advice::warnings(&outcome.evaluation).first() {
+    if let Some(warning) = advice::warnings(outcome.model.origin(), &outcome.evaluation).first() {
         return span(clipped(&format!("! {warning}"), width), theme.warning).into();
     }
     let mut spans = vec![span(format!("FPE {} ", significant(outcome.fpe.unwrap_or(f64::NAN), 3)), theme.dim)];
@@ -37,7 +38,13 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
     );
     let milliseconds = (outcome.time.as_secs_f64() * 1e3).ceil();
     let share = outcome.evaluation.model.significant_share();
-    let marks = share.map_or("stars withheld".to_owned(), |share| format!("{} significant", percent(share)));
+    let marks = match (share, outcome.model.origin()) {
+        (None, _) => "stars withheld".to_owned(),
+        (Some(share), Origin::ByHand) => {
+            format!("{} significant · {} tried", percent(share), app.session.tried.by_hand())
+        }
+        (Some(_), _) => "stars are of selected terms".to_owned(),
+    };
     spans.push(span(format!("· {marks} · fitted in {milliseconds:.0} ms"), theme.dim));
     spans.into()
 }
@@ -45,14 +52,16 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (session, theme) = (&app.session, app.look.theme());
     let width = usize::from(area.width.saturating_sub(4));
-    let centre =
-        session.evaluation().map_or(session.draft.structure.centre, |evaluation| evaluation.model.structure.centre);
+    let centre = session
+        .evaluation()
+        .map_or(session.draft.model.structure.centre, |evaluation| evaluation.model.structure.centre);
     let is_stale = session.fit.is_running() && session.outcome.is_some();
-    let title = format!(
-        "Scores · {} · {}",
-        if is_stale { "STALE, fitting…" } else { "held-out songs, blind" },
-        centring(centre)
-    );
+    let kind = match session.outcome.as_ref().and_then(|outcome| origin::label(outcome.model.origin())) {
+        _ if is_stale => "STALE, fitting…".to_owned(),
+        Some(label) => format!("held-out songs, {label}"),
+        None => "held-out songs, blind".to_owned(),
+    };
+    let title = format!("Scores · {kind} · {}", centring(centre));
     let footer = session.outcome.as_ref().map(|outcome| footer(app, outcome, width)).unwrap_or_default();
     let inner = frame(buffer, area, theme, app.focus == Pane::Scores, &title, footer);
     let reason = match &session.outcome {
@@ -76,7 +85,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 .study
                 .outputs
                 .iter()
-                .zip(training.tallies.all_r2())
+                .zip(training.sums.all_r2())
                 .map(|(name, r2)| format!("{name} {}", brief(r2, 3)));
             span(format!(" R² on the training songs: {}", scores.collect::<Vec<_>>().join(", ")), Style::new()).into()
         });
@@ -104,7 +113,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         let interval = interval.map_or("–".to_owned(), |interval| {
             format!("{} to {}", brief(Some(interval.low), 2), brief(Some(interval.high), 2))
         });
-        let ceiling = session.inquiries.ceilings.get(output).and_then(|ceiling| ceiling.bound(centre == Centre::Song));
+        let ceiling =
+            session.analyses.listeners.ceilings.get(output).and_then(|ceiling| ceiling.bound(centre == Centre::Song));
         let [no_inputs, ceiling, within] =
             [outcome.no_inputs[output], ceiling, score.r2_within].map(|value| brief(value, 2));
         let line = Line::from(vec![

@@ -4,10 +4,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::{brief, clipped, list, padded, span};
+use super::listing::list;
+use crate::study::State;
 use crate::tui::song_list::score;
+use crate::tui::text::{brief, heading, padded, span};
 use crate::tui::{App, Pane};
-use crate::workspace::State;
 
 const SCORE_WIDTH: usize = 6;
 
@@ -22,7 +23,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             .sorted_by()
             .filter(|sort| sort.0 == output)
             .map_or("", |(_, is_best_first)| if is_best_first { "↓" } else { "↑" });
-        format!("{:>SCORE_WIDTH$}", format!("{arrow}{}", clipped(&study.outputs[output], 4).trim_end_matches('…')))
+        format!("{:>SCORE_WIDTH$}", format!("{arrow}{}", heading(&study.outputs[output])))
     };
     let scored = if session.outcome.is_some() {
         format!("{:>name_width$}{:>status_width$}", "R² within", (0..outputs).map(column).collect::<String>())

@@ -3,8 +3,8 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::glyphs::{Glyphs, dashes};
 use crate::report::{Ink, Layer, Shape};
+use crate::tui::glyphs::{Glyphs, dashes};
 use crate::tui::theme::Theme;
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -10,7 +10,7 @@ use super::canvas::Canvas;
 use crate::report::Chart;
 use crate::report::words::significant;
 use crate::tui::Look;
-use crate::tui::panes::{clipped, span};
+use crate::tui::text::{clipped, span};
 use crate::tui::theme::Theme;
 
 /// The same for every chart, so that the time axes of different panes line up.
@@ -39,15 +39,14 @@ pub fn draw(buffer: &mut Buffer, area: Rect, chart: &Chart, cursor: Option<f64>,
         let width = plot.width.min(2 * plot.height);
         plot = Rect { x: plot.x + (plot.width - width) / 2, width, height: width.div_ceil(2), ..plot };
     }
-    let (name, details) = chart.label.split_once("  ").unwrap_or((&chart.label, ""));
-    let room = usize::from(area.width.saturating_sub(1));
-    // A detail is shown whole or not at all, since half a number misleads.
-    let lengthened = details.split("  ").scan(String::new(), |text, part| {
-        *text += &format!("  {part}");
-        Some(text.clone())
-    });
-    let details =
-        lengthened.take_while(|text| name.chars().count() + text.chars().count() <= room).last().unwrap_or_default();
+    let (name, room) = (&chart.label, usize::from(area.width.saturating_sub(1)));
+    let mut details = String::new();
+    for detail in &chart.details {
+        if name.chars().count() + details.chars().count() + 2 + detail.chars().count() > room {
+            break;
+        }
+        details += &format!("  {detail}");
+    }
     let label = [span(format!(" {}", clipped(name, room)), Style::new()), span(details, theme.dim)];
     Line::from(label.to_vec()).render(Rect { height: label_rows, ..area }, buffer);
     if plot.is_empty() {

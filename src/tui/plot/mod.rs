@@ -2,7 +2,6 @@
 
 mod canvas;
 mod chart;
-mod glyphs;
 mod tables;
 
 use ratatui::buffer::Buffer;
@@ -10,13 +9,12 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-pub use self::glyphs::Glyphs;
 use super::Look;
-use super::panes::{clipped, span, wrap, write_lines};
+use super::text::{clipped, span, wrap, write_lines};
 use crate::report::{Figure, Panel, Shape};
 
 /// Rows that one chart of a grid needs.
-pub const LEAST_CHART_ROWS: usize = 5;
+pub const MIN_CHART_ROWS: usize = 5;
 
 /// How far along the x axis of a one-column figure in `area` the cell at `x` is, from 0 to 1.
 pub fn share_across(area: Rect, x: u16) -> f64 {

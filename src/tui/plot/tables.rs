@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use crate::report::words::significant;
-use crate::tui::panes::{brief, padded, span, write_lines};
+use crate::tui::text::{brief, padded, span, write_lines};
 use crate::tui::theme::Theme;
 
 pub fn bars(buffer: &mut Buffer, area: Rect, label: &str, bars: &[(String, f64)], theme: &Theme) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use affectid::series::Dataset;
+use affectid::internals::series::Dataset;
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_affectid");
@@ -46,7 +46,7 @@ impl Sandbox {
                 columns.iter().map(|column| format!(",{}", column[row] + shift)).collect::<String>()
             };
             let features: String =
-                (0..song.rows).map(|row| format!("{row}{}\n", cells(&song.inputs, row, 0.0))).collect();
+                (0..song.music.rows).map(|row| format!("{row}{}\n", cells(&song.music.inputs, row, 0.0))).collect();
             self.write(&format!("features/{}.csv", song.name), format!("time,{}\n{features}", data.inputs.join(",")));
             let rated = [("ann", -1.0), ("bo", 0.0), ("cy", 1.0)]
                 .into_iter()

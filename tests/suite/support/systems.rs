@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use affectid::cancel::Cancel;
-use affectid::model::{Bench, Structure};
-use affectid::series::stats::gaussian;
-use affectid::series::{Dataset, Recording};
-use affectid::validate::{Evaluation, evaluate};
+use affectid::internals::cancel::Cancel;
+use affectid::internals::model::{FoldedData, Structure};
+use affectid::internals::series::stats::gaussian;
+use affectid::internals::series::{Dataset, Music, Recording};
+use affectid::internals::validate::{Evaluation, evaluate};
 
 pub const INPUTS: [&str; 3] = ["loud", "fast", "idle"];
 pub const OUTPUTS: [&str; 2] = ["valence", "arousal"];
@@ -45,7 +45,7 @@ pub fn simulate(seed: u64, songs: usize, rows: usize, system: impl Fn(&Signals, 
         if index % 2 == 1 {
             outputs.iter_mut().for_each(|output| output[rows / 2..rows / 2 + 12].fill(f64::NAN));
         }
-        Arc::new(Recording::new(format!("song{index:03}"), rows, inputs, outputs))
+        Arc::new(Recording::new(format!("song{index:03}"), Music::new(rows, inputs), outputs))
     };
     Dataset {
         rate: 1.0,
@@ -76,16 +76,16 @@ pub fn altered(data: &Dataset, mut change: impl FnMut(usize, &mut Recording)) ->
     data.with_songs(data.songs.iter().enumerate().map(song).collect())
 }
 
-pub fn bench(data: &Dataset) -> Arc<Bench> {
-    Arc::new(Bench::new(data.clone().into()))
+pub fn folded(data: &Dataset) -> Arc<FoldedData> {
+    FoldedData::new(data.clone())
 }
 
 /// From a model as a workspace would write it, with `;` between the keys.
 pub fn structure(keys: &str) -> Structure {
-    let spec: affectid::workspace::ModelSpec = toml::from_str(&keys.replace(';', "\n")).unwrap();
+    let spec: affectid::internals::workspace::ModelSpec = toml::from_str(&keys.replace(';', "\n")).unwrap();
     spec.structure(&INPUTS.map(str::to_owned), OUTPUTS.len()).unwrap()
 }
 
 pub fn fit(data: &Dataset, keys: &str) -> Evaluation {
-    evaluate(&bench(data), &structure(keys), &Cancel::default()).unwrap()
+    evaluate(&folded(data), &structure(keys), &Cancel::default()).unwrap()
 }

@@ -3,9 +3,11 @@
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use affectid::explore::{Session, Update, Workers};
-use affectid::tui::{App, KeyMap, Look, LookOptions};
-use affectid::workspace::{Cache, Study, Workspace};
+use affectid::internals::explore::{Session, Update, Workers};
+use affectid::internals::store::Cache;
+use affectid::internals::study::Study;
+use affectid::internals::tui::{App, KeyMap, Look, LookOptions};
+use affectid::internals::workspace::Workspace;
 use crossterm::event::Event;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -15,7 +17,7 @@ use super::Sandbox;
 
 pub struct Workbench {
     pub app: App,
-    updates: Receiver<Update>,
+    updates: Receiver<Update<Session>>,
 }
 
 impl Workbench {
@@ -32,7 +34,7 @@ impl Workbench {
 
     pub fn settle(&mut self) {
         while self.app.session.is_busy() {
-            self.app.session.receive(self.updates.recv_timeout(Duration::from_secs(300)).unwrap());
+            self.updates.recv_timeout(Duration::from_secs(300)).unwrap().apply(&mut self.app.session);
         }
     }
 

@@ -1,0 +1,44 @@
+//! What a full report holds besides the summary of its model.
+
+use super::comparison::{Compared, compare};
+use super::listeners::Listeners;
+use super::modelling::Modelling;
+use super::named::NamedModel;
+use super::summary::Summary;
+use crate::cancel::Cancel;
+use crate::error::Result;
+use crate::validate::{StepEstimate, StepOptions, estimate_steps};
+use crate::workspace::presets;
+
+/// The presets that the thesis takes on to its Table 5.6, with the ARX models of Table 5.4.
+const COMPARED_PRESETS: [&str; 9] =
+    ["PSS2_1", "ARX44_2", "ARX33_2", "ARX22_2", "ARX11_2", "ARX11S_1", "ARX11S_2", "ARX21S_1", "ARX21S_2"];
+
+pub struct Dossier<'a> {
+    pub summary: Summary<'a>,
+    /// From the data.
+    pub steps: Vec<StepEstimate>,
+    /// The model, the workspace's others, and those of the thesis's that these data allow.
+    pub comparison: Vec<Compared>,
+    pub listeners: Listeners,
+}
+
+impl<'a> Dossier<'a> {
+    pub fn new(summary: Summary<'a>, modelling: &Modelling, cancel: &Cancel) -> Result<Self> {
+        let Summary { study, model, .. } = summary;
+        let mut specs = study.workspace.manifest.models.clone();
+        for name in COMPARED_PRESETS {
+            if let Ok(preset) = presets::spec(name, &study.outputs) {
+                specs.entry(name.to_owned()).or_insert(preset);
+            }
+        }
+        specs.shift_remove(&model.name);
+        let others = specs.iter().filter_map(|(name, spec)| NamedModel::of(study, name, spec).ok());
+        let models: Vec<NamedModel> = [model.clone()].into_iter().chain(others).collect();
+        let steps =
+            estimate_steps(&modelling.folded, &model.structure, StepOptions::default(), cancel).unwrap_or_default();
+        let comparison = compare(modelling, &models, None, cancel, || ());
+        cancel.check()?;
+        Ok(Self { summary, steps, comparison, listeners: Listeners::of(study) })
+    }
+}

@@ -1,0 +1,16 @@
+//! Puts a study, a model and its validation together, for the commands and the screen alike. Whatever they show is
+//! computed here or above, so that every place shows the same number.
+
+mod comparison;
+mod dossier;
+mod listeners;
+mod modelling;
+mod named;
+mod summary;
+
+pub use comparison::{Compared, Measures, compare};
+pub use dossier::Dossier;
+pub use listeners::Listeners;
+pub use modelling::Modelling;
+pub use named::{NamedModel, Origin, Tried};
+pub use summary::Summary;

@@ -1,0 +1,116 @@
+//! A study that has been measured for the models that a command is about.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use super::arguments::ModelChoice;
+use super::console::{Console, progress};
+use crate::analysis::{Modelling, NamedModel, Summary, Tried};
+use crate::cancel::Cancel;
+use crate::error::{Error, InFile, Result};
+use crate::explore::{Entry, add_to_board};
+use crate::series::Name;
+use crate::store::folders;
+use crate::study::{Selection, Study};
+use crate::validate::{Evaluation, Progress};
+use crate::workspace::{ModelSpec, Workspace};
+
+pub struct Loaded {
+    pub study: Study,
+    pub modelling: Modelling,
+    pub models: Vec<NamedModel>,
+    pub time: Duration,
+}
+
+/// A study whose tables have been read.
+pub struct Opened {
+    pub study: Study,
+    started: Instant,
+}
+
+impl Opened {
+    pub fn new(path: &Path, rater: Option<&String>) -> Result<Self> {
+        let started = Instant::now();
+        let mut study = Study::open(Workspace::open(path)?)?;
+        if let Some(rater) = rater {
+            let mut known = study.raters();
+            let rater = known.swap_remove(Name::find("rater", rater, &known).in_file(path)?);
+            study.select(Selection { only_rater: Some(rater), ..Selection::default() });
+        }
+        Ok(Self { study, started })
+    }
+
+    pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
+        self.study.workspace.model(name, &self.study.outputs)
+    }
+
+    /// Measures the inputs of the `models`, and those of the `others` that can be.
+    pub fn load(
+        self,
+        models: &[(String, ModelSpec)],
+        mut others: Vec<(String, ModelSpec)>,
+        console: &Console,
+    ) -> Result<Loaded> {
+        let mut study = self.study;
+        others.retain(|(_, spec)| spec.input_names(&study.offered).is_ok());
+        study.want(&[models, &others].concat())?;
+        let named = |study: &Study| {
+            models.iter().map(|(name, spec)| NamedModel::of(study, name, spec)).collect::<Result<Vec<_>>>()
+        };
+        // A mistake in a model should not have to wait for the songs to be measured.
+        named(&study)?;
+        console.load(&mut study)?;
+        let modelling = Modelling::of(&study, &console.cache)?;
+        Ok(Loaded { models: named(&study)?, study, modelling, time: self.started.elapsed() })
+    }
+}
+
+impl Loaded {
+    pub fn one(choice: &ModelChoice, console: &Console) -> Result<Self> {
+        let opened = Opened::new(&choice.workspace, choice.rater.as_ref())?;
+        let model = opened.model(choice.model.as_deref())?;
+        opened.load(&[model], Vec::new(), console)
+    }
+
+    /// Runs `work`, with a bar for any search that it begins.
+    pub fn with_progress<T>(&self, work: impl FnOnce(&(dyn Fn(Progress) + Sync)) -> T) -> T {
+        let bar = LazyLock::new(|| progress("choosing", self.modelling.folded.folds.count() + 1));
+        work(&|progress| {
+            bar.set_position(progress.searches_done as u64);
+            bar.set_message(format!("{} structures tried", progress.tried));
+        })
+    }
+
+    pub fn evaluate(&self, model: &NamedModel) -> Result<Evaluation> {
+        let evaluation = self.with_progress(|report| self.modelling.evaluate(model, &Cancel::default(), report));
+        evaluation.map_err(|cause| {
+            self.study.workspace.file.error(&["models", &model.name], format!("model `{}`: {cause}", model.name))
+        })
+    }
+
+    /// Puts the `models` on the workbench's board, so that what scripts try is counted too.
+    pub fn count_tried(&self, models: &[NamedModel]) -> Tried {
+        let entries = models.iter().map(|model| Entry::of(model, self.study.selection.clone()));
+        let board = add_to_board(folders::state().ok().as_deref(), &self.study.workspace.file.path, entries);
+        board.tried(&self.study)
+    }
+
+    pub fn summary<'a>(&'a self, model: &'a NamedModel, evaluation: &'a Evaluation) -> Result<Summary<'a>> {
+        Summary::new(&self.study, model, evaluation, self.count_tried(std::slice::from_ref(model)), &Cancel::default())
+    }
+}
+
+/// Before any work, refuses files that hold the study, or that two results would share.
+pub fn check_destinations<'a>(workspace: &Path, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let mut targets = Vec::new();
+    for path in paths {
+        Workspace::open(workspace)?.check_destination(path)?;
+        let target = std::path::absolute(path).in_file(path)?;
+        if targets.contains(&target) {
+            return Err(Error::in_file(path, "is named for two results; give each its own file"));
+        }
+        targets.push(target);
+    }
+    Ok(())
+}

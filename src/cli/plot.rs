@@ -1,0 +1,67 @@
+//! `affectid plot`.
+
+use super::arguments::{self};
+use super::console::{Console, warn_of};
+use super::loaded::{Opened, check_destinations};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::report::{
+    Plot, Scene, {self},
+};
+use crate::series::Name;
+use crate::store;
+use crate::validate::{
+    ScanGrid, StepOptions, {self},
+};
+use crate::workspace::ModelSpec;
+
+pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {
+    check_destinations(&arguments.workspace, &arguments.output)?;
+    let opened = Opened::new(&arguments.workspace, None)?;
+    if arguments.plot == Plot::Raters || opened.study.offered.is_empty() {
+        return write(arguments, Scene::new(&opened.study), console);
+    }
+    let mut specs = vec![opened.model(arguments.model.as_deref())?];
+    if let Some(input) = &arguments.input {
+        specs.push(("--input".to_owned(), ModelSpec::of_inputs(std::slice::from_ref(input))));
+    }
+    let (loaded, cancel) = (opened.load(&specs, Vec::new(), console)?, Cancel::default());
+    let (folded, structure) = (&loaded.modelling.folded, &loaded.models[0].structure);
+    warn_of(report::origin::warning(loaded.models[0].origin()));
+    let evaluation = loaded.evaluate(&loaded.models[0])?;
+    let (mut steps, mut singular_values, mut scan) = (Vec::new(), Vec::new(), Vec::new());
+    match arguments.plot {
+        Plot::Step | Plot::StepGrid => {
+            steps = validate::estimate_steps(folded, structure, StepOptions::default(), &cancel).unwrap_or_default()
+        }
+        Plot::SingularValues => singular_values = structure.singular_values(folded, &cancel)?,
+        Plot::Scan => scan = validate::scan(folded, structure, ScanGrid::default(), &cancel, || ())?,
+        _ => {}
+    }
+    let scene = Scene {
+        evaluation: Some(&evaluation),
+        input: loaded.models.last().and_then(|model| Some(model.structure.inputs.first()?.name.as_str())),
+        interpolated: crate::ratings::interpolated_share(&loaded.study.panels()),
+        steps: &steps,
+        singular_values: &singular_values,
+        scan: &scan,
+        ..Scene::new(&loaded.study)
+    };
+    write(arguments, scene, console)
+}
+
+fn write(arguments: &arguments::PlotArguments, scene: Scene, console: &Console) -> Result<()> {
+    let songs: Vec<&str> = scene.study.songs.iter().map(|song| song.name()).collect();
+    let song = arguments.song.as_ref().map_or(Ok(0), |name| Name::find("song", name, &songs))?;
+    let figure = arguments.plot.figure(&Scene { song, cursor: arguments.time, show_bands: true, ..scene });
+    if figure.panels.is_empty() {
+        return Err(Error::in_file(&arguments.workspace, &figure.note));
+    }
+    match &arguments.output {
+        Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) => {
+            store::write(path, figure.csv())
+        }
+        Some(path) => store::write(path, figure.svg()?),
+        None => console.bytes(figure.csv().as_bytes()),
+    }
+}

@@ -1,0 +1,63 @@
+//! The slower questions about the data and the model, with their answers so far.
+
+use super::jobs::Job;
+use crate::analysis::{Listeners, NamedModel};
+use crate::model::Structure;
+use crate::validate::{Evaluation, Leftover, Progress, ScanPoint, StepEstimate};
+
+#[derive(Default)]
+pub struct Searching {
+    pub job: Job,
+    pub progress: Progress,
+}
+
+#[derive(Default)]
+pub struct Scanning {
+    pub job: Job,
+    pub done: usize,
+    pub points: Vec<ScanPoint>,
+    /// The model whose inputs were scanned.
+    pub(super) base: Option<NamedModel>,
+}
+
+/// A model from the board, fitted to today's data to set beside the draft. Its name is its label there.
+#[derive(Default)]
+pub struct Comparison {
+    pub job: Job,
+    pub with: Option<NamedModel>,
+    pub evaluation: Option<Evaluation>,
+}
+
+#[derive(Default)]
+pub struct Analyses {
+    pub(super) listeners_job: Job,
+    pub listeners: Listeners,
+    pub steps_job: Job,
+    pub steps: Vec<StepEstimate>,
+    /// The inputs that `steps` is, or will be, about.
+    pub(super) stepped: Option<Structure>,
+    pub(super) diagnosis_job: Job,
+    /// Whether anyone is looking at the singular values and leftovers.
+    pub(super) wants_diagnosis: bool,
+    pub singular_values: Vec<f64>,
+    /// By output.
+    pub leftovers: Vec<Option<Leftover>>,
+    pub scan: Scanning,
+    pub search: Searching,
+    pub comparison: Comparison,
+}
+
+impl Analyses {
+    pub(super) fn is_busy(&self) -> bool {
+        [
+            &self.listeners_job,
+            &self.steps_job,
+            &self.diagnosis_job,
+            &self.scan.job,
+            &self.search.job,
+            &self.comparison.job,
+        ]
+        .iter()
+        .any(|job| job.is_running())
+    }
+}

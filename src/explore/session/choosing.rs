@@ -1,0 +1,99 @@
+//! The search and the scan. What they choose gets a new name, so that saving it replaces no model.
+
+use super::state::Session;
+use crate::analysis::NamedModel;
+use crate::error::{Error, Result};
+use crate::explore::analyses::{Scanning, Searching};
+use crate::explore::jobs::Worker;
+use crate::explore::{Entry, Priority};
+use crate::validate;
+use crate::validate::{Progress, ScanGrid};
+use crate::workspace::{Chooser, Inputs, Provenance};
+
+impl Session {
+    pub fn start_scan(&mut self) -> Result<()> {
+        let (modelling, base) = (self.whole_data()?, self.draft.model.clone());
+        self.analyses.scan = Scanning { base: Some(base.clone()), ..Scanning::default() };
+        let work = move |worker: &Worker<Self>| {
+            let count = || worker.progress(|session| session.analyses.scan.done += 1);
+            validate::scan(&modelling.folded, &base.structure, ScanGrid::default(), &worker.cancel, count)
+        };
+        self.start(
+            |session| &mut session.analyses.scan.job,
+            Priority::Background,
+            work,
+            |session, points| match points {
+                Ok(points) => {
+                    session.analyses.scan.points = points;
+                    session.tell("the scan is done; choose a point, and enter adopts it");
+                }
+                Err(error) => session.complain(error),
+            },
+        );
+        Ok(())
+    }
+
+    /// Begins a scan if there is no such point.
+    pub fn adopt_scanned(&mut self, point: usize) -> Result<()> {
+        let Scanning { base, points, .. } = &self.analyses.scan;
+        let Some(base) = base.as_ref().filter(|_| point < points.len()) else { return self.start_scan() };
+        self.turn_to(base.scanned(&self.study.workspace.unused_name("scanned"), ScanGrid::default(), points, point));
+        Ok(())
+    }
+
+    /// What it finds becomes the draft, as an edit that can be undone.
+    pub fn start_search(&mut self) -> Result<()> {
+        let (modelling, centre) = (self.whole_data()?, self.draft.model.structure.centre);
+        self.analyses.search = Searching::default();
+        let work = move |worker: &Worker<Self>| {
+            let report = |progress: Progress| {
+                worker.progress(move |session| {
+                    let shown = &mut session.analyses.search.progress;
+                    *shown = Progress { best: progress.best.or(shown.best.take()), ..progress };
+                });
+            };
+            modelling.search("found", Inputs::all(), centre, &worker.cancel, &report)
+        };
+        self.start(
+            |session| &mut session.analyses.search.job,
+            Priority::Background,
+            work,
+            |session, found| match found {
+                Ok(mut found) => {
+                    found.name = session.study.workspace.unused_name(&found.name);
+                    session.put_on_board(&found);
+                    session.tell(format!("the search is done, and its model is in the editor as `{}`", found.name));
+                    session.turn_to(found);
+                }
+                Err(error) => session.complain(error),
+            },
+        );
+        Ok(())
+    }
+
+    fn put_on_board(&mut self, model: &NamedModel) {
+        let place = self.board.place(&Entry::of(model, self.draft.selection.clone()));
+        self.annotate(place, |entry| _ = entry.name.get_or_insert(model.name.clone()));
+    }
+
+    /// Stops a search, a scan or a slow fit, and says which.
+    pub fn cancel(&mut self) {
+        if self.analyses.search.job.is_running() {
+            let Progress { best, tried, .. } = std::mem::take(&mut self.analyses.search).progress;
+            let Some(structure) = best else { return self.tell("the search is cancelled") };
+            // It is not what the search would have chosen, so it gets no digest and no nested score.
+            let provenance =
+                Provenance { by: Chooser::Search, tried, inputs: Inputs::all(), grid: None, structure: String::new() };
+            self.put_on_board(&NamedModel { name: "best so far".to_owned(), structure, provenance: Some(provenance) });
+            self.tell("the search is cancelled; its best so far is on the board");
+        } else if self.analyses.scan.job.is_running() {
+            self.analyses.scan.job.stop();
+            self.tell("the scan is cancelled");
+        } else if self.fit.is_running() {
+            self.fit.stop();
+            (self.outcome, self.on_board) = (None, None);
+            self.failure = Some(Error::new("the fit was cancelled; edit or undo to fit again"));
+            self.tell("the fit is cancelled");
+        }
+    }
+}

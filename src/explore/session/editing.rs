@@ -1,0 +1,136 @@
+//! Edits and undo, and the refit and hints that follow each.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::state::{Draft, Session};
+use crate::analysis::{NamedModel, Origin};
+use crate::error::{Error, Result};
+use crate::explore::hints::edits;
+use crate::explore::jobs::Worker;
+use crate::explore::outcome::Outcome;
+use crate::explore::{Entry, Priority};
+use crate::model::{Edit, Structure};
+use crate::series::{MEGABYTE, Memo};
+use crate::study::Selection;
+use crate::validate::{Progress, ScoreSums, evaluate, held_out_r2};
+use crate::workspace::digest;
+
+const CHOOSING_AGAIN: &str = "repeating the choice of this model on these data, for its nested score…";
+
+impl Session {
+    pub fn edit(&mut self, edit: Edit) {
+        if let Some(structure) = self.draft.model.structure.edited(edit) {
+            self.adopt(structure);
+        }
+    }
+
+    /// Takes up a structure as one edit.
+    pub fn adopt(&mut self, structure: Structure) {
+        self.turn_to(NamedModel { structure, ..self.draft.model.clone() });
+    }
+
+    /// Takes up another model as one edit, so that undo brings back the name along with the structure.
+    pub(super) fn turn_to(&mut self, model: NamedModel) {
+        self.change(Draft { model, selection: self.draft.selection.clone() });
+    }
+
+    pub fn select(&mut self, change: impl FnOnce(&mut Selection)) {
+        let mut draft = self.draft.clone();
+        change(&mut draft.selection);
+        self.change(draft);
+    }
+
+    pub(super) fn change(&mut self, mut draft: Draft) {
+        draft.model.structure = draft.model.structure.widened(&self.study.inputs);
+        if draft != self.draft {
+            self.history.record(std::mem::replace(&mut self.draft, draft));
+            self.follow_draft();
+        }
+    }
+
+    pub fn undo(&mut self) {
+        if self.history.undo(&mut self.draft) { self.follow_draft() } else { self.tell("nothing to undo") }
+    }
+
+    pub fn redo(&mut self) {
+        if self.history.redo(&mut self.draft) { self.follow_draft() } else { self.tell("nothing to redo") }
+    }
+
+    fn follow_draft(&mut self) {
+        self.draft.model.structure = self.draft.model.structure.widened(&self.study.inputs);
+        if self.draft.selection == self.study.selection {
+            self.refit();
+        } else {
+            self.study.select(self.draft.selection.clone());
+            self.reassemble();
+        }
+        self.keep();
+    }
+
+    pub(super) fn refit(&mut self) {
+        self.hints.clear();
+        let Some(modelling) = self.modelling.clone() else { return self.fit.stop() };
+        let (model, before, started) = (self.draft.model.clone(), self.outcome.clone(), Instant::now());
+        let waits_for_songs = self.songs_waiting > 0 && matches!(model.origin(), Origin::Chosen(_));
+        let work = move |worker: &Worker<Self>| {
+            let cancel = &worker.cancel;
+            let announce = |progress: Progress| {
+                if progress.tried == 0 {
+                    worker.progress(|session| session.tell(CHOOSING_AGAIN));
+                }
+            };
+            let evaluation = if waits_for_songs {
+                let unknown = Err(Error::new("the choice is scored once all songs are measured"));
+                evaluate(&modelling.folded, &model.structure, cancel)?.nested(unknown, cancel)?
+            } else {
+                modelling.evaluate(&model, cancel, &announce)?
+            };
+            Ok(Outcome::new(evaluation, model, before.as_ref().map(|before| &before.evaluation), started))
+        };
+        self.start(|session| &mut session.fit, Priority::Refit, work, Self::take_outcome);
+    }
+
+    fn take_outcome(&mut self, result: Result<Outcome>) {
+        self.message.take_if(|message| message.text == CHOOSING_AGAIN);
+        (self.failure, self.outcome, self.on_board) = (result.as_ref().err().cloned(), result.ok().map(Arc::new), None);
+        let Some(outcome) = self.outcome.clone().filter(|_| self.songs_waiting == 0) else { return };
+        let tried = Entry::of(&self.draft.model, self.draft.selection.clone());
+        let place = self.board.place(&tried);
+        let entry = self.board.entry_mut(place);
+        (entry.tried_as, entry.is_flattered, entry.parameters) = (tried.tried_as, tried.is_flattered, tried.parameters);
+        entry.set_scores(outcome.evaluation.held_out_r2(), self.data_digest.as_ref());
+        self.on_board = Some(place);
+        self.tried.add(&self.draft.model);
+        self.keep();
+        self.follow_outcome();
+        self.start_hints(outcome);
+    }
+
+    fn start_hints(&mut self, outcome: Arc<Outcome>) {
+        let (structure, folded) = (self.draft.model.structure.clone(), outcome.evaluation.folded.clone());
+        if folded.folds.count() < 2 || !structure.family().is_closed_form() {
+            return;
+        }
+        let edits = edits(&structure, self.hints.near);
+        self.hints.now = outcome.evaluation.own_sums.as_ref().map_or(vec![None; structure.outputs], ScoreSums::all_r2);
+        self.hints.total = edits.len();
+        let work = move |worker: &Worker<Self>| {
+            // Several edits lead to one structure, such as switching off and lowering an order of 1.
+            let scores = Memo::new(MEGABYTE, |r2: &Vec<Option<f64>>| size_of_val(&**r2));
+            edits.into_iter().par_bridge().try_for_each(|edit| {
+                worker.cancel.check()?;
+                let Some(next) = structure.edited(edit) else {
+                    worker.progress(|session| session.hints.total -= 1);
+                    return Ok(());
+                };
+                let r2 = scores.try_get(digest(&next), || held_out_r2(&folded, &next, &worker.cancel))?;
+                worker.progress(move |session| drop(session.hints.scores.insert(edit, r2)));
+                Ok(())
+            })
+        };
+        self.start(|session| &mut session.hints.job, Priority::Background, work, |_, _| ());
+    }
+}

@@ -1,0 +1,119 @@
+//! Opens a session: measures the songs in the background, and refits as they arrive.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::state::{Draft, Session};
+use crate::analysis::{Modelling, NamedModel, Tried};
+use crate::error::Result;
+use crate::explore::analyses::Analyses;
+use crate::explore::board::Board;
+use crate::explore::hints::Hints;
+use crate::explore::history::History;
+use crate::explore::jobs::{Job, Worker};
+use crate::explore::regressor::Regressor;
+use crate::explore::{Priority, Workers};
+use crate::measure::Tracks;
+use crate::model::{Family, Structure};
+use crate::store::Cache;
+use crate::study::{Selection, Study};
+
+/// While songs arrive, the data set is assembled at most this often.
+const PAUSE: Duration = Duration::from_millis(500);
+
+impl Session {
+    /// With a `state` folder, the board and unsaved edits come back from it and are kept in it.
+    pub fn open(
+        study: Study,
+        model: Option<&str>,
+        cache: Cache,
+        state: Option<&Path>,
+        workers: Workers<Self>,
+    ) -> Result<Self> {
+        let (name, saved) = study.workspace.model(model, &study.outputs)?;
+        let can_model = !study.inputs.is_empty() && !study.outputs.is_empty() && !study.is_static;
+        let structure = if can_model {
+            study.structure(&name, &saved)?
+        } else {
+            Structure::new(Family::Lags, &[], study.outputs.len().max(1))
+        };
+        let first = NamedModel { name, structure: structure.widened(&study.inputs), provenance: saved.chosen };
+        let measuring = study.measuring();
+        let mut session = Self {
+            draft: Draft { model: first, selection: Selection::default() },
+            notices: study.notices(),
+            songs_waiting: measuring.songs.len(),
+            last_assembled: Instant::now(),
+            workers: workers.into(),
+            study,
+            cache: cache.clone(),
+            data_digest: None,
+            outcome: None,
+            failure: None,
+            fit: Job::default(),
+            hints: Hints::default(),
+            board: Board::default(),
+            on_board: None,
+            tried: Tried::default(),
+            analyses: Analyses::default(),
+            regressor: Regressor::default(),
+            message: None,
+            export_job: Job::default(),
+            modelling: None,
+            history: History::default(),
+            loading: Job::default(),
+            autosave: None,
+        };
+        if let Some(folder) = state {
+            session.recover(folder, model.is_some());
+        }
+        session.tried = session.board.tried(&session.study);
+        session.start_agreement();
+        let measure = move |worker: &Worker<Self>| {
+            measuring.run(&cache, &worker.cancel, |name, tracks| {
+                worker.progress(move |session| session.take_song(&name, tracks))
+            })
+        };
+        session.start(
+            |session| &mut session.loading,
+            Priority::Background,
+            measure,
+            |session, _| session.finish_loading(),
+        );
+        Ok(session)
+    }
+
+    fn take_song(&mut self, name: &str, tracks: Result<Tracks>) {
+        self.study.receive(name, tracks);
+        self.songs_waiting -= 1;
+        if self.songs_waiting > 0 && !self.fit.is_running() && self.last_assembled.elapsed() > PAUSE {
+            self.study.regroup();
+            self.reassemble();
+        }
+    }
+
+    fn finish_loading(&mut self) {
+        self.study.finish_loading();
+        self.data_digest = Some(self.study.digest());
+        self.draft.model.structure = self.draft.model.structure.widened(&self.study.inputs);
+        self.notices = self.study.notices();
+        self.reassemble();
+    }
+
+    /// Makes the data set anew, after songs have arrived or been left out.
+    pub(super) fn reassemble(&mut self) {
+        self.last_assembled = Instant::now();
+        let modelling = Modelling::of(&self.study, &self.cache);
+        self.failure = modelling.as_ref().err().cloned().filter(|_| self.songs_waiting == 0);
+        self.modelling = modelling.ok().map(Arc::new);
+        if self.modelling.is_none() {
+            (self.outcome, self.on_board) = (None, None);
+        }
+        self.refit();
+        if self.songs_waiting == 0 {
+            self.forget_analyses();
+            self.refresh_regressor();
+        }
+    }
+}

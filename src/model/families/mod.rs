@@ -1,0 +1,75 @@
+//! The families of models. Each has a folder, and one entry here.
+
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+
+use super::family::{Spec, Traits};
+
+pub mod lags;
+pub mod polynomial;
+pub mod state_space;
+
+macro_rules! families {
+    ($($family:ident($spec:ty),)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
+        #[serde(rename_all = "lowercase")]
+        #[strum(serialize_all = "lowercase")]
+        pub enum Family { $($family,)* }
+
+        /// A family with the values of its own keys.
+        #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+        pub enum FamilySpec { $($family($spec),)* }
+
+        impl Family {
+            pub const ALL: [Self; [$(Self::$family),*].len()] = [$(Self::$family),*];
+
+            pub fn defaults(self, outputs: usize) -> FamilySpec {
+                match self { $(Self::$family => FamilySpec::$family(Spec::defaults(outputs)),)* }
+            }
+        }
+
+        impl FamilySpec {
+            pub fn family(&self) -> Family {
+                match self { $(Self::$family(_) => Family::$family,)* }
+            }
+
+            pub(super) fn get(&self) -> &dyn Spec {
+                match self { $(Self::$family(spec) => spec,)* }
+            }
+
+            pub(super) fn get_mut(&mut self) -> &mut dyn Spec {
+                match self { $(Self::$family(spec) => spec,)* }
+            }
+        }
+    };
+}
+
+// In the order that the editor steps through them.
+families! {
+    Arx(polynomial::Arx),
+    Lags(lags::Lags),
+    Ss(state_space::StateSpace),
+    Oe(polynomial::OutputError),
+    Armax(polynomial::Armax),
+    Bj(polynomial::BoxJenkins),
+    Schubert(polynomial::Schubert),
+}
+
+impl Family {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn traits(self) -> Traits {
+        self.defaults(0).get().traits()
+    }
+
+    pub fn is_closed_form(self) -> bool {
+        self.traits().is_closed_form
+    }
+
+    /// Its own keys.
+    pub fn keys(self) -> Vec<&'static str> {
+        self.defaults(0).get_mut().keys().iter().map(|key| key.name).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! What is said of how a model was chosen, wherever its score is shown.
+
+use serde_json::{Value, json};
+
+use super::scores::by_output;
+use super::words::{count, score};
+use crate::analysis::{NamedModel, Origin, Tried};
+use crate::error::some_of;
+use crate::validate::Evaluation;
+use crate::workspace::{Chooser, digest};
+
+/// Inputs whose counts are spelt out.
+const MAX_INPUTS_LISTED: usize = 12;
+
+/// A word or two for beside the score.
+pub fn label(origin: Origin) -> Option<String> {
+    match origin {
+        Origin::ByHand => None,
+        Origin::Chosen(by) => Some(format!("nested {}", by.name())),
+        Origin::EditedAfter(by) => Some(format!("FLATTERED by a {}", by.name())),
+        Origin::Unrecorded => Some("maybe FLATTERED".to_owned()),
+    }
+}
+
+/// Why the held-out score may not be quoted.
+pub fn warning(origin: Origin) -> Option<String> {
+    match origin {
+        Origin::ByHand | Origin::Chosen(_) => None,
+        Origin::EditedAfter(by) => Some(format!(
+            "a {0} saw all these songs before this model was edited, so its held-out score is flattered; \
+             quote the {0}'s own, or score it on sealed songs",
+            by.name()
+        )),
+        Origin::Unrecorded => Some(
+            "if a search found this model, that was not recorded and its held-out score is flattered; \
+             search again, or rename a model of your own"
+                .to_owned(),
+        ),
+    }
+}
+
+/// Whether the score's interval lies above that of no inputs; none where either is missing.
+fn beats_no_inputs(evaluation: &Evaluation, output: usize) -> Option<bool> {
+    let (gain, interval) = evaluation.held_out_sums()?.gain_over(&evaluation.no_inputs()?, output)?;
+    Some(gain > 0.0 && interval?.low > 0.0)
+}
+
+/// For a model as a search or a scan left it.
+pub fn of_choice(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
+    let (Some(provenance), Some(choices)) = (&model.provenance, &evaluation.choices) else { return Vec::new() };
+    let (by, outputs) = (provenance.by.name(), &evaluation.folded.data.outputs);
+    let mut lines = vec![format!(
+        "A {by} chose this model from {}. The score is nested: the whole {by} was repeated inside each fold.",
+        count(provenance.tried, "structure")
+    )];
+    if digest(&choices.on_all) != provenance.structure {
+        lines.push(format!(
+            "The data have changed, and the {by} would now choose another model. The score is for today's data."
+        ));
+    }
+    let unbeaten = (0..outputs.len()).filter(|&output| beats_no_inputs(evaluation, output) == Some(false));
+    let unbeaten: Vec<&str> = unbeaten.map(|output| outputs[output].as_str()).collect();
+    if !unbeaten.is_empty() {
+        lines.push(format!(
+            "For {}, the {by} does not beat a model with no inputs by more than chance.",
+            some_of(&unbeaten)
+        ));
+    }
+    let counts = choices.input_counts();
+    if provenance.by == Chooser::Search && !counts.is_empty() {
+        let mut listed: Vec<String> =
+            counts.iter().take(MAX_INPUTS_LISTED).map(|(input, folds)| format!("{input} {folds}")).collect();
+        listed.extend(
+            (counts.len() > listed.len()).then(|| format!("and {} more in the JSON", counts.len() - listed.len())),
+        );
+        lines.push(format!(
+            "How many of the {} folds chose each input: {}.",
+            choices.without_fold.len(),
+            listed.join(", ")
+        ));
+    }
+    lines
+}
+
+/// The score that a choice would have if the choosing were forgotten.
+pub fn of_selection(evaluation: &Evaluation) -> Option<Vec<String>> {
+    let sums = evaluation.choices.as_ref().and(evaluation.own_sums.as_ref())?;
+    Some(sums.all_r2().into_iter().map(score).collect())
+}
+
+/// For a model that is, in the end, the user's own choice.
+pub fn of_tries(origin: Origin, tried: &Tried, has_seal: bool) -> Option<String> {
+    if matches!(origin, Origin::Chosen(_)) || tried.by_hand() + tried.by_program() < 2 {
+        return None;
+    }
+    let by_program =
+        if tried.by_program() == 0 { String::new() } else { format!(", and {} by search or scan", tried.by_program()) };
+    Some(format!(
+        "Tried on these songs: {} by hand{by_program}. The best of several scores too well. For a final score, {}.",
+        count(tried.by_hand(), "structure"),
+        if has_seal { "open the seal" } else { "put songs that no model has met under `sealed` in [songs]" }
+    ))
+}
+
+/// `null` unless the model is as a search or a scan left it.
+pub fn chosen_json(model: &NamedModel, evaluation: Option<&Evaluation>) -> Value {
+    let (Origin::Chosen(by), Some(provenance)) = (model.origin(), &model.provenance) else { return Value::Null };
+    let mut chosen = json!({ "by": by, "tried": provenance.tried });
+    if let Some((evaluation, choices)) =
+        evaluation.and_then(|evaluation| Some((evaluation, evaluation.choices.as_ref()?)))
+    {
+        chosen["folds"] = json!(choices.without_fold.len());
+        chosen["folds_by_input"] = Value::from_iter(choices.input_counts());
+        chosen["would_choose_again"] = json!(digest(&choices.on_all) == provenance.structure);
+        chosen["beats_no_inputs"] =
+            by_output(&evaluation.folded.data.outputs, |output| beats_no_inputs(evaluation, output));
+    }
+    chosen
+}

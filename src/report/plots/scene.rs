@@ -1,0 +1,83 @@
+//! What the plots are drawn from.
+
+use crate::model::Fitted;
+use crate::study::{Song, Study};
+use crate::validate::{Evaluation, ScanPoint, StepEstimate};
+
+/// What is being looked at, and the results that are at hand.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub study: &'a Study,
+    pub evaluation: Option<&'a Evaluation>,
+    /// A second model to draw beside the first, with its name.
+    pub other: Option<(&'a str, &'a Evaluation)>,
+    /// Among the study's songs.
+    pub song: usize,
+    pub input: Option<&'a str>,
+    /// None means all of them.
+    pub output: Option<usize>,
+    pub rater: Option<&'a str>,
+    /// Seconds from the audio's start.
+    pub cursor: Option<f64>,
+    /// The stretch of the song on show.
+    pub window: Option<(f64, f64)>,
+    pub show_bands: bool,
+    pub residuals_of_song: bool,
+    /// For the grid of step responses, which begins at `input` if it cannot show all.
+    pub max_inputs: usize,
+    pub interpolated: f64,
+    pub steps: &'a [StepEstimate],
+    pub singular_values: &'a [f64],
+    pub scan: &'a [ScanPoint],
+    /// The parameters and the held-out R² by output of each structure tried.
+    pub tried: &'a [(usize, Vec<Option<f64>>)],
+    /// The chosen point of the scan, and that of the structures tried.
+    pub chosen: [Option<usize>; 2],
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(study: &'a Study) -> Self {
+        Self {
+            study,
+            evaluation: None,
+            other: None,
+            song: 0,
+            input: None,
+            output: None,
+            rater: None,
+            cursor: None,
+            window: None,
+            show_bands: false,
+            residuals_of_song: false,
+            max_inputs: usize::MAX,
+            interpolated: 0.0,
+            steps: &[],
+            singular_values: &[],
+            scan: &[],
+            tried: &[],
+            chosen: [None; 2],
+        }
+    }
+
+    pub(super) fn song(&self) -> Result<&'a Song, String> {
+        self.study.songs.get(self.song).ok_or_else(|| "no song is on show".to_owned())
+    }
+
+    pub(super) fn evaluation(&self) -> Result<&'a Evaluation, String> {
+        self.evaluation.ok_or_else(|| "no model has been fitted".to_owned())
+    }
+
+    pub(super) fn input(&self) -> Result<&'a str, String> {
+        self.input.ok_or_else(|| "there are no inputs".to_owned())
+    }
+
+    pub(super) fn outputs(&self) -> impl Iterator<Item = (usize, &'a String)> + Clone + use<'a> {
+        let only = self.output;
+        self.study.outputs.iter().enumerate().filter(move |(output, _)| only.is_none_or(|only| only == *output))
+    }
+}
+
+/// The place of an input among a model's own.
+pub(super) fn place_in(model: &Fitted, input: &str) -> Option<usize> {
+    model.structure.inputs.iter().position(|own| own.name == input)
+}

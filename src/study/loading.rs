@@ -1,0 +1,115 @@
+//! Measures a study's songs, and takes in the results.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::checks;
+use super::song::{Song, State};
+use super::songs::Study;
+use crate::cancel::Cancel;
+use crate::error::Result;
+use crate::inventory::SongFiles;
+use crate::measure::Tracks;
+use crate::saved::Recipe;
+use crate::store::Cache;
+use crate::workspace::ModelSpec;
+
+/// The measuring that a study waits for. It holds all that it needs, so it can run on any thread.
+pub struct Measuring {
+    pub songs: Vec<Arc<SongFiles>>,
+    recipe: Recipe,
+    inputs: Vec<String>,
+}
+
+impl Measuring {
+    /// `deliver` must pass each song on to [`Study::receive`].
+    pub fn run(&self, cache: &Cache, cancel: &Cancel, deliver: impl Fn(String, Result<Tracks>) + Sync) -> Result<()> {
+        self.songs.iter().par_bridge().try_for_each(|song| {
+            cancel.check()?;
+            deliver(song.name.clone(), self.recipe.measure(song, &self.inputs, cache, cancel));
+            Ok(())
+        })
+    }
+}
+
+impl Study {
+    /// Narrows what will be measured to the inputs of these models, and those that they were chosen from.
+    pub fn want(&mut self, models: &[(String, ModelSpec)]) -> Result<()> {
+        let mut wanted = BTreeSet::new();
+        for (name, spec) in models {
+            wanted.extend(spec.input_names(&self.offered).map_err(|error| self.model_error(name, error))?);
+            wanted.extend(spec.chosen.iter().flat_map(|chosen| chosen.inputs.expand(&self.offered)).flatten());
+        }
+        self.inputs = self.offered.iter().filter(|input| wanted.contains(*input)).cloned().collect();
+        Ok(())
+    }
+
+    /// The sealed songs come first, so that a copy of one is known for what it is as soon as it arrives.
+    pub fn measuring(&self) -> Measuring {
+        let waiting = self.sealed.iter().chain(&self.songs).filter(|song| matches!(song.state, State::Waiting));
+        let songs = waiting.map(|song| song.files.clone()).collect();
+        Measuring { songs, recipe: self.recipe.clone(), inputs: self.inputs.clone() }
+    }
+
+    /// Measures all waiting songs on the current thread pool.
+    pub fn load(&mut self, cache: &Cache, on_song: impl Fn() + Sync) -> Result<()> {
+        let (measuring, study) = (self.measuring(), Mutex::new(&mut *self));
+        measuring.run(cache, &Cancel::default(), |name, tracks| {
+            study.lock().unwrap_or_else(PoisonError::into_inner).receive(&name, tracks);
+            on_song();
+        })?;
+        self.finish_loading();
+        Ok(())
+    }
+
+    pub fn receive(&mut self, name: &str, tracks: Result<Tracks>) {
+        let (rule, rate) = (self.consensus(), self.rate());
+        let find = |songs: &[Song]| songs.binary_search_by(|song| song.name().cmp(name)).ok();
+        let song = match (find(&self.songs), find(&self.sealed)) {
+            (Some(place), _) => &mut self.songs[place],
+            (_, Some(place)) => &mut self.sealed[place],
+            (None, None) => return,
+        };
+        match tracks.and_then(|tracks| checks::time_scale(&song.files, &tracks, rate).map(|()| tracks)) {
+            Err(error) => song.state = State::Failed(error),
+            Ok(mut tracks) => {
+                song.digests.extend(tracks.digests(&song.files));
+                song.wholes = tracks.wholes(&self.inputs);
+                song.warnings = std::mem::take(&mut tracks.warnings);
+                song.prints[0] = std::mem::take(&mut tracks.audio_print);
+                song.prints[1] = std::mem::take(&mut tracks.midi_print);
+                song.set_music(tracks.into_music(&self.inputs), rule, self.outputs.len(), self.is_static);
+            }
+        }
+    }
+
+    /// Once all songs are in.
+    pub fn finish_loading(&mut self) {
+        self.regroup();
+        self.forget_prints();
+        self.drop_absent_inputs();
+    }
+
+    /// An input that no song has is no longer offered.
+    fn drop_absent_inputs(&mut self) {
+        let recordings = || self.songs.iter().filter_map(Song::recording);
+        let kept: Vec<bool> =
+            (0..self.inputs.len()).map(|input| recordings().any(|song| !song.music.inputs[input].is_empty())).collect();
+        if kept.iter().all(|&kept| kept) {
+            return;
+        }
+        fn keep<T>(values: &mut Vec<T>, kept: &[bool]) {
+            let mut kept = kept.iter();
+            values.retain(|_| kept.next() == Some(&true));
+        }
+        keep(&mut self.inputs, &kept);
+        for song in self.songs.iter_mut().chain(&mut self.sealed) {
+            keep(&mut song.wholes, &kept);
+            if let State::Ready(recording) = &mut song.state {
+                keep(&mut Arc::make_mut(recording).music.inputs, &kept);
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! A workspace's songs in memory, and the data sets that are assembled from them.
+
+mod checks;
+mod datasets;
+mod groups;
+mod infer;
+mod init;
+mod leaks;
+mod loading;
+mod opening;
+mod seal;
+mod song;
+mod song_values;
+mod songs;
+
+#[cfg(feature = "internals")]
+pub use init::TEMPLATES;
+pub use init::init;
+pub use song::{Song, State};
+pub use songs::{Selection, Study};

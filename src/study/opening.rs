@@ -1,0 +1,70 @@
+//! Opens a study from its workspace's tables.
+
+use std::collections::BTreeSet;
+
+use super::song::{Song, State};
+use super::songs::{Selection, Study};
+use super::{groups, leaks, seal};
+use crate::error::{Error, Result};
+use crate::features::Fingerprint;
+use crate::inventory::Inventory;
+use crate::saved::Recipe;
+use crate::workspace::Workspace;
+
+impl Study {
+    /// Reads the tables. The songs then wait to be measured for all that is offered, or what [`Self::want`] narrows it to.
+    pub fn open(workspace: Workspace) -> Result<Self> {
+        let (mut recipe, mut inventory) = (Recipe::of(&workspace)?, Inventory::with_ratings(&workspace)?);
+        let offered = inventory.offered(&recipe);
+        let files = inventory.take_songs();
+        let Inventory { columns, outputs, is_static, notices: file_notices, excluded, unmatched: mut errors, .. } =
+            inventory;
+        if files.is_empty() {
+            return Err(file_notices.first().map_or(
+                Error::in_file(&workspace.file.path, "names no songs; add patterns under [songs]"),
+                Error::new,
+            ));
+        }
+        let names: Vec<&str> = files.iter().map(|song| song.name.as_str()).collect();
+        let known: Vec<&str> = names.iter().copied().chain(excluded.iter().map(String::as_str)).collect();
+        errors.extend(workspace.unmatched(&["songs", "exclude"], "song", &workspace.manifest.songs.exclude, &known));
+        let groups = groups::declared(&workspace, &names, &excluded).unwrap_or_else(|error| {
+            errors.push(error);
+            Vec::new()
+        });
+        Error::gather(errors)?;
+        let is_sealed = seal::chosen(&workspace, &files, &groups, &excluded)?;
+        let copies = leaks::copied_columns(&workspace, &files, &columns, &outputs, is_static);
+        recipe.own_columns = columns;
+        let mut study = Self {
+            inputs: offered.clone(),
+            songs: Vec::new(),
+            sealed: Vec::new(),
+            selection: Selection::default(),
+            workspace,
+            recipe,
+            outputs,
+            offered,
+            is_static,
+            file_notices,
+            copies,
+            twins: BTreeSet::new(),
+        };
+        for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
+            let state = files
+                .fault
+                .clone()
+                .map_or(if files.has_music() { State::Waiting } else { State::NoMusic }, State::Failed);
+            let (panel, removed) = study.clean(&files.panel);
+            let prints = [Fingerprint::default(), Fingerprint::default(), files.table_print()];
+            let (digests, wholes, warnings) = (leaks::rating_digests(&files.panel), Vec::new(), Vec::new());
+            let song = Song { files: files.into(), group, panel, removed, state, wholes, warnings, prints, digests };
+            if is_sealed { study.sealed.push(song) } else { study.songs.push(song) }
+        }
+        study.regroup();
+        // Tables are whole from the start, so they need not be compared again.
+        study.forget_prints();
+        study.check_derived()?;
+        Ok(study)
+    }
+}

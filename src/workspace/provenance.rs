@@ -1,0 +1,53 @@
+//! How a model was chosen, so that its score can allow for the choosing.
+
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+
+use super::input_sets::Inputs;
+use crate::model::Structure;
+use crate::validate::ScanGrid;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Chooser {
+    Search,
+    Scan,
+}
+
+impl Chooser {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// A model's `chosen` key: all that is needed to make the choice again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Provenance {
+    pub by: Chooser,
+    /// How many structures it was chosen from.
+    pub tried: usize,
+    /// Those that were on offer.
+    pub inputs: Inputs,
+    pub grid: Option<ScanGrid>,
+    /// The [`digest`] of what was chosen. A model that no longer has it has been edited by hand.
+    pub structure: String,
+}
+
+/// Equal for structures that give one model. Workspaces store it, so it must never change: that is why it leaves out
+/// keys at their defaults, which a family may gain.
+pub fn digest(structure: &Structure) -> String {
+    let defaults = Structure::new(structure.family(), &[], structure.outputs).keys();
+    let mut parts = vec![format!("{} {}", structure.family().name(), structure.centre.name())];
+    for (key, value) in structure.keys().iter().filter(|(key, value)| defaults.get(*key) != Some(value)) {
+        parts.push(format!("{key} {}", serde_json::json!(value)));
+    }
+    for input in &structure.inputs {
+        for (output, link) in input.links.iter().enumerate().filter(|(_, link)| link.on) {
+            parts.push(format!("{} {output} {} {}", input.label(), link.nb, link.nk));
+        }
+    }
+    parts.sort();
+    blake3::hash(parts.join("\n").as_bytes()).to_hex()[..12].to_owned()
+}
