@@ -46,18 +46,3 @@ pub struct Analyses {
     pub search: Searching,
     pub comparison: Comparison,
 }
-
-impl Analyses {
-    pub(super) fn is_busy(&self) -> bool {
-        [
-            &self.listeners_job,
-            &self.steps_job,
-            &self.diagnosis_job,
-            &self.scan.job,
-            &self.search.job,
-            &self.comparison.job,
-        ]
-        .iter()
-        .any(|job| job.is_running())
-    }
-}

@@ -35,7 +35,7 @@ mod voices;
 mod checks;
 
 pub use audio::Analyser;
-pub use catalogue::{Family, Feature};
+pub use catalogue::Family;
 pub use fingerprint::{AudioPrinter, Fingerprint};
 pub use level::LevelMeter;
 pub use measured::Measured;
@@ -43,7 +43,6 @@ pub use rows::{Clock, Track};
 pub use score::measure_score;
 pub use settings::{Field, Settings};
 pub use twins::twins;
-pub use voices::{PartLabel, VoiceLabels};
 
 /// Raised whenever a feature's values change, so that caches are renewed and older saved models are flagged.
 pub const VERSION: u32 = 2;

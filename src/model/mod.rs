@@ -22,7 +22,7 @@ pub use family::{Equation, Term};
 pub use fitted::{Fitted, Withheld};
 pub use folded::{Column, FoldedData, Gram, Training};
 pub use inputs::{Centre, Input, Link, Source, Transform};
-pub use keys::{Cell, Ridge};
+pub use keys::Cell;
 pub use learner::{Learner, StructureLearner};
 pub use linear::System;
 pub use spec::Structure;

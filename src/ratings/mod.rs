@@ -5,7 +5,7 @@ mod alpha;
 mod ceiling;
 mod outliers;
 
-pub use agreement::{Agreement, WithoutRater, agreements, raters_off_scale};
+pub use agreement::{Agreement, agreements, raters_off_scale};
 pub use ceiling::{Ceiling, ceilings};
 pub use outliers::{Removed, remove_outliers};
 use serde::{Deserialize, Serialize};

@@ -20,4 +20,6 @@ pub use residuals::{Correlogram, Leftover, Residuals};
 pub use scan::{Scan, ScanGrid, ScanPoint, best_point, scan};
 pub use scores::{Interval, Score, ScoreSums, mean_r2};
 pub use search::{Progress, Search};
-pub use steps::{Grade, StepEstimate, StepOptions, adopt_delays, estimate_steps, model_steps};
+#[cfg(feature = "internals")]
+pub use steps::Grade;
+pub use steps::{StepEstimate, StepOptions, adopt_delays, estimate_steps, model_steps};

@@ -3,6 +3,9 @@
 use affectid::internals::report::{Table, catalogue};
 use affectid::internals::tui::KeyMap;
 
+use crate::support::Sandbox;
+use crate::support::systems::{INPUTS, OUTPUTS, plain};
+
 const MARK: &str = "<!-- Generated from here on. -->\n";
 
 fn markdown(table: &Table, code_columns: usize) -> String {
@@ -40,4 +43,33 @@ fn the_keys_page_is_the_key_map() {
         "keys.md",
         &tables.iter().map(|(group, table)| format!("\n### {group}\n{}", markdown(table, 2))).collect::<String>(),
     );
+}
+
+/// The keys in `value`, but for the data's own names and a model's workspace keys.
+fn keys_in(value: &serde_json::Value, keys: &mut Vec<String>) {
+    for item in value.as_array().into_iter().flatten() {
+        keys_in(item, keys);
+    }
+    for (key, item) in value.as_object().into_iter().flatten() {
+        keys.extend((!INPUTS.contains(&key.as_str()) && !OUTPUTS.contains(&key.as_str())).then(|| key.clone()));
+        if key != "structure" {
+            keys_in(item, keys);
+        }
+    }
+}
+
+#[test]
+fn the_json_page_lists_every_key() {
+    let sandbox = Sandbox::new();
+    sandbox.write_study(&plain(1, 12, 40), "sealed = ['song000']");
+    let page = include_str!("../../docs/json.md");
+    let commands = "search, fit --open-seal, scan --nb 1 --nk 1 --save-as s, compare, steps, ratings, features ., \
+                    features --list, regress . --target valence --inputs loud --correlations";
+    for command in commands.split(", ") {
+        let mut keys = Vec::new();
+        keys_in(&sandbox.json(command), &mut keys);
+        assert!(keys.len() > 3, "{command}");
+        keys.retain(|key| !page.contains(&format!("`{key}`")));
+        assert!(keys.is_empty(), "{command}: {keys:?}");
+    }
 }

@@ -1,7 +1,7 @@
 //! MIDI features on files whose answers follow by hand.
 
 use affectid::internals::features::{
-    Clock, Family, Measured, PartLabel, Settings, {self},
+    Clock, Family, Measured, Settings, {self},
 };
 use affectid::internals::read::midi;
 

@@ -66,11 +66,12 @@ pub struct Session {
 
 impl Session {
     /// Whether any result is still to come.
+    #[cfg(feature = "internals")]
     pub fn is_busy(&self) -> bool {
-        [&self.fit, &self.loading, &self.hints.job, &self.regressor.job, &self.export_job]
-            .iter()
-            .any(|job| job.is_running())
-            || self.analyses.is_busy()
+        let Analyses { listeners_job, steps_job, diagnosis_job, scan, search, comparison, .. } = &self.analyses;
+        let own = [&self.fit, &self.loading, &self.hints.job, &self.regressor.job, &self.export_job];
+        let of_analyses = [listeners_job, steps_job, diagnosis_job, &scan.job, &search.job, &comparison.job];
+        own.into_iter().chain(of_analyses).any(Job::is_running)
     }
 
     pub fn tell(&mut self, text: impl Into<String>) {
