@@ -14,9 +14,7 @@ use affectid::internals::series::stats::{Z98, gaussian};
 use affectid::internals::series::{Dataset, Music, Recording};
 use affectid::internals::store::{Cache, folders};
 use affectid::internals::study::Study;
-use affectid::internals::validate::{
-    Evaluation, Grade, ScoreSums, StepOptions, {self},
-};
+use affectid::internals::validate::{self, Evaluation, Grade, ScoreSums, StepOptions};
 use affectid::internals::workspace::{ModelSpec, Workspace};
 use fastrand::Rng;
 use rayon::prelude::*;

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::ratings::{
-    Agreement, Ceiling, Consensus, Panel, {self},
-};
+use crate::ratings::{self, Agreement, Ceiling, Consensus, Panel};
 use crate::study::Study;
 
 #[derive(Debug, Clone, Default)]

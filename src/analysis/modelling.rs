@@ -10,9 +10,7 @@ use crate::model::{Centre, Family, FoldedData, Structure};
 use crate::series::{Dataset, MEGABYTE, Memo, Recording};
 use crate::store::Cache;
 use crate::study::Study;
-use crate::validate::{
-    Choices, Evaluation, Progress, Scan, ScanGrid, Search, {self},
-};
+use crate::validate::{self, Choices, Evaluation, Progress, Scan, ScanGrid, Search};
 use crate::workspace::{Chooser, Inputs, ModelSpec, Provenance, digest};
 
 pub struct Modelling {

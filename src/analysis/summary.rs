@@ -3,9 +3,7 @@
 use super::named::{NamedModel, Tried};
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::ratings::{
-    Ceiling, {self},
-};
+use crate::ratings::{self, Ceiling};
 use crate::study::Study;
 use crate::validate::{Evaluation, Leftover, ScoreSums};
 

@@ -9,9 +9,7 @@ use crate::error::{Error, Result};
 use crate::listen::{Sitting, check_sound};
 use crate::store::folders;
 use crate::study::Study;
-use crate::tui::{
-    Look, LookOptions, check_terminal, {self},
-};
+use crate::tui::{self, Look, LookOptions, check_terminal};
 use crate::workspace::{MANIFEST, Workspace};
 
 fn look(options: &LookOptions) -> Result<Look> {
@@ -56,7 +54,9 @@ fn ask(question: &str) -> bool {
 fn offer_init(folder: &Path) -> Result<()> {
     if ask(&format!("{} has no {MANIFEST}. Write one for the files in it, as `affectid init` does?", folder.display()))
     {
-        crate::study::init(folder, None)?.iter().for_each(|line| tell(line));
+        for line in crate::study::init(folder, None)?.iter() {
+            tell(line);
+        }
     }
     Ok(())
 }

@@ -27,7 +27,9 @@ pub fn main() -> ExitCode {
     match contain(|| run(Arguments::parse())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            error.into_parts().iter().for_each(|error| console::tell(&format!("error: {error}")));
+            for error in error.into_parts().iter() {
+                console::tell(&format!("error: {error}"));
+            }
             ExitCode::FAILURE
         }
     }

@@ -3,19 +3,15 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::arguments::{
-    ModelChoice, {self},
-};
+use super::arguments::{self, ModelChoice};
 use super::console::{Console, progress, tell, warn, warn_of};
 use super::loaded::{Loaded, Opened, check_destinations};
 use crate::analysis::{Dossier, Origin};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail};
-use crate::report::{self};
+use crate::report;
 use crate::series::Name;
-use crate::validate::{
-    Progress, ScanGrid, StepOptions, best_point, {self},
-};
+use crate::validate::{self, Progress, ScanGrid, StepOptions, best_point};
 use crate::workspace::{Inputs, ModelSpec, add_model, presets, save_model};
 use crate::{analysis, store};
 

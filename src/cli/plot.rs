@@ -1,18 +1,14 @@
 //! `affectid plot`.
 
-use super::arguments::{self};
+use super::arguments;
 use super::console::{Console, warn_of};
 use super::loaded::{Opened, check_destinations};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::report::{
-    Plot, Scene, {self},
-};
+use crate::report::{self, Plot, Scene};
 use crate::series::Name;
 use crate::store;
-use crate::validate::{
-    ScanGrid, StepOptions, {self},
-};
+use crate::validate::{self, ScanGrid, StepOptions};
 use crate::workspace::ModelSpec;
 
 pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {

@@ -5,14 +5,10 @@ use super::console::{Console, warn_of};
 use crate::analysis::Listeners;
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result};
-use crate::regress::{
-    Design, Kernel, Method, Resampling, Svr, {self},
-};
+use crate::regress::{self, Design, Kernel, Method, Resampling, Svr};
 use crate::report;
 use crate::report::regress::Regressed;
-use crate::report::rows::{
-    SongRows, {self},
-};
+use crate::report::rows::{self, SongRows};
 use crate::saved::SavedModel;
 use crate::series::Name;
 use crate::study::{Song, Study};

@@ -13,9 +13,7 @@ use crate::inventory::{Inventory, SongFiles};
 use crate::measure::Tracks;
 use crate::model::{Centre, Fitted};
 use crate::read::FileKind;
-use crate::report::rows::{
-    SongRows, {self},
-};
+use crate::report::rows::{self, SongRows};
 use crate::report::words::count;
 use crate::saved::{Recipe, SavedModel};
 use crate::workspace::{Workspace, expand_inputs};

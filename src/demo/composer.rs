@@ -82,7 +82,9 @@ impl Piece {
             };
             play(0, pitch(melody), 1.0, 0.0);
             if step % 2 == 0 {
-                [0, 2, 4].into_iter().for_each(|third| play(1, pitch((root + third) % 7), 2.0, 12.0));
+                for third in [0, 2, 4] {
+                    play(1, pitch((root + third) % 7), 2.0, 12.0);
+                }
             }
             if step % 4 == 0 {
                 play(2, pitch(root) - 12, 4.0, 5.0);

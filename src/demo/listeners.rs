@@ -31,6 +31,8 @@ pub fn table(piece: &Piece, rng: &mut fastrand::Rng) -> String {
 }
 
 fn wander<'a>(values: &'a mut [f64; 2], step: f64, rng: &mut fastrand::Rng) -> &'a [f64; 2] {
-    values.iter_mut().for_each(|value| *value = 0.88 * *value + step * gaussian(rng));
+    for value in values.iter_mut() {
+        *value = 0.88 * *value + step * gaussian(rng);
+    }
     values
 }

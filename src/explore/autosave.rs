@@ -138,7 +138,9 @@ impl File {
             self.foreign.entries =
                 other.board.entries.into_iter().chain(unsaved).filter(|entry| own.place(entry) >= count).collect();
         }
-        self.foreign.entries.iter().for_each(|entry| _ = kept.board.place(entry));
+        for entry in &self.foreign.entries {
+            _ = kept.board.place(entry);
+        }
         self.last_written = serde_json::to_string(&kept).in_file(&self.path)?;
         store::write(&self.path, &self.last_written)
     }

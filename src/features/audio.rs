@@ -35,12 +35,20 @@ struct LongFamilies {
 
 impl LongFamilies {
     fn add(&mut self, frame: &Frame) {
-        self.loudness.iter_mut().for_each(|rows| rows.add(frame));
-        self.tones.iter_mut().for_each(|rows| rows.add(frame));
+        if let Some(rows) = &mut self.loudness {
+            rows.add(frame);
+        }
+        if let Some(rows) = &mut self.tones {
+            rows.add(frame);
+        }
         if self.key.is_some() || self.notes.is_some() {
             let bass = peaks::find_prominent(frame.intensity, &mut self.peaks);
-            self.key.iter_mut().for_each(|rows| rows.add(frame, &self.peaks[bass..]));
-            self.notes.iter_mut().for_each(|rows| rows.add(frame, &self.peaks));
+            if let Some(rows) = &mut self.key {
+                rows.add(frame, &self.peaks[bass..]);
+            }
+            if let Some(rows) = &mut self.notes {
+                rows.add(frame, &self.peaks);
+            }
         }
     }
 }
@@ -57,8 +65,12 @@ impl FastFamilies {
     fn add(&mut self, frame: &Frame) {
         self.mel.advance(frame.intensity);
         self.flux.push(self.mel.onset_strength());
-        self.spectrum.iter_mut().for_each(|rows| rows.add(frame, &self.mel));
-        self.onsets.iter_mut().for_each(|functions| functions.add(frame));
+        if let Some(rows) = &mut self.spectrum {
+            rows.add(frame, &self.mel);
+        }
+        if let Some(functions) = &mut self.onsets {
+            functions.add(frame);
+        }
     }
 }
 
@@ -105,10 +117,18 @@ impl Analyser {
         self.samples += samples.len();
         let (long, short, fast) = (&mut self.long, &mut self.short, &mut self.fast);
         rayon::join(
-            || long.iter_mut().for_each(|(stft, families)| stft.push(samples, is_last, |frame| families.add(frame))),
             || {
-                short.iter_mut().for_each(|(stft, rows)| stft.push(samples, is_last, |frame| rows.add(frame)));
-                fast.iter_mut().for_each(|(stft, families)| stft.push(samples, is_last, |frame| families.add(frame)));
+                for (stft, families) in long.iter_mut() {
+                    stft.push(samples, is_last, |frame| families.add(frame));
+                }
+            },
+            || {
+                for (stft, rows) in short.iter_mut() {
+                    stft.push(samples, is_last, |frame| rows.add(frame));
+                }
+                for (stft, families) in fast.iter_mut() {
+                    stft.push(samples, is_last, |frame| families.add(frame));
+                }
             },
         );
     }
@@ -133,7 +153,9 @@ impl Analyser {
             results.push((Family::Onsets, fast.onsets.map(|all| all.finish(&fast.flux, clock, self.preferred_bpm))));
         }
         for (family, tracks) in results {
-            tracks.into_iter().for_each(|tracks| measured.add(family, tracks));
+            if let Some(tracks) = tracks {
+                measured.add(family, tracks);
+            }
         }
         // What silence leaves undefined throughout is 0, which is the least of most features. A tempo has no least.
         for (name, track) in &mut measured.tracks {

@@ -58,7 +58,9 @@ fn notes(pitches: &[f64], harmonics: usize, level: f64) -> Vec<(f64, f64)> {
 fn measure(samples: &[f32], families: &[Family]) -> Measured {
     let settings = Settings { field: Field::Free, ..Settings::default() };
     let mut analyser = Analyser::new(&families.iter().copied().collect(), 1.0, &settings, 0.0);
-    samples.chunks(10_000).for_each(|block| analyser.push(block));
+    for block in samples.chunks(10_000) {
+        analyser.push(block);
+    }
     analyser.finish()
 }
 
@@ -76,9 +78,9 @@ fn clicks(seconds: f64, bpm_at: impl Fn(f64) -> f64) -> Vec<f32> {
     let mut samples = vec![0.0; (seconds * RATE as f64) as usize];
     let mut time = 0.3;
     while time < seconds - 0.1 {
-        (0..200).for_each(|n| {
+        for n in 0..200 {
             samples[(time * RATE as f64) as usize + n] = 0.5 * (-(n as f32) / 40.0).exp() * (n as f32 * 0.4).sin()
-        });
+        }
         time += 60.0 / bpm_at(time);
     }
     samples
@@ -205,9 +207,9 @@ fn tonalness_of_chords() {
             [("pure_tonalness", listed.pure), ("tonalness", listed.complex), ("multiplicity", listed.multiplicity)];
         for ((name, value), expected) in values.into_iter().zip(expected) {
             assert_near(value, expected, 0.001);
-            audio_tolerance
-                .into_iter()
-                .for_each(|share| assert_near(heard.tracks[name].rows[1], expected, share * expected));
+            if let Some(share) = audio_tolerance {
+                assert_near(heard.tracks[name].rows[1], expected, share * expected);
+            }
         }
     }
 }
@@ -253,7 +255,9 @@ fn white_noise_has_a_flat_spectrum() {
 fn clicks_are_tracked() {
     for (played, read) in [(50.0, 50.0), (72.0, 72.0), (100.0, 100.0), (133.0, 133.0), (160.0, 160.0), (180.0, 90.0)] {
         let measured = measure(&clicks(30.0, |_| played), &[Family::Tempo, Family::Onsets]);
-        measured.tracks["tempo"].rows.iter().for_each(|&tempo| assert_near(tempo, read, 0.02 * read));
+        for &tempo in measured.tracks["tempo"].rows.iter() {
+            assert_near(tempo, read, 0.02 * read);
+        }
         assert!(measured.tracks["pulse_clarity"].whole.unwrap() > 0.9);
         for name in ["onsets_flux", "onsets_hfc", "onsets_complex", "event_density"] {
             assert_near(measured.tracks[name].whole.unwrap(), played / 60.0, 0.04);

@@ -2,9 +2,7 @@
 
 use super::Clock;
 use super::declared::{Declared, declare};
-use super::key::{
-    BLOCKS_PER_SECOND, Chroma, largest, {self},
-};
+use super::key::{self, BLOCKS_PER_SECOND, Chroma, largest};
 use super::rows::{Named, Span, sampled};
 use crate::series::stats::mean_of_known;
 

@@ -4,9 +4,7 @@ use std::sync::LazyLock;
 
 use multiversion::multiversion;
 
-use super::peaks::{
-    COMPONENTS, Tone, {self},
-};
+use super::peaks::{self, COMPONENTS, Tone};
 use super::rows::ratio;
 use super::vector;
 
@@ -81,7 +79,9 @@ pub fn of_spectrum(components: &[f32; COMPONENTS]) -> [f64; 2] {
         amplitudes[i] = if weights[i] > 1.0 { weights[i].sqrt() } else { 0.0 };
     }
     vector::to_decibels(&mut weights[..PADDED], 1.0);
-    weights[..PADDED].iter_mut().for_each(|level| *level = (*level - 40.0).max(0.0) / 100.0);
+    for level in weights[..PADDED].iter_mut() {
+        *level = (*level - 40.0).max(0.0) / 100.0;
+    }
     let power = vector::dot(&amplitudes[..PADDED], &amplitudes);
     [ratio(banded_form(&tables.hutchinson_knopoff, &amplitudes), power.into()), banded_form(&tables.sethares, &weights)]
 }

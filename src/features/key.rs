@@ -10,6 +10,7 @@ use super::rows::{Named, Span, ratio, sampled};
 use super::stft::Frame;
 use crate::series::stats::{argmax, mean_of_known};
 
+/// A block is shorter than nearly any chord. A convention, not tuned.
 pub const BLOCKS_PER_SECOND: f64 = 4.0;
 
 /// Weight by pitch class, from C.
@@ -136,7 +137,9 @@ pub struct KeyRows(Vec<Chroma>);
 impl KeyRows {
     pub fn add(&mut self, frame: &Frame, peaks: &[Peak]) {
         let chroma = block_at(&mut self.0, frame.time);
-        peaks.iter().for_each(|peak| chroma[peak.pitch() % 12] += f64::from(peak.intensity.sqrt()));
+        for peak in peaks.iter() {
+            chroma[peak.pitch() % 12] += f64::from(peak.intensity.sqrt());
+        }
     }
 
     pub fn finish(self, clock: Clock) -> Named {

@@ -7,9 +7,7 @@ use multiversion::multiversion;
 use wide::f32x8;
 
 use super::declared::{Declared, declare};
-use super::peaks::{
-    COMPONENTS, {self},
-};
+use super::peaks::{self, COMPONENTS};
 use super::rows::{Named, RowSums, ratio};
 use super::stft::{Frame, LONG};
 use super::{Clock, Field, vector};
@@ -203,7 +201,9 @@ fn specific_loudness(cochlea: &Cochlea, intensities: &[f32]) -> [f32; PADDED] {
     }
     let mut compressed: [f32; PADDED] = std::array::from_fn(|c| cochlea.gain[c] * pattern[c] + cochlea.offset[c]);
     vector::map_wide(&mut compressed, f32x8::ln);
-    compressed.iter_mut().zip(cochlea.exponent).for_each(|(value, exponent)| *value *= exponent);
+    for (value, exponent) in compressed.iter_mut().zip(cochlea.exponent) {
+        *value *= exponent;
+    }
     vector::map_wide(&mut compressed, f32x8::exp);
     let is_overloaded = pattern.iter().fold(false, |any, &excitation| any | (excitation > 1e10));
     let mut specific: [f32; PADDED] = std::array::from_fn(|c| {

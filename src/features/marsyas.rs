@@ -54,7 +54,9 @@ impl MarsyasRows {
 fn measure(frame: &Frame, frequencies: &[f32], previous: &mut Option<Shape>) -> [f32; 3] {
     let mut shape: Shape = [0.0; SHORT.bins()];
     let scale = 1.0 / frame.total;
-    shape.iter_mut().zip(frame.intensity).for_each(|(magnitude, intensity)| *magnitude = (intensity * scale).sqrt());
+    for (magnitude, intensity) in shape.iter_mut().zip(frame.intensity) {
+        *magnitude = (intensity * scale).sqrt();
+    }
     let total = vector::sum(&shape);
     let flux =
         previous.as_ref().map_or(0.0, |previous| vector::sum_pairs(&shape, previous, |now, then| (now - then).powi(2)));

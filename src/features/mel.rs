@@ -7,6 +7,7 @@ use multiversion::multiversion;
 use super::stft::{FAST, SILENCE};
 use super::vector;
 
+/// The customary number for MFCCs, of which 13 are customarily kept.
 pub const BANDS: usize = 40;
 
 /// Triangular filters of unit peak: the first bin of each, and its weights padded to whole vectors.

@@ -3,13 +3,9 @@
 use super::declared::{Declared, declare};
 use super::key::{BLOCKS_PER_SECOND, Chroma};
 use super::onsets::EVENT_CONTEXT;
-use super::pulse::{
-    FRAMES_PER_SECOND, {self},
-};
+use super::pulse::{self, FRAMES_PER_SECOND};
 use super::rows::{Named, deviation, sampled, transpose, within};
-use super::voices::{
-    Played, mean_in, {self},
-};
+use super::voices::{self, Played, mean_in};
 use super::{Clock, chords, key};
 
 pub(super) fn declared() -> Vec<Declared> {
@@ -47,7 +43,9 @@ fn chroma_blocks(pitched: &[Played], clock: Clock) -> Vec<Chroma> {
 fn pulse_clarity(notes: &[Played], clock: Clock) -> Named {
     let mut counts = vec![0.0_f32; Clock { rate: FRAMES_PER_SECOND, ..clock }.rows()];
     for note in notes {
-        counts.get_mut((note.start * FRAMES_PER_SECOND).round() as usize).into_iter().for_each(|count| *count += 1.0);
+        if let Some(count) = counts.get_mut((note.start * FRAMES_PER_SECOND).round() as usize) {
+            *count += 1.0;
+        }
     }
     let emphasised = pulse::emphasise(&counts.into_iter().map(f32::sqrt).collect::<Vec<_>>());
     let clarity = |signal: &[f32]| [pulse::clarity(&pulse::autocorrelation(signal))];

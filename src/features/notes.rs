@@ -33,7 +33,9 @@ impl NoteRows {
 
     pub fn add(&mut self, frame: &Frame, peaks: &[Peak]) {
         let mut amplitudes = [0.0_f32; PITCHES + 32];
-        peaks.iter().for_each(|peak| amplitudes[peak.pitch()] += peak.intensity.sqrt());
+        for peak in peaks.iter() {
+            amplitudes[peak.pitch()] += peak.intensity.sqrt();
+        }
         let strongest = amplitudes.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         let chroma = block_at(&mut self.blocks, frame.time);
         let mut sums = [0.0; 4];
@@ -44,14 +46,18 @@ impl NoteRows {
             if amplitude <= 0.0 {
                 continue;
             }
-            OVERTONES.iter().for_each(|(above, share)| amplitudes[pitch + above] -= share * amplitude);
+            for (above, share) in OVERTONES.iter() {
+                amplitudes[pitch + above] -= share * amplitude;
+            }
             let relative = amplitude / strongest;
             self.recent[2][pitch] = relative;
             let presence = f64::from((relative - 0.1).max(0.0)).sqrt();
             let beginning = f64::from((relative - earlier[pitch]).max(0.0)).powi(2);
             chroma[pitch % 12] += presence;
             let values = [beginning, beginning * pitch as f64, beginning * (pitch * pitch) as f64, presence];
-            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+            for (sum, value) in sums.iter_mut().zip(values) {
+                *sum += value;
+            }
         }
         self.sums.add(frame.time, frame.is_audible(), sums);
     }

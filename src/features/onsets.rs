@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use multiversion::multiversion;
 
 use super::declared::{Declared, declare};
-use super::pulse::{
-    FRAMES_PER_SECOND, PERIODS, {self},
-};
+use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
 use super::rows::{Named, Span, deviation, ratio, sampled, within};
 use super::stft::{FAST, Frame};
 use super::tempo::MIN_FLUX_ONSET;
@@ -185,7 +183,9 @@ fn holds(kept: &[f32], onsets: &[usize]) -> Vec<(f64, f64)> {
 #[multiversion(targets("x86_64+avx2"))]
 fn share_kept(intensity: &[f32], earlier: &mut Strengths) -> f32 {
     let mut now: Strengths = [0.0; _];
-    now.iter_mut().zip(intensity).for_each(|(strength, intensity)| *strength = intensity.sqrt().sqrt());
+    for (strength, intensity) in now.iter_mut().zip(intensity) {
+        *strength = intensity.sqrt().sqrt();
+    }
     let share = vector::sum_pairs(&now, earlier, |a, b| if a < b { a } else { b }) / vector::sum(earlier).max(1e-9);
     *earlier = now;
     share

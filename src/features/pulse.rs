@@ -34,6 +34,7 @@ pub fn pick_onsets(function: &[f32], least: f32) -> Vec<usize> {
 
 /// The function less its 101-frame mean, smoothed with a Gaussian of 2 frames, and scaled to unit deviation.
 pub fn emphasise(function: &[f32]) -> Vec<f32> {
+    /// Four standard deviations of that Gaussian.
     const REACH: usize = 8;
     let count = function.len();
     let mut detrended = vec![0.0; count + 2 * REACH];
@@ -104,9 +105,9 @@ pub fn interval_entropy(onsets: &[f64]) -> f64 {
     }
     let usual = crate::series::stats::median(&mut intervals);
     let mut counts = [0.0; 17];
-    intervals
-        .iter()
-        .for_each(|interval| counts[(2.0 * (interval / usual).log2() + 8.5).clamp(0.0, 16.0) as usize] += 1.0);
+    for interval in intervals.iter() {
+        counts[(2.0 * (interval / usual).log2() + 8.5).clamp(0.0, 16.0) as usize] += 1.0;
+    }
     super::key::entropy(&counts) / std::f64::consts::LN_2
 }
 

@@ -107,7 +107,9 @@ impl<const N: usize> FrameSums<N> {
     }
 
     fn add(&mut self, other: &Self) {
-        self.sums.iter_mut().zip(other.sums).for_each(|(sum, value)| *sum += value);
+        for (sum, value) in self.sums.iter_mut().zip(other.sums) {
+            *sum += value;
+        }
         self.peak = self.peak.max(other.peak);
         self.frames += other.frames;
         self.audible += other.audible;
@@ -150,7 +152,9 @@ impl<const N: usize> RowSums<N> {
         let row =
             |row| self.rows.get(row).filter(|sums: &&FrameSums<N>| sums.frames > 0.0).map_or([f64::NAN; M], &summarise);
         let mut whole = FrameSums::EMPTY;
-        self.rows.iter().for_each(|sums| whole.add(sums));
+        for sums in &self.rows {
+            whole.add(sums);
+        }
         transpose(names, &(0..clock.rows()).map(row).collect::<Vec<_>>(), summarise(&whole))
     }
 }

@@ -143,10 +143,9 @@ const SHAPE: [&str; 13] = [
 #[multiversion(targets("x86_64+avx2"))]
 fn measure_shape(frame: &Frame, frequencies: &[f32], previous: &mut Option<Box<Magnitudes>>) -> [f32; SHAPE_VALUES] {
     let mut magnitudes: Magnitudes = [0.0; _];
-    magnitudes
-        .iter_mut()
-        .zip(frame.intensity)
-        .for_each(|(magnitude, intensity)| *magnitude = intensity.max(1e-10).sqrt());
+    for (magnitude, intensity) in magnitudes.iter_mut().zip(frame.intensity) {
+        *magnitude = intensity.max(1e-10).sqrt();
+    }
     magnitudes[0] = 0.0;
     let previous = previous.get_or_insert_with(|| Box::new(magnitudes));
     let flux = (vector::sum_pairs(&magnitudes, &previous[..], |now, then| (now - then).powi(2)) / frame.scale).sqrt();
@@ -166,7 +165,9 @@ fn measure_shape(frame: &Frame, frequencies: &[f32], previous: &mut Option<Box<M
     const QUARTER: usize = FAST.bins() / 4;
     let count = (FAST.bins() - 1) as f32;
     magnitudes[0] = total / count;
-    magnitudes.iter_mut().for_each(|magnitude| *magnitude = (*magnitude * (count / total)).max(1e-9));
+    for magnitude in magnitudes.iter_mut() {
+        *magnitude = (*magnitude * (count / total)).max(1e-9);
+    }
     let mut logs: [f32; QUARTER] = std::array::from_fn(|i| (0..4).map(|part| magnitudes[i + part * QUARTER]).product());
     vector::map_wide(&mut logs, f32x8::ln);
     [

@@ -3,9 +3,7 @@
 use multiversion::multiversion;
 
 use super::declared::{Declared, declare};
-use super::pulse::{
-    FRAMES_PER_SECOND, PERIODS, {self},
-};
+use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
 use super::rows::Named;
 use super::{Clock, Track};
 use crate::series::grid::interpolate;
@@ -81,7 +79,9 @@ fn local_periods(emphasised: &[f32], preferred_bpm: f64) -> Vec<f32> {
             }
         }
         let rho = pulse::autocorrelation(stretch);
-        (0..count).for_each(|i| totals[i] += rho[PERIODS.start() + i] * preference[i]);
+        for i in 0..count {
+            totals[i] += rho[PERIODS.start() + i] * preference[i];
+        }
         from
     });
     let mut state = argmax(totals.iter().map(|&total| total.into())).unwrap_or(0);

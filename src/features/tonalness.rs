@@ -6,6 +6,7 @@ use super::peaks::threshold_in_quiet;
 use super::rows::ratio;
 use super::vector;
 
+/// Ten octaves of semitones.
 const PITCHES: usize = 121;
 /// Semitones from a fundamental to its harmonics 1 to 11.
 const HARMONICS: [usize; 11] = [0, 12, 19, 24, 28, 31, 34, 36, 38, 40, 42];
@@ -50,7 +51,9 @@ pub fn of_tones(tones: impl Iterator<Item = (usize, f32)>) -> Tonalness {
         }
     }
     // From here on an amplitude, relative to the threshold in quiet.
-    heard.iter_mut().for_each(|(pitch, value)| *value = (*value * tables.sensitivity[*pitch]).max(1.0).sqrt());
+    for (pitch, value) in heard.iter_mut() {
+        *value = (*value * tables.sensitivity[*pitch]).max(1.0).sqrt();
+    }
 
     let mut pure = [0.0_f32; PITCHES];
     let mut template_match = [0.0_f32; BELOW + PITCHES];

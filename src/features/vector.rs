@@ -3,6 +3,7 @@
 
 use wide::f32x8;
 
+/// Two AVX registers of single precision.
 const LANES: usize = 16;
 
 /// Σ term(x, y), over the shorter of the two.
@@ -34,14 +35,18 @@ pub fn dot(x: &[f32], y: &[f32]) -> f32 {
 /// y += gain · x.
 #[inline(always)]
 pub fn add_scaled(y: &mut [f32], gain: f32, x: &[f32]) {
-    y.iter_mut().zip(x).for_each(|(y, x)| *y += gain * x);
+    for (y, x) in y.iter_mut().zip(x) {
+        *y += gain * x;
+    }
 }
 
 /// Applies `operation` to eight values at a time; the length must be a multiple of eight.
 #[inline(always)]
 pub fn map_wide(values: &mut [f32], operation: impl Fn(f32x8) -> f32x8) {
     debug_assert!(values.len().is_multiple_of(8));
-    values.as_chunks_mut::<8>().0.iter_mut().for_each(|chunk| *chunk = operation(f32x8::from(*chunk)).to_array());
+    for chunk in values.as_chunks_mut::<8>().0.iter_mut() {
+        *chunk = operation(f32x8::from(*chunk)).to_array();
+    }
 }
 
 /// Replaces intensities by their levels in dB, flooring them at `floor` first.

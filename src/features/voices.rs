@@ -84,9 +84,9 @@ impl Played {
 /// Without labels channel 10 is the drums, the highest part the melody and the lowest the bass.
 fn assign_voices(score: &Score, labels: &VoiceLabels) -> Vec<Voice> {
     let mut pitches = vec![(0.0, 0.0); score.parts.len()];
-    score.notes.iter().for_each(|note| {
+    for note in &score.notes {
         pitches[note.part] = (pitches[note.part].0 + f64::from(note.pitch), pitches[note.part].1 + 1.0)
-    });
+    }
     let known = |part: &Part| labels.voice_of(part).or((part.channel == 10).then_some(Voice::Drums));
     let mut voices: Vec<Option<Voice>> = score.parts.iter().map(known).collect();
     let mut open: Vec<usize> =
@@ -116,8 +116,12 @@ pub(super) fn played(score: &Score, labels: &VoiceLabels) -> Vec<Played> {
     let loudest = score.notes.iter().map(|note| note.level).fold(f64::NEG_INFINITY, f64::max);
     let audible = || score.notes.iter().filter(|note| note.level > loudest - INAUDIBLE_DB);
     let mut starts: HashMap<usize, Vec<f64>> = HashMap::new();
-    audible().for_each(|note| starts.entry(note.part).or_default().push(note.start));
-    starts.values_mut().for_each(|starts| *starts = onsets(starts.iter().copied()));
+    for note in audible() {
+        starts.entry(note.part).or_default().push(note.start);
+    }
+    for starts in starts.values_mut() {
+        *starts = onsets(starts.iter().copied());
+    }
     let voices = assign_voices(score, labels);
     let play = |note: &crate::read::midi::Note| {
         let onsets = &starts[&note.part];

@@ -10,9 +10,7 @@ use crate::error::{Error, Result, contain};
 use crate::features::{Fingerprint, catalogue};
 use crate::ratings::Panel;
 use crate::read::ratings::Labels;
-use crate::read::{
-    FileKind, Naming, feature_table, {self},
-};
+use crate::read::{self, FileKind, Naming, feature_table};
 use crate::saved::Recipe;
 use crate::series::Name;
 use crate::workspace::{Pattern, Workspace};
@@ -168,7 +166,9 @@ impl Inventory {
         self.unmatched.extend(workspace.unmatched(&["feature_tables", "unused"], "column", entries, &self.columns));
         let is_used = |column: &String| !Name::new(column).is_among(entries);
         self.columns.retain(is_used);
-        self.songs.values_mut().for_each(|song| song.table.retain(|(column, _)| is_used(column)));
+        for song in self.songs.values_mut() {
+            song.table.retain(|(column, _)| is_used(column));
+        }
     }
 
     fn find(

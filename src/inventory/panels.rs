@@ -8,9 +8,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result, unknown};
 use crate::ratings::{Panel, Rater};
-use crate::read::ratings::{
-    Labels, Options, Samples, Trace, {self},
-};
+use crate::read::ratings::{self, Labels, Options, Samples, Trace};
 use crate::read::song_table;
 use crate::series::Name;
 use crate::series::grid::Curve;

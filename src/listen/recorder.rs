@@ -8,10 +8,10 @@ use std::path::PathBuf;
 use super::Sitting;
 use super::sitting::Destination;
 use crate::error::{InFile, Result};
-use crate::store::{
-    tables, {self},
-};
+use crate::inventory::SongFiles;
+use crate::store::{self, tables};
 
+/// Ten samples to a row at the default rate.
 const MIN_SAMPLES_PER_SECOND: f64 = 10.0;
 
 #[derive(Debug)]
@@ -24,7 +24,9 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn begin(sitting: &Sitting, song: &str) -> Result<Self> {
+    pub fn begin(sitting: &Sitting, song: &SongFiles) -> Result<Self> {
+        sitting.note_order(song)?;
+        let song = &song.name;
         let draft = |destination: Destination| {
             let folder = store::folder_of(&destination.path);
             std::fs::create_dir_all(folder).in_file(folder)?;

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Recorder;
 use crate::error::{Error, Result, fail};
 use crate::inventory::{Inventory, SongFiles};
 use crate::read::audio::{AudioStream, Mix};
@@ -151,8 +150,8 @@ impl Sitting {
         all.chunks(if self.pattern.has("output") { 1 } else { all.len() }).map(destination).collect()
     }
 
-    /// Notes the next song in the listening order, and begins its file.
-    pub fn begin(&self, song: &SongFiles) -> Result<Recorder> {
+    /// Notes the next song in the listening order.
+    pub(super) fn note_order(&self, song: &SongFiles) -> Result<()> {
         let path = self.workspace.order_file();
         let _lock = store::lock(&self.workspace.root);
         let heard = if path.exists() { song_table::listening_order(&path)? } else { Vec::new() };
@@ -165,7 +164,7 @@ impl Sitting {
                 &tables::csv([vec![self.rater.clone(), tables::text_cell(&song.name), position.to_string()]]),
             )?;
         }
-        Recorder::begin(self, &song.name)
+        Ok(())
     }
 
     /// Seconds, as the features will count them.

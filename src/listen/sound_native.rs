@@ -11,6 +11,7 @@ use cpal::{BufferSize, OutputCallbackInfo, Stream, StreamConfig};
 use crate::error::{Error, Result, fail};
 use crate::read::audio::SAMPLE_RATE;
 
+/// About 90 ms: enough to outlast a busy moment, and little enough to stop at once.
 const QUEUED_FRAMES: usize = 4096;
 /// A device that takes no sound for this long has been unplugged.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -7,9 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{InFile, Result};
-use crate::features::{
-    Family, Fingerprint, Measured, {self},
-};
+use crate::features::{self, Family, Fingerprint, Measured};
 use crate::store::Cache;
 
 /// Raised when [`Entry`] changes.

@@ -7,9 +7,7 @@ use super::cached::{Entry, cached};
 use super::tracks::Tracks;
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail};
-use crate::features::{
-    Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Track, {self},
-};
+use crate::features::{self, Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Track};
 use crate::inventory::SongFiles;
 use crate::limits;
 use crate::read::audio::{AudioStream, Mix};

@@ -64,7 +64,9 @@ impl Fitted {
             }
         }
         for (output, curve) in variances.iter_mut().enumerate() {
-            curve.iter_mut().for_each(|variance| *variance = Z98 * (*variance + noise[(output, output)]).sqrt());
+            for variance in curve.iter_mut() {
+                *variance = Z98 * (*variance + noise[(output, output)]).sqrt();
+            }
         }
         variances
     }

@@ -61,7 +61,11 @@ impl Structure {
         for input in &mut inputs {
             match own.get(&input.name) {
                 Some(known) => input.clone_from(known),
-                None => input.links.iter_mut().for_each(|link| link.on = false),
+                None => {
+                    for link in &mut input.links {
+                        link.on = false;
+                    }
+                }
             }
         }
         Self { inputs, ..self.clone() }

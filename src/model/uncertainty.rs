@@ -3,9 +3,7 @@
 
 use super::fitted::{Fitted, Withheld, difference};
 use crate::series::Curves;
-use crate::series::linalg::{
-    Cholesky, Matrix, add_scaled, {self},
-};
+use crate::series::linalg::{self, Cholesky, Matrix, add_scaled};
 use crate::series::stats::{Z98, student_width};
 
 /// Errors that forget slowly leave few independent rows, but even a random walk's t statistic has tails no longer

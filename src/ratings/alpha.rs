@@ -66,7 +66,9 @@ impl<'a> Alpha<'a> {
         let summaries: Vec<(f64, f64)> = rows.iter().map(|row| summarise(row, &offsets)).collect();
         for (row, &(value, squared_errors)) in rows.iter().zip(&summaries) {
             all.add(1.0, row.len() as f64, value, squared_errors);
-            row.iter().for_each(|&(rater, _)| has_company[rater] |= row.len() > 1);
+            for &(rater, _) in row.iter() {
+                has_company[rater] |= row.len() > 1;
+            }
         }
         let mut without = vec![all; names.len()];
         for (row, &(value, squared_errors)) in rows.iter().zip(&summaries) {
@@ -117,7 +119,9 @@ fn offsets(rows: &[Row], raters: usize) -> Vec<f64> {
         let mut sums = vec![0.0; raters];
         for row in rows {
             let centre = row.iter().map(|&(rater, rating)| value(rater, rating)).sum::<f64>() / row.len() as f64;
-            row.iter().for_each(|&(rater, rating)| sums[rater] += value(rater, rating) - centre);
+            for &(rater, rating) in row.iter() {
+                sums[rater] += value(rater, rating) - centre;
+            }
         }
         sums
     };

@@ -269,7 +269,9 @@ impl AudioStream {
             self.mixed.extend(left.iter().zip(right).flat_map(|(&left, &right)| [left, right]));
         } else if let [first, others @ ..] = &mut self.planes[..] {
             for other in others.iter() {
-                first.iter_mut().zip(other).for_each(|(sum, sample)| *sum += sample);
+                for (sum, sample) in first.iter_mut().zip(other) {
+                    *sum += sample;
+                }
             }
             let gain = 1.0 / (others.len() + 1) as f32;
             match self.mix {

@@ -52,7 +52,9 @@ impl Cells {
         let text = unix_text.as_deref().unwrap_or(text).trim_end_matches('\x1a');
         let mut cells = Self { delimiter: delimiter(text), ..Self::default() };
         if cells.delimiter == b' ' {
-            (1..).zip(text.lines()).for_each(|(line, row)| cells.push(line, row.split_whitespace()));
+            for (line, row) in (1..).zip(text.lines()) {
+                cells.push(line, row.split_whitespace());
+            }
             return Ok(cells);
         }
         let mut builder = csv::ReaderBuilder::new();

@@ -221,7 +221,9 @@ impl Performance {
             fail!("holds no notes");
         }
         limits::check_length(score.seconds, 0.0)?;
-        score.notes.iter_mut().for_each(|note| note.end = note.end.min(score.seconds));
+        for note in &mut score.notes {
+            note.end = note.end.min(score.seconds);
+        }
         Ok(score)
     }
 }

@@ -5,9 +5,7 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{
-    BufReader, Read, {self},
-};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 pub struct Mp3Gaps {

@@ -154,11 +154,15 @@ impl Layout {
         if named("videotime").is_some() {
             stamps = Stamps::Change;
             // PAGAN's other time is the wall clock.
-            named("timestamp").into_iter().for_each(|column| roles[column] = Role::Ignored);
+            if let Some(column) = named("timestamp") {
+                roles[column] = Role::Ignored;
+            }
         } else if table.has_ruled_header || named("numberofsteps").is_some() {
             stamps = Stamps::End;
             // After DARMA's time and two axes comes the joystick's button.
-            roles.iter_mut().skip(3).filter(|_| table.has_ruled_header).for_each(|role| *role = Role::Ignored);
+            for role in roles.iter_mut().skip(3).filter(|_| table.has_ruled_header) {
+                *role = Role::Ignored;
+            }
         }
         let mut times = roles.iter().enumerate().filter_map(|(column, role)| Some((column, role.time_unit()?)));
         let time = times.next();

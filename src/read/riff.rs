@@ -1,9 +1,7 @@
 //! Presents a WAV file with the sizes in its header corrected, as players do. Other files pass unchanged.
 
 use std::fs::File;
-use std::io::{
-    Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use symphonia::core::io::MediaSource;

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::cells::Cells;
 use super::columns::{Naming, Role, TimeUnit, is_summary};
-use super::number::{
-    Decimal, {self},
-};
+use super::number::{self, Decimal};
 use crate::error::{Error, Result};
 use crate::series::Name;
 

@@ -11,6 +11,7 @@ use crate::series::Folds;
 use crate::series::linalg::{add_scaled, least_squares};
 use crate::series::stats::{Paired, argmax, finite, mean, variance};
 
+/// The customary number for an inner cross-validation.
 const TUNING_FOLDS: usize = 5;
 const MAX_TUNED_COMPONENTS: usize = 10;
 
@@ -89,10 +90,9 @@ impl Method {
             Self::Svr(svr) => svr.predict(split, &svr.choices(split.inputs.len())[choices]),
             _ => self.weights(split, choices).iter().map(|weights| split.predict(weights)).collect(),
         };
-        predictions
-            .iter_mut()
-            .flatten()
-            .for_each(|value| *value = split.target_scale.mean + split.target_scale.sd * *value);
+        for value in predictions.iter_mut().flatten() {
+            *value = split.target_scale.mean + split.target_scale.sd * *value;
+        }
         predictions
     }
 
@@ -180,7 +180,9 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
             cancel.check()?;
             let (test, training): (Vec<usize>, Vec<usize>) = (0..songs).partition(|&row| folds[row] == fold);
             let predictions = method.predict_target(design, &training, &test, &units);
-            test.iter().zip(predictions).for_each(|(&row, value)| predicted[row] = value);
+            for (&row, value) in test.iter().zip(predictions) {
+                predicted[row] = value;
+            }
         }
         Ok(predicted)
     };
@@ -196,7 +198,9 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
         .map(|predicted| Paired::of_slices(predicted, &design.target).r().unwrap_or(0.0).powi(2))
         .collect();
     let mut predicted = vec![0.0; songs];
-    repeats.iter().for_each(|repeat| add_scaled(&mut predicted, 1.0 / repeats.len() as f64, repeat));
+    for repeat in repeats.iter() {
+        add_scaled(&mut predicted, 1.0 / repeats.len() as f64, repeat);
+    }
 
     let rows: Vec<usize> = (0..songs).collect();
     let training_r2 = finite(r2(&method.predict_target(design, &rows, &rows, &units)));

@@ -13,9 +13,9 @@ pub(super) fn weights(split: &Split, most: usize) -> Vec<Vec<f64>> {
     let mut components: Vec<(Vec<f64>, Vec<f64>)> = Vec::new();
     let add_component = |_| {
         let mut direction = covariance.clone();
-        components
-            .iter()
-            .for_each(|(earlier, loadings)| add_scaled(&mut direction, -dot(loadings, &covariance), earlier));
+        for (earlier, loadings) in components.iter() {
+            add_scaled(&mut direction, -dot(loadings, &covariance), earlier);
+        }
         let projected: Vec<f64> = (0..direction.len()).map(|input| dot(&direction, column(&products, input))).collect();
         let size = dot(&projected, &direction);
         if dot(&covariance, &covariance) > negligible && size > 0.0 {

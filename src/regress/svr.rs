@@ -110,7 +110,9 @@ fn optimise(kernel: &Matrix, cost: f64, epsilon: f64, weights: &mut [f64], error
     let (mut slopes, mut gains) = (vec![0.0; songs], vec![0.0; songs]);
     let mut bias = 0.0;
     for _ in 0..MAX_STEPS_PER_SONG * songs {
-        slopes.iter_mut().zip(&*errors).zip(&up).for_each(|((slope, error), up)| *slope = error + up);
+        for ((slope, error), up) in slopes.iter_mut().zip(&*errors).zip(&up) {
+            *slope = error + up;
+        }
         let (i, best) = greatest(&slopes);
         let with_i = &column(kernel, i)[..songs];
         for j in 0..songs {

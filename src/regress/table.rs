@@ -135,10 +135,9 @@ impl Split {
     /// The standardised predictions for the test rows, from a weight per input.
     pub fn predict(&self, weights: &[f64]) -> Vec<f64> {
         let mut predictions = vec![0.0; self.test_inputs[0].len()];
-        self.test_inputs
-            .iter()
-            .zip(weights)
-            .for_each(|(column, &weight)| crate::series::linalg::add_scaled(&mut predictions, weight, column));
+        for (column, &weight) in self.test_inputs.iter().zip(weights) {
+            crate::series::linalg::add_scaled(&mut predictions, weight, column);
+        }
         predictions
     }
 }

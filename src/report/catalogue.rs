@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use super::{Document, Report, Table};
-use crate::features::catalogue::{
-    Feature, SETS, {self},
-};
+use crate::features::catalogue::{self, Feature, SETS};
 
 fn sets(feature: &Feature) -> Vec<&'static str> {
     SETS.into_iter().filter(|set| feature.is_in(set)).collect()

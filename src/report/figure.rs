@@ -194,13 +194,15 @@ impl Figure {
                     }
                 }
                 Panel::Bars(label, bars) => {
-                    bars.iter().for_each(|(name, value)| add(label, name, [f64::NAN, *value, f64::NAN]))
+                    for (name, value) in bars.iter() {
+                        add(label, name, [f64::NAN, *value, f64::NAN]);
+                    }
                 }
                 Panel::Heat(names, cells) => {
                     for (row, cells) in names.iter().zip(cells) {
-                        names.iter().zip(cells).for_each(|(column, cell)| {
+                        for (column, cell) in names.iter().zip(cells) {
                             add(row, column, [f64::NAN, cell.0.unwrap_or(f64::NAN), f64::NAN])
-                        });
+                        }
                     }
                 }
             }

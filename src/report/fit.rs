@@ -5,9 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::scores::{Headline, by_output, scores_json};
-use super::words::{
-    count, number, percent, score, {self},
-};
+use super::words::{self, count, number, percent, score};
 use super::{Document, Report, Table, advice, origin, scores};
 use crate::analysis::{Origin, Summary};
 use crate::model::Term;

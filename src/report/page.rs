@@ -94,5 +94,7 @@ fn write_settings(page: &mut Document, summary: &Summary) {
     }
     page.text("The workspace:");
     page.code(study.workspace.file.text.lines().map(str::to_owned).collect());
-    study.notices().into_iter().for_each(|notice| page.text(format!("Notice: {notice}.")));
+    for notice in study.notices() {
+        page.text(format!("Notice: {notice}."));
+    }
 }

@@ -2,9 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::words::{
-    count, number, score, {self},
-};
+use super::words::{self, count, number, score};
 use super::{Document, Table};
 use crate::analysis::Summary;
 use crate::model::Centre;

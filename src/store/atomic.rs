@@ -1,11 +1,7 @@
 //! Atomic writes: a reader, or a crash, finds the old file or the new one and never a part.
 
-use std::fs::{
-    File, Metadata, {self},
-};
-use std::io::{
-    Write, {self},
-};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;

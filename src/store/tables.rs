@@ -19,7 +19,9 @@ pub fn text_cell(text: &str) -> String {
 
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    rows.into_iter().for_each(|row| writer.write_record(row).expect("writing to memory cannot fail"));
+    for row in rows {
+        writer.write_record(row).expect("writing to memory cannot fail");
+    }
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 

@@ -56,7 +56,9 @@ impl Study {
             if (1..widest).contains(&files.table.len()) {
                 doubt("fewer feature columns than other songs, so the rest take their training means", String::new());
             }
-            song.warnings.iter().for_each(|warning| doubt(warning, String::new()));
+            for warning in &song.warnings {
+                doubt(warning, String::new());
+            }
             if let Some((text, detail)) = self.length_doubt(song) {
                 doubt(text, detail);
             }

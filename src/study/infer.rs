@@ -8,9 +8,7 @@ use indexmap::IndexMap;
 
 use crate::error::{Error, InFile, Result};
 use crate::read::table::Table;
-use crate::read::{
-    FileKind, Naming, {self},
-};
+use crate::read::{self, FileKind, Naming};
 use crate::series::Name;
 use crate::workspace::{FORMAT, is_clutter};
 

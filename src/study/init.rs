@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use super::Study;
-use super::infer::{
-    KEYS, {self},
-};
+use super::infer::{self, KEYS};
 use crate::error::{Error, Result, some_of};
 use crate::inventory::{Inventory, SongFiles};
 use crate::series::Name;

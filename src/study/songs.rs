@@ -75,7 +75,9 @@ impl Study {
         // A row that begins before the skip has ended holds some of the settling.
         let skipped = if self.is_static { 0 } else { (ratings.skip * self.rate() - 1e-9).ceil() as usize };
         for curve in panel.raters.iter_mut().flat_map(|rater| &mut rater.curves) {
-            curve.values.iter_mut().take(skipped).for_each(|value| *value = f64::NAN);
+            for value in curve.values.iter_mut().take(skipped) {
+                *value = f64::NAN;
+            }
         }
         let region = (ratings.region_seconds() * self.rate()).round() as usize;
         let removed = if ratings.outliers == Outliers::Korhonen {

@@ -13,9 +13,7 @@ use super::timeline::Timeline;
 use super::{Action, Look};
 use crate::explore::Session;
 use crate::listen::Player;
-use crate::report::{
-    Figure, Scene, {self},
-};
+use crate::report::{self, Figure, Scene};
 use crate::validate::mean_r2;
 
 /// What an input asks of the loop.
@@ -182,7 +180,9 @@ impl App {
             (Pane::Predictors, self.session.regressor.values.names.len()),
             (Pane::Plot(report::Plot::Scan), self.session.analyses.scan.points.len()),
         ];
-        lengths.into_iter().for_each(|(pane, length)| self.scroll_mut(pane).set_length(length));
+        for (pane, length) in lengths {
+            self.scroll_mut(pane).set_length(length);
+        }
         match self.player.as_ref().filter(|(_, song)| *song == self.songs.chosen).map(|(player, _)| player.position()) {
             Some(Ok((seconds, false))) => self.timeline.cursor = seconds,
             Some(Err(error)) => {

@@ -6,10 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::layout::{
-    MIN_SIZE, {self},
-};
-use super::panes::{self};
+use super::layout::{self, MIN_SIZE};
+use super::panes;
 use super::text::{clipped, span, too_small, wrap, write_lines};
 use super::{Action, App, Page, Pane};
 use crate::report::Plot;
@@ -25,7 +23,9 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
     }
     let [header, _, explanation, keys] = layout::strips(screen);
     draw_header(buffer, header, app);
-    app.areas.iter().for_each(|&(pane, area)| panes::draw(buffer, area, app, pane));
+    for &(pane, area) in &app.areas {
+        panes::draw(buffer, area, app, pane);
+    }
     draw_explanation(buffer, explanation, app);
     draw_keys(buffer, keys, app);
     if let Some(overlay) = &app.overlay {
@@ -95,7 +95,9 @@ fn draw_header(buffer: &mut Buffer, area: Rect, app: &App) {
         (usize::from(session.analyses.search.job.is_running()), "searching".to_owned()),
         (usize::from(app.is_playing()), "playing".to_owned()),
     ];
-    marks.into_iter().filter(|(count, _)| *count > 0).for_each(|(_, text)| add(text, theme.warning));
+    for (_, text) in marks.into_iter().filter(|(count, _)| *count > 0) {
+        add(text, theme.warning);
+    }
     (study.sealed_count() > 0).then(|| add(format!("{} sealed", study.sealed_count()), Style::new()));
     (!study.is_static).then(|| add(format!("{} Hz", study.rate()), Style::new()));
     let start = tabs_start(app).unwrap_or(0);

@@ -173,7 +173,9 @@ impl App {
 
     fn stroke(&mut self, stroke: Stroke) {
         let edit = self.editor.row().and_then(|row| stroke.edit(row, self.editor.output));
-        edit.filter(|_| self.page != Page::Ratings).into_iter().for_each(|edit| self.session.edit(edit));
+        if let Some(edit) = edit.filter(|_| self.page != Page::Ratings) {
+            self.session.edit(edit);
+        }
     }
 
     fn begin(&mut self, start: fn(&mut Session) -> Result<()>, shown_in: Pane) -> Result<()> {

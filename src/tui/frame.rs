@@ -4,13 +4,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use super::app::{App, Content};
-use super::layout::{
-    Page, Pane, {self},
-};
+use super::layout::{self, Page, Pane};
 use super::{chrome, panes, plot};
-use crate::report::{
-    Figure, Scene, {self},
-};
+use crate::report::{self, Figure, Scene};
 
 impl App {
     pub fn render(&mut self, frame: &mut Frame) {
@@ -82,6 +78,8 @@ impl App {
             }
             self.contents.extend(content.map(|content| (pane, content)));
         }
-        self.overlay.iter_mut().for_each(|overlay| overlay.fit(screen));
+        if let Some(overlay) = &mut self.overlay {
+            overlay.fit(screen);
+        }
     }
 }

@@ -25,7 +25,9 @@ impl App {
             (None, Some((pane, _))) if wheel != 0 => self.step_in(pane, 3 * wheel),
             (None, Some((pane, area))) => return self.press(pane, area, point, is_click),
             (None, None) => {
-                chrome::page_at(self, point).filter(|_| is_click).into_iter().for_each(|page| self.open_page(page))
+                if let Some(page) = chrome::page_at(self, point).filter(|_| is_click) {
+                    self.open_page(page);
+                }
             }
         }
         Request::Draw

@@ -6,12 +6,10 @@ use crossterm::event::{Event as Input, KeyCode, MouseEvent};
 use ratatui::layout::Rect;
 
 use super::rating::{Hearing, Rating, TUTORIAL_PAGES};
-use super::terminal::{
-    Event, Mouse, Terminal, {self},
-};
+use super::terminal::{self, Event, Mouse, Terminal};
 use super::{Action, Look, rate_view};
 use crate::error::{Error, Result};
-use crate::listen::{Player, Sitting};
+use crate::listen::{Player, Recorder, Sitting};
 use crate::report::words::count;
 
 /// How often samples are written while the pointer rests.
@@ -60,7 +58,7 @@ impl Rating {
             Some(hearing) => hearing,
             None => match Sitting::length(&song) {
                 Ok(length) => self.hearing.insert(Hearing {
-                    recorder: self.sitting.begin(&song)?,
+                    recorder: Recorder::begin(&self.sitting, &song)?,
                     player: None,
                     position: 0.0,
                     length,

@@ -38,7 +38,9 @@ pub fn frame(buffer: &mut Buffer, area: Rect, theme: &Theme, is_focused: bool, t
 }
 
 pub fn write_lines<'a>(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
-    area.rows().zip(lines).for_each(|(row, line)| line.render(row, buffer));
+    for (row, line) in area.rows().zip(lines) {
+        line.render(row, buffer);
+    }
 }
 
 /// A row of a list, with a mark before it if the cursor is on it.

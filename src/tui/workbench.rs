@@ -5,9 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Look;
 use super::app::{App, Request};
-use super::terminal::{
-    Event, Mouse, Terminal, {self},
-};
+use super::terminal::{self, Event, Mouse, Terminal};
 use crate::error::Result;
 use crate::explore::{Session, Workers};
 use crate::store::Cache;

@@ -42,7 +42,9 @@ pub(super) fn cross_validate(learner: &dyn Learner, folded: &FoldedData, cancel:
         models.push(model);
         match simulations {
             Ok(simulations) => {
-                folded.folds.members[fold].iter().zip(simulations).for_each(|(&song, own)| all[song] = own)
+                for (&song, own) in folded.folds.members[fold].iter().zip(simulations) {
+                    all[song] = own;
+                }
             }
             Err(cause) => failure = failure.or(Some(in_fold(cause))),
         }

@@ -100,7 +100,9 @@ impl Evaluation {
         if let Some(shown) = self.shown().filter(|_| self.model.predictor().is_none()) {
             let mut errors = vec![Vec::new(); self.model.structure.outputs];
             for (song, curves) in songs.iter().zip(&shown.curves) {
-                errors.iter_mut().zip(song.errors(curves)).for_each(|(all, own)| all.extend(own));
+                for (all, own) in errors.iter_mut().zip(song.errors(curves)) {
+                    all.extend(own);
+                }
             }
             self.model.noise = products(&errors) / errors[0].len().max(1) as f64;
         }

@@ -14,8 +14,11 @@ pub(super) fn adjust<'a>(
     let longest = songs.clone().map(|(song, _)| song.music.rows).max().unwrap_or(0);
     let mut responses = vec![vec![Vec::with_capacity(longest); outputs]; states];
     for response in modes.free_responses().take(longest) {
-        (0..states)
-            .for_each(|state| (0..outputs).for_each(|output| responses[state][output].push(response[(output, state)])));
+        for state in 0..states {
+            for output in 0..outputs {
+                responses[state][output].push(response[(output, state)]);
+            }
+        }
     }
     // Outputs on different scales must count alike.
     let weights: Vec<f64> = (0..outputs)
@@ -26,7 +29,9 @@ pub(super) fn adjust<'a>(
         let first = song.segments.first().map_or(0, |segment| segment.start);
         let stacked = |value: &dyn Fn(usize, usize) -> f64| {
             let mut column = Vec::with_capacity(outputs * song.music.rows);
-            (0..outputs).for_each(|output| column.extend(song.used().map(|row| weights[output] * value(output, row))));
+            for output in 0..outputs {
+                column.extend(song.used().map(|row| weights[output] * value(output, row)));
+            }
             column
         };
         let columns: Vec<Vec<f64>> =
@@ -35,10 +40,9 @@ pub(super) fn adjust<'a>(
             least_squares(&columns, &stacked(&|output, row| song.outputs[output][row] - simulated[output][row]));
         let mut curves = simulated.clone();
         for (response, size) in responses.iter().zip(state) {
-            curves
-                .iter_mut()
-                .zip(response)
-                .for_each(|(curve, response)| add_scaled(&mut curve[first..], size, response));
+            for (curve, response) in curves.iter_mut().zip(response) {
+                add_scaled(&mut curve[first..], size, response);
+            }
         }
         curves
     };

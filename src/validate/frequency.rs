@@ -6,6 +6,7 @@ use nalgebra::Complex;
 
 use crate::model::Fitted;
 
+/// Enough for a smooth curve on a terminal.
 const POINTS: usize = 80;
 /// The slowest frequency shown, in cycles per row.
 const SLOWEST: f64 = 0.002;

@@ -52,7 +52,9 @@ impl Stretches {
             }
         }
         let centre = mean_of_known(stretches.iter().flatten().copied()).unwrap_or(0.0);
-        stretches.iter_mut().flatten().for_each(|value| *value = if value.is_nan() { 0.0 } else { *value - centre });
+        for value in stretches.iter_mut().flatten() {
+            *value = if value.is_nan() { 0.0 } else { *value - centre };
+        }
         Self(stretches)
     }
 

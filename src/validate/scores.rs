@@ -123,7 +123,9 @@ impl ScoreSums {
     /// Both sets of songs together.
     pub fn join(mut self, other: Self) -> Self {
         self.songs.extend(other.songs);
-        self.sums.iter_mut().zip(other.sums).for_each(|(sums, more)| sums.extend(more));
+        for (sums, more) in self.sums.iter_mut().zip(other.sums) {
+            sums.extend(more);
+        }
         self
     }
 
@@ -138,7 +140,9 @@ impl ScoreSums {
     /// Each song's share of Σ error² and of Σ (rating − mean)².
     fn shares(&self, output: usize) -> impl Iterator<Item = (f64, f64)> + '_ {
         let mut all = Paired::default();
-        self.sums[output].iter().for_each(|song| all.join(song));
+        for song in self.sums[output].iter() {
+            all.join(song);
+        }
         let is_global = f64::from(self.centre == Centre::Global);
         self.sums[output]
             .iter()
@@ -211,7 +215,9 @@ impl ScoreSums {
     fn by_unit(&self, values: impl Iterator<Item = f64>) -> Vec<f64> {
         let units = self.units();
         let mut sums = vec![0.0; units.iter().max().map_or(0, |last| last + 1)];
-        units.iter().zip(values).for_each(|(&unit, value)| sums[unit] += value);
+        for (&unit, value) in units.iter().zip(values) {
+            sums[unit] += value;
+        }
         sums
     }
 

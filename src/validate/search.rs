@@ -7,9 +7,7 @@ use rayon::prelude::*;
 use strum::VariantArray;
 
 use super::cross_validate::InnerValidation;
-use super::moves::{
-    Move, Round, {self},
-};
+use super::moves::{self, Move, Round};
 use super::scores::{ScoreSums, mean_r2};
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};

@@ -92,7 +92,9 @@ pub fn save_model(workspace: &Workspace, name: &str, spec: &ModelSpec) -> Result
         }
         let (old, new) = (models.get(&name).map(ModelSpec::table).unwrap_or_default(), spec.table());
         let table = table_in(table_in(document.as_table_mut(), "models", true)?, &name, false)?;
-        old.keys().filter(|key| !new.contains_key(*key)).for_each(|key| drop(table.remove(key)));
+        for key in old.keys().filter(|key| !new.contains_key(*key)) {
+            drop(table.remove(key));
+        }
         for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
             set(table, key, value.to_string().parse().map_err(Error::new)?);
         }

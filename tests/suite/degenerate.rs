@@ -5,17 +5,13 @@ use std::sync::Arc;
 use affectid::internals::analysis::{Listeners, Modelling, NamedModel, Summary};
 use affectid::internals::cancel::Cancel;
 use affectid::internals::model::{Centre, Family, Structure};
-use affectid::internals::read::{
-    Naming, {self},
-};
+use affectid::internals::read::{self, Naming};
 use affectid::internals::regress::{Kernel, Method, Resampling, SongValues, Svr, regress};
 use affectid::internals::report::{Plot, Scene};
 use affectid::internals::series::{Dataset, Music, Recording};
 use affectid::internals::store::Cache;
 use affectid::internals::study::Study;
-use affectid::internals::validate::{
-    StepOptions, evaluate, {self},
-};
+use affectid::internals::validate::{self, StepOptions, evaluate};
 use affectid::internals::workspace::Workspace;
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -1,8 +1,6 @@
 //! MIDI features on files whose answers follow by hand.
 
-use affectid::internals::features::{
-    Clock, Family, Measured, Settings, {self},
-};
+use affectid::internals::features::{self, Clock, Family, Measured, PartLabel, Settings};
 use affectid::internals::read::midi;
 
 use crate::support::{assert_contains, assert_near};

@@ -4,9 +4,7 @@ use affectid::internals::cancel::Cancel;
 use affectid::internals::model::{Fitted, Link, Structure};
 use affectid::internals::series::Dataset;
 use affectid::internals::series::stats::Z98;
-use affectid::internals::validate::{
-    Grade, Leftover, ScanGrid, StepOptions, evaluate, {self},
-};
+use affectid::internals::validate::{self, Grade, Leftover, ScanGrid, StepOptions, evaluate};
 
 use crate::support::assert_near;
 use crate::support::systems::*;

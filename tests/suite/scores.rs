@@ -4,9 +4,7 @@ use affectid::internals::cancel::Cancel;
 use affectid::internals::model::{Centre, Family, Structure};
 use affectid::internals::series::stats::gaussian;
 use affectid::internals::series::{Dataset, Music, Recording};
-use affectid::internals::validate::{
-    Grade, ScoreSums, StepOptions, evaluate, {self},
-};
+use affectid::internals::validate::{self, Grade, ScoreSums, StepOptions, evaluate};
 use serde_json::Value;
 
 use crate::support::sandbox::sine;

@@ -42,9 +42,13 @@ impl System {
             (Matrix::zeros(states, inputs), Matrix::zeros(outputs, states), Matrix::zeros(outputs, inputs));
         for output in (0..outputs).filter(|&output| order(output) > 0) {
             c[(output, first[output])] = 1.0;
-            (first[output] + 1..first[output + 1]).for_each(|state| shift[(state - 1, state)] = 1.0);
+            for state in first[output] + 1..first[output + 1] {
+                shift[(state - 1, state)] = 1.0;
+            }
         }
-        feedback.iter().for_each(|&Tap { to, from, lag, value }| from_outputs[(first[to] + lag - 1, from)] += value);
+        for &Tap { to, from, lag, value } in feedback.iter() {
+            from_outputs[(first[to] + lag - 1, from)] += value;
+        }
         for &Tap { to, from, lag, value } in forward {
             if lag == 0 { d[(to, from)] += value } else { b[(first[to] + lag - 1, from)] += value }
         }

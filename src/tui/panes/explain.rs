@@ -5,9 +5,7 @@ use crate::explore::Session;
 use crate::features::catalogue;
 use crate::model::Edit;
 use crate::report::words::{clock, count};
-use crate::report::{
-    Plot, advice, {self},
-};
+use crate::report::{self, Plot, advice};
 use crate::study::State;
 use crate::tui::editor::{Row, Stroke};
 use crate::tui::{Action, App, Pane};

@@ -96,18 +96,25 @@ impl Canvas {
     pub fn paint(&mut self, layer: &Layer) {
         let places: Vec<(f64, f64)> = layer.points.iter().map(|&point| self.place(point)).collect();
         match &layer.shape {
-            Shape::Dots => places.into_iter().for_each(|place| self.mark(place, layer.ink, true)),
+            Shape::Dots => {
+                for place in places {
+                    self.mark(place, layer.ink, true);
+                }
+            }
             Shape::Bars => {
                 let zero = self.place((0.0, 0.0)).1;
                 for (x, y) in places {
-                    self.between((x, zero), (x, y)).for_each(|place| self.mark(place, layer.ink, false));
+                    for place in self.between((x, zero), (x, y)) {
+                        self.mark(place, layer.ink, false);
+                    }
                 }
             }
             Shape::Line => self.stroke(&places, layer.ink),
             Shape::Band(upper) => {
                 let tops: Vec<f64> = upper.iter().map(|&y| self.place((0.0, y)).1).collect();
-                (1..places.len())
-                    .for_each(|i| self.fill([(places[i - 1], tops[i - 1]), (places[i], tops[i])], layer.ink));
+                for i in 1..places.len() {
+                    self.fill([(places[i - 1], tops[i - 1]), (places[i], tops[i])], layer.ink);
+                }
             }
         }
     }

@@ -54,7 +54,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, chart: &Chart, cursor: Option<f64>,
     }
     let (low, high) = chart.y_bounds();
     let mut canvas = Canvas::new(plot, [chart.x_bounds(), (low, high)], look.glyphs);
-    chart.layers.iter().for_each(|layer| canvas.paint(layer));
+    for layer in &chart.layers {
+        canvas.paint(layer);
+    }
     canvas.show(buffer, theme, cursor.and_then(|x| canvas.column(x)));
     for (y, value) in [(plot.bottom() - 1, low), (plot.y, high)] {
         span(format!("{:>1$}", y_label(value), usize::from(GUTTER) - 1), theme.dim)

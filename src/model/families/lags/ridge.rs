@@ -4,9 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::model::keys::{Number, Ridge};
-use crate::series::linalg::{
-    Cholesky, Matrix, dot, {self},
-};
+use crate::series::linalg::{self, Cholesky, Matrix, dot};
 use crate::series::stats::mean;
 use crate::series::{MEGABYTE, Memo};
 

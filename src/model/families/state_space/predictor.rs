@@ -15,7 +15,9 @@ fn add_product(target: &mut [f64], sign: f64, matrix: &Matrix, source: &[f64], w
         for column in (0..matrix.ncols()).filter(|&column| matrix[(row, column)] != 0.0) {
             let gain = sign * matrix[(row, column)];
             let pairs = target[row * width..][..width].iter_mut().zip(&source[column * width..]);
-            pairs.for_each(|(target, source)| *target += gain * source);
+            for (target, source) in pairs {
+                *target += gain * source;
+            }
         }
     }
 }
@@ -56,14 +58,18 @@ impl Derivatives {
 
     fn observe(&mut self, c: &Matrix) {
         self.psi.fill(0.0);
-        self.into_outputs.iter().for_each(|&(place, signal)| self.psi[place] = self.signals[signal]);
+        for &(place, signal) in &self.into_outputs {
+            self.psi[place] = self.signals[signal];
+        }
         add_product(&mut self.psi, 1.0, c, &self.moved, self.width);
     }
 
     /// `k` is given where the row is rated.
     fn advance(&mut self, a: &Matrix, k: Option<&Matrix>) {
         self.next_moved.fill(0.0);
-        self.into_states.iter().for_each(|&(place, signal)| self.next_moved[place] = self.signals[signal]);
+        for &(place, signal) in &self.into_states {
+            self.next_moved[place] = self.signals[signal];
+        }
         add_product(&mut self.next_moved, 1.0, a, &self.moved, self.width);
         if let Some(k) = k {
             add_product(&mut self.next_moved, -1.0, k, &self.psi, self.width);
@@ -107,7 +113,9 @@ impl Predictor for Innovations {
             self.delays.iter().enumerate().map(|(i, delay)| (signals.input(i), delay.saturating_sub(1))).collect();
         let (mut state, mut next, mut error) = (vec![0.0; n], vec![0.0; n], vec![0.0; p]);
         let find_error = |error: &mut [f64], state: &[f64], row: usize| {
-            (0..p).for_each(|o| error[o] = rated.outputs[o][row] - direct[o][row] - row_times(&c, o, state));
+            for o in 0..p {
+                error[o] = rated.outputs[o][row] - direct[o][row] - row_times(&c, o, state);
+            }
         };
         let (skip, mut segments) = (self.skip(), rated.song.segments.iter().peekable());
         for row in 0..signals.rows() {
@@ -116,7 +124,9 @@ impl Predictor for Innovations {
             let (is_rated, is_predicted) = (row >= segment.start, row >= segment.start + skip);
             if let Some(derivatives) = &mut derivatives {
                 let values = inputs.iter().map(|&(input, delay)| row.checked_sub(delay).map_or(0.0, |row| input[row]));
-                derivatives.signals[n + p..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+                for (slot, value) in derivatives.signals[n + p..].iter_mut().zip(values) {
+                    *slot = value;
+                }
             }
             if row == segment.start {
                 if let Some(derivatives) = &mut derivatives {
@@ -133,17 +143,23 @@ impl Predictor for Innovations {
                 error.fill(0.0);
             }
             if is_predicted {
-                rows.errors.iter_mut().zip(&error).for_each(|(column, &value)| column.push(value));
+                for (column, &value) in rows.errors.iter_mut().zip(&error) {
+                    column.push(value);
+                }
             }
             if let Some(derivatives) = &mut derivatives {
-                derivatives.signals.iter_mut().zip(state.iter().chain(&error)).for_each(|(slot, &value)| *slot = value);
+                for (slot, &value) in derivatives.signals.iter_mut().zip(state.iter().chain(&error)) {
+                    *slot = value;
+                }
                 derivatives.observe(&c);
                 if is_predicted {
                     derivatives.kept.extend_from_slice(&derivatives.psi);
                 }
                 derivatives.advance(&a, is_rated.then_some(&k));
             }
-            (0..n).for_each(|i| next[i] = pushes[i][row] + row_times(&a, i, &state) + row_times(&k, i, &error));
+            for i in 0..n {
+                next[i] = pushes[i][row] + row_times(&a, i, &state) + row_times(&k, i, &error);
+            }
             std::mem::swap(&mut state, &mut next);
         }
         if let Some(derivatives) = derivatives {

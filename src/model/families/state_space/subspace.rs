@@ -113,7 +113,9 @@ impl Subspace {
         let gram = self.gram.of(training);
         let regressors: Vec<usize> = (width..size).chain(self.direct()).collect();
         let mut normal = gram.select(&regressors);
-        (0..regressors.len()).for_each(|i| normal[(i, i)] *= 1.0 + RIDGE);
+        for i in 0..regressors.len() {
+            normal[(i, i)] *= 1.0 + RIDGE;
+        }
         let weights =
             solve_each(normal, &Matrix::from_fn(regressors.len(), outputs, |i, output| gram.at(regressors[i], output)));
 
@@ -121,9 +123,9 @@ impl Subspace {
         let mut futures = Matrix::zeros(size, self.horizon * outputs);
         for (ahead, output) in (0..self.horizon).flat_map(|ahead| (0..outputs).map(move |output| (ahead, output))) {
             let scale = finite(1.0 / gram.at(output, output).sqrt()).unwrap_or(0.0);
-            (ahead * width..past).for_each(|i| {
+            for i in ahead * width..past {
                 futures[(width + i - ahead * width, ahead * outputs + output)] = scale * weights[(output, i)]
-            });
+            }
         }
         let gram = gram.select(&(0..size).collect::<Vec<_>>());
         let covariance = futures.transpose() * (&gram * &futures);
@@ -150,10 +152,9 @@ impl Subspace {
         let innovations = outputs - seen * output_weights.transpose();
         let state_weights = regress(&gram, &next_states, &beside(&[&states, &inputs, &innovations]));
         let mut d = Matrix::zeros(p, m);
-        self.direct()
-            .iter()
-            .enumerate()
-            .for_each(|(j, column)| d.set_column(column - p, &output_weights.column(n + j)));
+        for (j, column) in self.direct().iter().enumerate() {
+            d.set_column(column - p, &output_weights.column(n + j));
+        }
         let [a, b, k] =
             [(0, n), (n, m), (n + m, p)].map(|(first, count)| state_weights.columns(first, count).into_owned());
         Ok(self.form.theta(Matrices { system: System { a, b, c: output_weights.columns(0, n).into_owned(), d }, k }))
