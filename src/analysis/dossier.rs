@@ -1,5 +1,7 @@
 //! What a full report holds besides the summary of its model.
 
+use indexmap::IndexSet;
+
 use super::comparison::{Compared, compare};
 use super::listeners::Listeners;
 use super::modelling::Modelling;
@@ -8,7 +10,6 @@ use super::summary::Summary;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::validate::{StepEstimate, StepOptions, estimate_steps};
-use crate::workspace::presets;
 
 /// The presets that the thesis takes on to its Table 5.6, with the ARX models of Table 5.4.
 const COMPARED_PRESETS: [&str; 9] =
@@ -26,14 +27,12 @@ pub struct Dossier<'a> {
 impl<'a> Dossier<'a> {
     pub fn new(summary: Summary<'a>, modelling: &Modelling, cancel: &Cancel) -> Result<Self> {
         let Summary { study, model, .. } = summary;
-        let mut specs = study.workspace.manifest.models.clone();
-        for name in COMPARED_PRESETS {
-            if let Ok(preset) = presets::spec(name, &study.outputs) {
-                specs.entry(name.to_owned()).or_insert(preset);
-            }
-        }
-        specs.shift_remove(&model.name);
-        let others = specs.iter().filter_map(|(name, spec)| NamedModel::of(study, name, spec).ok());
+        let mut names: IndexSet<&str> =
+            study.workspace.manifest.models.keys().map(String::as_str).chain(COMPARED_PRESETS).collect();
+        names.shift_remove(model.name.as_str());
+        let others = names
+            .into_iter()
+            .flat_map(|name| study.model(Some(name)).and_then(|(name, spec)| NamedModel::of(study, &name, &spec)));
         let models: Vec<NamedModel> = [model.clone()].into_iter().chain(others).collect();
         let steps =
             estimate_steps(&modelling.folded, &model.structure, StepOptions::default(), cancel).unwrap_or_default();

@@ -12,5 +12,5 @@ pub use comparison::{Compared, Measures, compare};
 pub use dossier::Dossier;
 pub use listeners::Listeners;
 pub use modelling::Modelling;
-pub use named::{NamedModel, Origin, Tried};
+pub use named::{Background, NamedModel, Origin, Tried};
 pub use summary::Summary;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::named::{NamedModel, Origin};
+use super::named::{Background, NamedModel, Origin};
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::features::catalogue;
@@ -11,7 +11,7 @@ use crate::series::{Dataset, MEGABYTE, Memo, Recording};
 use crate::store::Cache;
 use crate::study::Study;
 use crate::validate::{self, Choices, Evaluation, Progress, Scan, ScanGrid, Search};
-use crate::workspace::{Chooser, Inputs, ModelSpec, Provenance, digest};
+use crate::workspace::{Chooser, Inputs, ModelSpec, digest};
 
 pub struct Modelling {
     pub folded: Arc<FoldedData>,
@@ -76,11 +76,12 @@ impl Modelling {
         name: &str,
         inputs: Inputs,
         centre: Centre,
+        before: &Background,
         cancel: &Cancel,
         report: &(dyn Fn(Progress) + Sync),
     ) -> Result<NamedModel> {
         let (Choices { on_all: structure, .. }, tried) = self.run(self.searching(&inputs, centre)?, cancel, report)?;
-        let provenance = Provenance { by: Chooser::Search, tried, inputs, grid: None, structure: digest(&structure) };
+        let provenance = before.provenance(inputs, None, tried, &structure);
         Ok(NamedModel { name: name.to_owned(), structure, provenance: Some(provenance) })
     }
 

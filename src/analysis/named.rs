@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::error::Result;
-use crate::model::Structure;
+use crate::error::{Result, fail};
+use crate::model::{Fitted, Structure};
 use crate::study::Study;
-use crate::validate::{ScanGrid, ScanPoint, best_point};
+use crate::validate::{ScanGrid, ScanPoint, ScoreSums, best_point, validate_on};
 use crate::workspace::{Chooser, Inputs, ModelSpec, Provenance, digest};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,16 +38,40 @@ impl NamedModel {
 
     /// One of the `points` of a scan of this model. Only the best counts as the scan's own choice, and not even that
     /// if a search chose the inputs.
-    pub fn scanned(&self, name: &str, grid: ScanGrid, points: &[ScanPoint], taken: usize) -> Self {
-        let by_search = self.provenance.clone().filter(|provenance| provenance.by == Chooser::Search);
-        let provenance = by_search.unwrap_or_else(|| Provenance {
-            by: Chooser::Scan,
-            tried: points.len(),
-            inputs: Inputs::Many(self.structure.input_names()),
-            grid: Some(grid),
-            structure: digest(&points[best_point(points).unwrap_or(taken)].structure),
-        });
+    pub fn scanned(&self, name: &str, grid: ScanGrid, points: &[ScanPoint], taken: usize, before: &Background) -> Self {
+        let provenance = match &self.provenance {
+            Some(provenance) if provenance.by == Chooser::Search => provenance.clone(),
+            None if self.origin() == Origin::Unrecorded => Provenance::unknown_search(points.len()),
+            _ => {
+                let (best, inputs) = (best_point(points).unwrap_or(taken), Inputs::Many(self.structure.input_names()));
+                before.provenance(inputs, Some(grid), points.len(), &points[best].structure)
+            }
+        };
         Self { name: name.to_owned(), structure: points[taken].structure.clone(), provenance: Some(provenance) }
+    }
+
+    /// Whether its held-out score owes something to a choice that was made on all the songs.
+    pub fn is_flattered(&self) -> bool {
+        let is_nested = matches!(self.origin(), Origin::Chosen(_)) && self.picked_after().is_none();
+        !is_nested && self.origin() != Origin::ByHand
+    }
+
+    pub fn picked_after(&self) -> Option<usize> {
+        self.provenance.as_ref()?.picked_after
+    }
+
+    /// The `fitted` model's blind score on the sealed songs, unless they may have had a part in choosing it.
+    pub fn score_on_sealed(&self, fitted: &Fitted, study: &Study) -> Result<ScoreSums> {
+        let (songs, [open, sealed]) = (study.open_seal()?, study.song_digests());
+        if let Some(chosen) =
+            self.provenance.as_ref().filter(|chosen| chosen.songs[0] != open && chosen.songs[1] != sealed)
+        {
+            let (name, by) = (&self.name, chosen.by.name());
+            fail!(
+                "the {by} behind `{name}` may have seen songs that are sealed now, so the seal stays shut; run it again"
+            );
+        }
+        Ok(validate_on(fitted, &songs)?.blind)
     }
 
     pub fn origin(&self) -> Origin {
@@ -97,5 +121,36 @@ impl Tried {
     /// By searches and scans.
     pub fn by_program(&self) -> usize {
         self.choices.values().sum()
+    }
+}
+
+/// What is known of a study as a search or a scan begins.
+#[derive(Debug, Clone)]
+pub struct Background {
+    offered: Vec<String>,
+    songs: [String; 2],
+    tried: usize,
+}
+
+impl Background {
+    pub fn new(study: &Study, tried: &Tried) -> Self {
+        Self {
+            offered: study.offered.clone(),
+            songs: study.song_digests(),
+            tried: tried.by_hand() + tried.by_program(),
+        }
+    }
+
+    /// Of a scan over `grid`, or else of a search.
+    pub(super) fn provenance(
+        &self,
+        inputs: Inputs,
+        grid: Option<ScanGrid>,
+        tried: usize,
+        chosen: &Structure,
+    ) -> Provenance {
+        let by = if grid.is_some() { Chooser::Scan } else { Chooser::Search };
+        let picked_after = (self.tried > 1 && inputs.is_picked(&self.offered)).then_some(self.tried);
+        Provenance { by, tried, inputs, grid, structure: digest(chosen), songs: self.songs.clone(), picked_after }
     }
 }

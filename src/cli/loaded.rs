@@ -42,7 +42,7 @@ impl Opened {
     }
 
     pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
-        self.study.workspace.model(name, &self.study.outputs)
+        self.study.model(name)
     }
 
     /// Measures the inputs of the `models`, and those of the `others` that can be.

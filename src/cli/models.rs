@@ -6,14 +6,13 @@ use std::time::Instant;
 use super::arguments::{self, ModelChoice};
 use super::console::{Console, progress, tell, warn, warn_of};
 use super::loaded::{Loaded, Opened, check_destinations};
-use crate::analysis::{Dossier, Origin};
+use crate::analysis::{Background, Dossier, Origin};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail};
-use crate::report;
 use crate::series::Name;
 use crate::validate::{self, Progress, ScanGrid, StepOptions, best_point};
 use crate::workspace::{Inputs, ModelSpec, add_model, presets, save_model};
-use crate::{analysis, store};
+use crate::{analysis, report, store};
 
 pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
     check_destinations(&arguments.model.workspace, arguments.save.iter().chain(&arguments.export))?;
@@ -21,8 +20,8 @@ pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
     let (study, model) = (&loaded.study, &loaded.models[0]);
     let evaluation = loaded.evaluate(model)?;
     let (summary, fitted) = (loaded.summary(model, &evaluation)?, &evaluation.model);
-    let sealed = arguments.open_seal.then(|| validate::validate_on(fitted, &study.open_seal()?)).transpose()?;
-    let mut report = report::fit::report(&summary, sealed.as_ref().map(|sealed| &sealed.blind), loaded.time);
+    let sealed = arguments.open_seal.then(|| model.score_on_sealed(fitted, study)).transpose()?;
+    let mut report = report::fit::report(&summary, sealed.as_ref(), loaded.time);
     if arguments.equations {
         report.document.heading("Equations");
         report.document.code(report::equations::lines(fitted, &study.outputs));
@@ -112,7 +111,7 @@ pub fn scan(arguments: &arguments::Scan, console: &Console) -> Result<()> {
         }
         return Ok(());
     };
-    let model = base.scanned(name, grid, &points, best);
+    let model = base.scanned(name, grid, &points, best, &Background::new(study, &loaded.count_tried(&loaded.models)));
     let evaluation = loaded.evaluate(&model)?;
     console.report(&report::scan::report(&points, &study.outputs, Some(&loaded.summary(&model, &evaluation)?)))?;
     let save = if arguments.replace { save_model } else { add_model };
@@ -127,8 +126,16 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
     let loaded = Opened::new(&arguments.workspace, None)?.load(&on_offer, Vec::new(), console)?;
     let (workspace, started) = (&loaded.study.workspace, Instant::now());
     let name = arguments.save_as.clone().unwrap_or_else(|| workspace.unused_name("found"));
+    let before = Background::new(&loaded.study, &loaded.count_tried(&[]));
     let search = |report: &(dyn Fn(Progress) + Sync)| {
-        loaded.modelling.search(&name, Inputs::Many(names.to_vec()), arguments.centre, &Cancel::default(), report)
+        loaded.modelling.search(
+            &name,
+            Inputs::Many(names.to_vec()),
+            arguments.centre,
+            &before,
+            &Cancel::default(),
+            report,
+        )
     };
     let found = loaded.with_progress(search).in_file(&arguments.workspace)?;
     let (evaluation, time) = (loaded.evaluate(&found)?, started.elapsed());

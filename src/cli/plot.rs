@@ -23,7 +23,7 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
     }
     let (loaded, cancel) = (opened.load(&specs, Vec::new(), console)?, Cancel::default());
     let (folded, structure) = (&loaded.modelling.folded, &loaded.models[0].structure);
-    warn_of(report::origin::warning(loaded.models[0].origin()));
+    warn_of(report::origin::warning(&loaded.models[0]));
     let evaluation = loaded.evaluate(&loaded.models[0])?;
     let (mut steps, mut singular_values, mut scan) = (Vec::new(), Vec::new(), Vec::new());
     match arguments.plot {

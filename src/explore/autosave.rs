@@ -11,7 +11,7 @@ use super::board::{Board, Entry};
 use crate::error::{Error, InFile, Result};
 use crate::store;
 use crate::study::Selection;
-use crate::workspace::ModelSpec;
+use crate::workspace::{ModelSpec, Provenance};
 
 /// Format 1 does not say how a model was chosen, or which data a score is of.
 const FORMAT: u32 = 2;
@@ -36,8 +36,20 @@ pub struct Autosave {
 }
 
 fn read(path: &Path) -> Result<Kept> {
-    let kept: Kept = serde_json::from_str(&crate::read::text(path)?).in_file(path)?;
-    if kept.format > FORMAT { Err(Error::in_file(path, "was written by a newer affectid")) } else { Ok(kept) }
+    let mut kept: Kept = serde_json::from_str(&crate::read::text(path)?).in_file(path)?;
+    if kept.format > FORMAT {
+        return Err(Error::in_file(path, "was written by a newer affectid"));
+    }
+    // In format 1, only its name shows that an entry is a search's.
+    for entry in kept.board.entries.iter_mut().filter(|_| kept.format == 1).map(Arc::make_mut) {
+        if matches!(entry.name.as_deref(), Some("found" | "best so far")) {
+            if let Some(model) = kept.unsaved.as_mut().filter(|model| **model == entry.model) {
+                model.chosen = Some(Provenance::unknown_search(0));
+            }
+            (entry.model.chosen, entry.is_flattered) = (Some(Provenance::unknown_search(0)), true);
+        }
+    }
+    Ok(kept)
 }
 
 /// The board's file, and the workspace's full path.

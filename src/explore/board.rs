@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{NamedModel, Origin, Tried};
+use crate::analysis::{NamedModel, Tried};
 use crate::study::{Selection, Study};
 use crate::workspace::ModelSpec;
 
@@ -51,7 +51,7 @@ impl Entry {
     }
 
     pub fn of(model: &NamedModel, selection: Selection) -> Self {
-        let is_flattered = matches!(model.origin(), Origin::EditedAfter(_) | Origin::Unrecorded);
+        let is_flattered = model.is_flattered();
         let (tried_as, parameters) = (Some(model.name.clone()), model.structure.parameters());
         Self { tried_as, is_flattered, parameters, ..Self::new(model.spec(), selection) }
     }

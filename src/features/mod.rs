@@ -43,8 +43,7 @@ pub use rows::{Clock, Track};
 pub use score::measure_score;
 pub use settings::{Field, Settings};
 pub use twins::twins;
-#[cfg(feature = "internals")]
 pub use voices::PartLabel;
 
 /// Raised whenever a feature's values change, so that caches are renewed and older saved models are flagged.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;

@@ -15,8 +15,9 @@ use crate::series::stats::mean_of_known;
 const CLUSTER_SECONDS: f64 = 0.05;
 /// A longer interval to the next onset is a rest, not articulation.
 const MAX_INTERVAL: f64 = 0.8;
-/// Notes this many dB under the loudest are left out.
-const INAUDIBLE_DB: f64 = 20.0;
+/// Notes this many dB under the loudest are left out, such as key switches at velocity 1. The paper's 20 dB suited
+/// short ringtones, and would silence every pianissimo.
+const INAUDIBLE_DB: f64 = 60.0;
 /// General MIDI keys of the bass drums, snares and toms.
 const TOMS: [u8; 11] = [35, 36, 37, 38, 40, 41, 43, 45, 47, 48, 50];
 
@@ -45,21 +46,35 @@ pub(super) enum Voice {
     Drums,
 }
 
-impl VoiceLabels {
-    fn voice_of(&self, part: &Part) -> Option<Voice> {
-        let names = |label: &PartLabel| match label {
-            PartLabel::Track(track) => *track == part.track,
-            PartLabel::Name(name) => {
+impl PartLabel {
+    pub fn names(&self, part: &Part) -> bool {
+        match self {
+            Self::Track(track) => *track == part.track,
+            Self::Name(name) => {
                 [Name::letters(&part.name), format!("channel{}", part.channel)].contains(&Name::letters(name))
             }
-        };
-        let lists = [
-            (&self.melody, Voice::Melody),
-            (&self.accompaniment, Voice::Accompaniment),
-            (&self.bass, Voice::Bass),
-            (&self.drums, Voice::Drums),
-        ];
-        lists.into_iter().find(|(labels, _)| labels.iter().any(names)).map(|(_, voice)| voice)
+        }
+    }
+}
+
+impl std::fmt::Display for PartLabel {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Track(track) => track.fmt(formatter),
+            Self::Name(name) => name.fmt(formatter),
+        }
+    }
+}
+
+impl VoiceLabels {
+    /// By their keys.
+    pub fn lists(&self) -> [(&'static str, &[PartLabel]); 4] {
+        [("melody", &self.melody), ("accompaniment", &self.accompaniment), ("bass", &self.bass), ("drums", &self.drums)]
+    }
+
+    fn voice_of(&self, part: &Part) -> Option<Voice> {
+        let mut voices = self.lists().into_iter().zip([Voice::Melody, Voice::Accompaniment, Voice::Bass, Voice::Drums]);
+        voices.find(|((_, labels), _)| labels.iter().any(|label| label.names(part))).map(|(_, voice)| voice)
     }
 }
 
@@ -81,23 +96,23 @@ impl Played {
     }
 }
 
-/// Without labels channel 10 is the drums, the highest part the melody and the lowest the bass.
+/// Where they have no labels, the highest part is the melody and the lowest the bass.
 fn assign_voices(score: &Score, labels: &VoiceLabels) -> Vec<Voice> {
     let mut pitches = vec![(0.0, 0.0); score.parts.len()];
     for note in &score.notes {
         pitches[note.part] = (pitches[note.part].0 + f64::from(note.pitch), pitches[note.part].1 + 1.0)
     }
-    let known = |part: &Part| labels.voice_of(part).or((part.channel == 10).then_some(Voice::Drums));
+    let known = |part: &Part| labels.voice_of(part).or(part.is_drums.then_some(Voice::Drums));
     let mut voices: Vec<Option<Voice>> = score.parts.iter().map(known).collect();
     let mut open: Vec<usize> =
         (0..voices.len()).filter(|&part| voices[part].is_none() && pitches[part].1 > 0.0).collect();
     open.sort_by(|&a, &b| (pitches[a].0 / pitches[a].1).total_cmp(&(pitches[b].0 / pitches[b].1)));
-    if !voices.contains(&Some(Voice::Melody))
+    if labels.melody.is_empty()
         && let Some(highest) = open.pop()
     {
         voices[highest] = Some(Voice::Melody);
     }
-    if !voices.contains(&Some(Voice::Bass))
+    if labels.bass.is_empty()
         && let Some(&lowest) = open.first()
     {
         voices[lowest] = Some(Voice::Bass);

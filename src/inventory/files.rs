@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::panels;
-use crate::error::{Error, Result, contain};
-use crate::features::{Fingerprint, catalogue};
+use crate::error::{Error, Result, contain, some_of};
+use crate::features::{Fingerprint, PartLabel, catalogue};
 use crate::ratings::Panel;
 use crate::read::ratings::Labels;
 use crate::read::{self, FileKind, Naming, feature_table};
@@ -80,6 +81,7 @@ impl Inventory {
         let files = inventory.find(workspace, "features", songs.features.as_ref(), FileKind::Table)?;
         inventory.add_tables(&files, &Naming { columns: tables.columns.clone(), time_unit: tables.time_unit }, rate)?;
         inventory.drop_unused_columns(workspace);
+        inventory.check_voices(workspace)?;
         inventory.exclude(workspace);
         Ok(inventory)
     }
@@ -148,7 +150,7 @@ impl Inventory {
             .iter()
             .chain(recipe.derived.iter().map(|derived| &derived.name))
             .chain(measured.map(|feature| &feature.name));
-        names.cloned().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        names.cloned().collect::<IndexSet<_>>().into_iter().collect()
     }
 
     fn song(&mut self, name: &str) -> &mut SongFiles {
@@ -159,6 +161,24 @@ impl Inventory {
         let entries = &workspace.manifest.songs.exclude;
         let taken = self.songs.extract_if(.., |name, _| name.is_among(entries));
         self.excluded.extend(taken.map(|(_, song)| song.name));
+    }
+
+    /// A label that names nothing would leave its voice to be guessed.
+    fn check_voices(&self, workspace: &Workspace) -> Result<()> {
+        let lists = workspace.manifest.features.voices.lists();
+        let mut unmet: Vec<(&str, &PartLabel)> =
+            lists.iter().flat_map(|(voice, labels)| labels.iter().map(|label| (*voice, label))).collect();
+        let mut scores = self.songs.values().filter_map(|song| read::midi::read(song.midi.as_ref()?).ok());
+        let mut parts = IndexSet::new();
+        while !unmet.is_empty()
+            && let Some(score) = scores.next()
+        {
+            unmet.retain(|(_, label)| !score.parts.iter().any(|part| label.names(part)));
+            parts.extend(score.parts.iter().map(|part| format!("{} `{}`", part.track, part.name)));
+        }
+        let Some((voice, label)) = unmet.first().filter(|_| !parts.is_empty()) else { return Ok(()) };
+        let cause = format!("no song has a track `{label}`; the tracks are {}", some_of(&Vec::from_iter(parts)));
+        Err(workspace.file.error(&["features", "voices", voice], cause))
     }
 
     fn drop_unused_columns(&mut self, workspace: &Workspace) {

@@ -1,4 +1,4 @@
-//! Finds a workspace's files and pairs them by song. It reads the tables, but no audio or MIDI.
+//! Finds a workspace's files and pairs them by song. It reads the tables, but measures no music.
 
 mod files;
 mod panels;

@@ -9,7 +9,7 @@ use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, OutputCallbackInfo, Stream, StreamConfig};
 
 use crate::error::{Error, Result, fail};
-use crate::read::audio::SAMPLE_RATE;
+use crate::read::audio::{Resampler, SAMPLE_RATE};
 
 /// About 90 ms: enough to outlast a busy moment, and little enough to stop at once.
 const QUEUED_FRAMES: usize = 4096;
@@ -19,7 +19,11 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// An open stream of interleaved stereo.
 pub struct Output {
     queue: SyncSender<[f32; 2]>,
-    written: u64,
+    /// The device's own rate, which it may not let a program change.
+    rate: f64,
+    resampler: Resampler,
+    /// Seconds.
+    given: f64,
     device: Arc<Progress>,
     _stream: Stream,
 }
@@ -35,6 +39,9 @@ struct Progress {
 impl Output {
     pub fn open() -> Result<Self> {
         let Some(speaker) = cpal::default_host().default_output_device() else { fail!("there is no sound device") };
+        let no_answer = |cause: &dyn std::fmt::Display| Error::new(format!("no sound device answers: {cause}"));
+        let sample_rate = speaker.default_output_config().map_err(|cause| no_answer(&cause))?.sample_rate();
+        let (rate, resampler) = (f64::from(sample_rate), Resampler::new(SAMPLE_RATE, sample_rate as usize, 2)?);
         let (queue, frames) = sync_channel(QUEUED_FRAMES);
         let device = Arc::new(Progress::default());
         let progress = device.clone();
@@ -47,19 +54,20 @@ impl Output {
             });
             let ahead = info.timestamp().playback.duration_since(info.timestamp().callback);
             progress.taken.fetch_add(taken, Ordering::Relaxed);
-            progress.held.store(taken + (ahead.as_secs_f64() * SAMPLE_RATE as f64) as u64, Ordering::Relaxed);
+            progress.held.store(taken + (ahead.as_secs_f64() * rate) as u64, Ordering::Relaxed);
         };
-        let config = StreamConfig { channels: 2, sample_rate: SAMPLE_RATE as u32, buffer_size: BufferSize::Default };
+        let config = StreamConfig { channels: 2, sample_rate, buffer_size: BufferSize::Default };
         let stream = speaker
             .build_output_stream(config, fill, drop, Some(PATIENCE))
             .and_then(|stream| stream.play().map(|()| stream))
-            .map_err(|cause| Error::new(format!("no sound device answers: {cause}")))?;
-        Ok(Self { queue, written: 0, device, _stream: stream })
+            .map_err(|cause| no_answer(&cause))?;
+        Ok(Self { queue, rate, resampler, given: 0.0, device, _stream: stream })
     }
 
     /// Blocks until there is room, and returns the seconds of sound that are written but not yet heard.
     pub fn write(&mut self, samples: &[f32]) -> Result<f64> {
-        for &frame in samples.as_chunks::<2>().0 {
+        self.given += samples.len() as f64 / (2 * SAMPLE_RATE) as f64;
+        for &frame in self.resampler.convert(samples, false)?.as_chunks::<2>().0 {
             let since = Instant::now();
             while let Err(refusal) = self.queue.try_send(frame) {
                 if matches!(refusal, TrySendError::Disconnected(_)) || since.elapsed() > PATIENCE {
@@ -67,9 +75,8 @@ impl Output {
                 }
                 std::thread::sleep(Duration::from_millis(2));
             }
-            self.written += 1;
         }
         let [taken, held] = [&self.device.taken, &self.device.held].map(|frames| frames.load(Ordering::Relaxed));
-        Ok((self.written - taken + held) as f64 / SAMPLE_RATE as f64)
+        Ok(self.given - (taken as f64 - held as f64) / self.rate)
     }
 }

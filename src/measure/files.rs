@@ -6,11 +6,11 @@ use std::path::Path;
 use super::cached::{Entry, cached};
 use super::tracks::Tracks;
 use crate::cancel::Cancel;
-use crate::error::{Error, InFile, Result, fail};
+use crate::error::{InFile, Result, fail};
 use crate::features::{self, Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Track};
 use crate::inventory::SongFiles;
 use crate::limits;
-use crate::read::audio::{AudioStream, Mix};
+use crate::read::audio::{AudioStream, Decoder, Mix};
 use crate::read::{beats, midi};
 use crate::saved::Recipe;
 use crate::store::Cache;
@@ -81,28 +81,25 @@ impl Recipe {
     }
 
     fn measure_audio(&self, path: &Path, families: &BTreeSet<Family>, cancel: &Cancel) -> Result<Entry> {
-        let stream = |each: &mut dyn FnMut(&[f32]) -> Result<()>| {
-            let mut stream = AudioStream::open(path, Mix::Mono)?;
-            limits::check_length(stream.declared_seconds().unwrap_or(0.0), self.rate).in_file(path)?;
-            while let Some(block) = stream.next_block()? {
-                cancel.check()?;
-                each(block).in_file(path)?;
-            }
-            Ok::<_, Error>(stream.warnings())
-        };
+        let mut stream = AudioStream::open(path, Mix::Mono)?;
+        limits::check_length(stream.decoder.declared_seconds().unwrap_or(0.0), self.rate).in_file(path)?;
         let mut gain = 0.0;
         if let Some(target) = self.settings.normalise.filter(|_| !families.is_empty()) {
-            let mut meter = LevelMeter::new()?;
-            stream(&mut |block| meter.push(block))?;
+            let (mut decoder, mut meter) = (Decoder::open(path)?, LevelMeter::default());
+            while let Some(block) = decoder.next_block()? {
+                cancel.check()?;
+                meter.push(block).in_file(path)?;
+            }
             gain = meter.gain_to(target);
         }
         let mut analyser = Analyser::new(families, self.rate, &self.settings, gain);
         let mut printer = AudioPrinter::default();
-        let warnings = stream(&mut |block| {
+        while let Some(block) = stream.next_block()? {
+            cancel.check()?;
             analyser.push(block);
             printer.push(block);
-            limits::check_length(analyser.seconds(), self.rate)
-        })?;
-        Ok(Entry { measured: analyser.finish(), fingerprint: printer.finish(), warnings })
+            limits::check_length(analyser.seconds(), self.rate).in_file(path)?;
+        }
+        Ok(Entry { measured: analyser.finish(), fingerprint: printer.finish(), warnings: stream.decoder.warnings() })
     }
 }

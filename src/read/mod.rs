@@ -6,11 +6,8 @@ mod cells;
 mod columns;
 pub mod feature_table;
 pub mod midi;
-mod mp3_gaps;
 mod number;
 pub mod ratings;
-mod resample;
-mod riff;
 pub mod song_table;
 pub mod table;
 
@@ -31,8 +28,9 @@ pub enum FileKind {
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_lowercase().as_str() {
-            "wav" | "wave" | "flac" | "mp3" | "ogg" | "oga" | "opus" | "aif" | "aiff" | "aifc" | "m4a" | "mp4"
-            | "aac" | "caf" => Some(Self::Audio),
+            "wav" | "wave" | "flac" | "mp3" | "ogg" | "oga" | "opus" | "aif" | "aiff" | "aifc" | "m4a" | "aac"
+            | "caf" | "mka" => Some(Self::Audio),
+            "mp4" | "m4v" | "mov" | "mkv" | "webm" => Some(Self::Audio),
             "mid" | "midi" | "smf" | "kar" => Some(Self::Midi),
             "csv" | "tsv" | "txt" | "dat" | "xlsx" | "beats" | "lab" => Some(Self::Table),
             _ => None,
@@ -49,8 +47,7 @@ pub fn stem(path: &Path) -> String {
 fn song_name(cell: &str) -> String {
     let cell = cell.trim_matches('\'');
     let file = Path::new(cell.rsplit(['/', '\\']).next().unwrap_or(cell));
-    let is_video =
-        |extension: &str| ["avi", "mov", "mkv", "wmv", "mpg", "webm"].contains(&extension.to_lowercase().as_str());
+    let is_video = |extension: &str| ["avi", "wmv", "mpg"].contains(&extension.to_lowercase().as_str());
     let is_media = matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
         || file.extension().and_then(|extension| extension.to_str()).is_some_and(is_video);
     // A column of numbers that has been through floating point says 12.0 for song 12.

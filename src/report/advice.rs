@@ -1,7 +1,7 @@
 //! What each diagnostic suggests, in a few plain words.
 
 use super::words::{percent, significant};
-use crate::analysis::Origin;
+use crate::analysis::NamedModel;
 use crate::model::{Family, Fitted};
 use crate::validate::{Correlogram, Evaluation, Interval};
 
@@ -67,8 +67,8 @@ pub fn on_gain(interval: Option<Interval>) -> &'static str {
 }
 
 /// Reasons to distrust a fit.
-pub fn warnings(origin: Origin, evaluation: &Evaluation) -> Vec<String> {
-    let mut warnings = Vec::from_iter(super::origin::warning(origin));
+pub fn warnings(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
+    let mut warnings = Vec::from_iter(super::origin::warning(model));
     let unsettled = evaluation.fold_models.iter().filter(|model| !model.converged).count();
     if !evaluation.model.converged {
         warnings.push("the fit did not converge; lower the orders".to_owned());

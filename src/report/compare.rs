@@ -47,7 +47,7 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
     let row = |entry: &Compared| {
         let compared = entry.measures.as_ref().ok();
         let mut row = vec![
-            origin::label(entry.model.origin())
+            origin::label(&entry.model)
                 .map_or(entry.model.name.clone(), |label| format!("{} ({label})", entry.model.name)),
             entry.model.structure.centre.name().to_owned(),
             entry.model.structure.parameters().to_string(),
@@ -79,7 +79,8 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
             let by = by.name();
             document.text(format!("{name}: a {by} chose it, so the {by} was repeated without each song that is scored. Its terms were selected, so their significance is no test."));
         }
-        document.texts(origin::warning(origin).into_iter().chain(note(entry)).map(|note| format!("{name}: {note}.")));
+        document
+            .texts(origin::warning(&entry.model).into_iter().chain(note(entry)).map(|note| format!("{name}: {note}.")));
     }
 
     let songs = entries
@@ -115,7 +116,7 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
             "widest_band": by_output(outputs, |output| compared.and_then(|compared| compared.widest_band[output])),
             "scores": { "held_out": scores_json(outputs, blind(entry)), "held_out_fitted_start": scores_json(outputs, fitted_start(entry)) },
             "chosen": origin::chosen_json(&entry.model, None),
-            "flattered": origin::warning(entry.model.origin()).is_some(),
+            "flattered": entry.model.is_flattered(),
             "note": note(entry),
         })
     };

@@ -22,7 +22,7 @@ pub fn report(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration
 }
 
 pub fn warnings(summary: &Summary) -> Vec<String> {
-    let mut warnings = advice::warnings(summary.model.origin(), summary.evaluation);
+    let mut warnings = advice::warnings(summary.model, summary.evaluation);
     let pairs: Vec<String> =
         summary.collinear.iter().take(MAX_PAIRS).map(|([a, b], r)| format!("{a} and {b} (r {})", score(*r))).collect();
     if !pairs.is_empty() {
@@ -79,7 +79,7 @@ pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Documen
 
 pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
     let Summary { model, evaluation, .. } = *summary;
-    let label = origin::label(model.origin()).map_or(String::new(), |label| format!(" ({label})"));
+    let label = origin::label(model).map_or(String::new(), |label| format!(" ({label})"));
     document.heading(format!("Held-out songs, blind simulation of {}{label}", words::centring(model.structure.centre)));
     if let Err(reason) = &evaluation.held_out {
         document.text(format!("There is no held-out score: {reason}."));
@@ -133,6 +133,9 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
             ),
             false => format!("* marks the {share} that are significant at 98%: beyond 2.33 sd."),
         });
+        if !is_selected && summary.tried.by_hand() + summary.tried.by_program() > 1 {
+            document.text("That holds for a model fixed beforehand, and not for the best of those tried.");
+        }
         if standard_errors.contains(&None) {
             document.text("A coefficient has no sd where the data do not determine it.");
         }
@@ -191,7 +194,7 @@ fn as_json(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -
             "coefficients": model.terms(outputs).into_iter().enumerate().map(coefficient).collect::<Vec<_>>(),
         },
         "chosen": origin::chosen_json(summary.model, Some(evaluation)),
-        "flattered": origin::warning(summary.model.origin()).is_some(),
+        "flattered": summary.model.is_flattered(),
         "tried": { "by_hand": summary.tried.by_hand(), "by_program": summary.tried.by_program() },
         "songs": evaluation.folded.data.songs.len(),
         "samples": evaluation.samples(),

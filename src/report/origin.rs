@@ -13,9 +13,10 @@ use crate::workspace::{Chooser, digest};
 const MAX_INPUTS_LISTED: usize = 12;
 
 /// A word or two for beside the score.
-pub fn label(origin: Origin) -> Option<String> {
-    match origin {
+pub fn label(model: &NamedModel) -> Option<String> {
+    match model.origin() {
         Origin::ByHand => None,
+        Origin::Chosen(_) if model.is_flattered() => Some("FLATTERED by picked inputs".to_owned()),
         Origin::Chosen(by) => Some(format!("nested {}", by.name())),
         Origin::EditedAfter(by) => Some(format!("FLATTERED by a {}", by.name())),
         Origin::Unrecorded => Some("maybe FLATTERED".to_owned()),
@@ -23,12 +24,18 @@ pub fn label(origin: Origin) -> Option<String> {
 }
 
 /// Why the held-out score may not be quoted.
-pub fn warning(origin: Origin) -> Option<String> {
-    match origin {
+pub fn warning(model: &NamedModel) -> Option<String> {
+    match model.origin() {
+        Origin::Chosen(by) if model.is_flattered() => Some(format!(
+            "the {}'s inputs were picked after {} had been tried on these songs. Nesting does not cover that, \
+             so the held-out score is flattered unless you had fixed the inputs beforehand",
+            by.name(),
+            count(model.picked_after()?, "structure")
+        )),
         Origin::ByHand | Origin::Chosen(_) => None,
         Origin::EditedAfter(by) => Some(format!(
-            "a {0} saw all these songs before this model was edited, so its held-out score is flattered; \
-             quote the {0}'s own, or score it on sealed songs",
+            "this model came from a {0} of all these songs but is not the {0}'s own choice, so its held-out score is \
+             flattered; quote that of a model as the {0} left it",
             by.name()
         )),
         Origin::Unrecorded => Some(
@@ -54,9 +61,7 @@ pub fn of_choice(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
         count(provenance.tried, "structure")
     )];
     if digest(&choices.on_all) != provenance.structure {
-        lines.push(format!(
-            "The data have changed, and the {by} would now choose another model. The score is for today's data."
-        ));
+        lines.push(format!("On today's data, which the score is for, the {by} would choose another model."));
     }
     let unbeaten = (0..outputs.len()).filter(|&output| beats_no_inputs(evaluation, output) == Some(false));
     let unbeaten: Vec<&str> = unbeaten.map(|output| outputs[output].as_str()).collect();

@@ -21,6 +21,7 @@ pub fn report(summary: &Summary, saved_as: Option<&str>, time: Duration) -> Repo
     let (structure, outputs) = (&model.structure, &study.outputs);
     let mut document = Document::default();
     fit::write_held_out(&mut document, summary);
+    document.texts(origin::warning(model).map(|warning| format!("Warning: {warning}.")));
     document.heading(format!("The model found in {:.1} s: {}", time.as_secs_f64(), size(structure)));
     match saved_as {
         Some(name) => document.text(format!("It is saved in the workspace as `{name}`, with how it was chosen.")),
@@ -29,6 +30,7 @@ pub fn report(summary: &Summary, saved_as: Option<&str>, time: Duration) -> Repo
     let json = json!({
         "model": { "name": saved_as, "family": structure.family(), "parameters": structure.parameters(), "structure": model.spec().table() },
         "chosen": origin::chosen_json(model, Some(evaluation)),
+        "flattered": model.is_flattered(),
         "songs": evaluation.folded.data.songs.len(),
         "tried": model.provenance.as_ref().map(|provenance| provenance.tried),
         "seconds": { "search": time.as_secs_f64() },

@@ -78,6 +78,14 @@ impl Study {
         })
     }
 
+    /// Of the names of the chosen songs that are rated, and of the sealed ones.
+    pub fn song_digests(&self) -> [String; 2] {
+        [rated(self.chosen()), rated(self.sealed.iter())].map(|songs| {
+            let names: Vec<&str> = songs.iter().map(|song| song.name.as_str()).collect();
+            blake3::hash(names.join("\n").as_bytes()).to_hex()[..8].to_owned()
+        })
+    }
+
     /// What a saved model records of having been fitted to these songs.
     pub fn trained(&self, songs: Vec<String>) -> Trained<'_> {
         let places = songs.iter().filter_map(|song| self.song_index(song));

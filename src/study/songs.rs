@@ -11,7 +11,7 @@ use crate::model::Structure;
 use crate::ratings::{Consensus, Panel, Removed, remove_outliers};
 use crate::saved::Recipe;
 use crate::series::Name;
-use crate::workspace::{ModelSpec, Outliers, Workspace};
+use crate::workspace::{ModelSpec, Outliers, Workspace, digest};
 
 /// What the user has left out while exploring.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -104,6 +104,16 @@ impl Study {
         self.first_failure()
             .or_else(unmatched)
             .unwrap_or_else(|| Error::in_file(&self.workspace.file.path, "no song has ratings"))
+    }
+
+    /// As [`Workspace::model`]. A copy of a model that a search or a scan chose was chosen no less.
+    pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
+        let (name, mut spec) = self.workspace.model(name, &self.outputs)?;
+        if let (None, Ok(structure)) = (&spec.chosen, spec.structure(&self.offered, self.outputs.len())) {
+            let mut records = self.workspace.manifest.models.values().flat_map(|other| &other.chosen);
+            spec.chosen = records.find(|chosen| chosen.structure == digest(&structure)).cloned();
+        }
+        Ok((name, spec))
     }
 
     pub fn structure(&self, name: &str, spec: &ModelSpec) -> Result<Structure> {

@@ -14,7 +14,7 @@ use super::{Action, Look};
 use crate::explore::Session;
 use crate::listen::Player;
 use crate::report::{self, Figure, Scene};
-use crate::validate::mean_r2;
+use crate::validate::{best_point, mean_r2};
 
 /// What an input asks of the loop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -173,6 +173,10 @@ impl App {
             order.sort_by(|&a, &b| entries[b].pinned.cmp(&entries[a].pinned).then(score(b).total_cmp(&score(a))));
             self.scroll_mut(Pane::Board).cursor = order.iter().position(|&place| Some(place) == held).unwrap_or(0);
             self.board_order = order;
+        }
+        let (scan, points) = (Pane::Plot(report::Plot::Scan), &self.session.analyses.scan.points);
+        if let (0, Some(best)) = (self.scroll(scan).length, best_point(points)) {
+            self.scroll_mut(scan).cursor = best;
         }
         let lengths = [
             (Pane::Board, self.board_order.len()),

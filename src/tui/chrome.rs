@@ -7,9 +7,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use super::layout::{self, MIN_SIZE};
-use super::panes;
 use super::text::{clipped, span, too_small, wrap, write_lines};
-use super::{Action, App, Page, Pane};
+use super::{Action, App, Page, Pane, panes};
 use crate::report::Plot;
 use crate::report::words::count;
 

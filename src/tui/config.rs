@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::KeyMap;
+use super::abilities::Abilities;
 use super::glyphs::Glyphs;
 use super::theme::Theme;
 use crate::error::{Error, Result, unknown};
@@ -20,7 +21,7 @@ pub struct LookOptions {
     /// What plots are drawn with
     #[arg(long)]
     pub glyphs: Option<Glyphs>,
-    /// Whether to use colour; auto follows NO_COLOR
+    /// Whether to use colour; auto follows TERM and NO_COLOR
     #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
     /// Leave the mouse to the terminal, for selecting text
@@ -74,13 +75,14 @@ impl Look {
         let place = themes.iter().position(|theme| theme.name == name.replace("color-", "colour-"));
         let place = place.ok_or_else(|| Error::new(unknown("theme", &name, themes.iter().map(|theme| &theme.name))))?;
         themes.rotate_left(place);
-        let no_color = folder.is_some() && std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        if options.color == ColorChoice::Never || (options.color == ColorChoice::Auto && no_color) {
+        // Without a home, as in tests, the environment is not looked at either.
+        let abilities = folder.map(|_| Abilities::of(|name| std::env::var(name).ok())).unwrap_or_default();
+        if options.color == ColorChoice::Never || (options.color == ColorChoice::Auto && !abilities.has_colours) {
             themes = Theme::all(None)?.into_iter().filter(|theme| theme.name == "monochrome").collect();
         }
         Ok(Self {
             themes,
-            glyphs: options.glyphs.or(config.glyphs).unwrap_or_default(),
+            glyphs: options.glyphs.or(config.glyphs).unwrap_or(abilities.glyphs),
             mouse: !options.no_mouse && config.mouse != Some(false),
             keys,
         })

@@ -1,9 +1,10 @@
 //! Sends keys, pasted text and the mouse to whatever has the floor.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{Event, KeyCode, KeyEvent};
 
 use super::actions::DECLARED;
 use super::app::{App, Request};
+use super::keys::as_typed;
 use super::overlay::{Overlay, Purpose};
 use super::{Action, Pane};
 use crate::error::Error;
@@ -14,7 +15,7 @@ impl App {
         // Keys may arrive faster than frames, so each must find the lists as they are now.
         self.refresh();
         match input {
-            Event::Key(key) if self.overlay.is_some() => self.overlay_key(*key),
+            Event::Key(key) if self.overlay.is_some() => self.overlay_key(as_typed(*key)),
             Event::Key(key) => self.look.keys.action(*key).map_or(Request::Nothing, |action| self.act(action)),
             Event::Paste(text) => self.paste(text),
             Event::Mouse(mouse) => self.mouse(*mouse),
@@ -26,7 +27,7 @@ impl App {
     fn overlay_key(&mut self, key: KeyEvent) -> Request {
         let Some(mut overlay) = self.overlay.take() else { return Request::Nothing };
         overlay.fit(self.screen);
-        let is_plain = (key.modifiers - KeyModifiers::SHIFT).is_empty();
+        let is_plain = key.modifiers.is_empty();
         let (is_typing, page) = (overlay.purpose != Purpose::Read, overlay.scroll.height as isize);
         match (key.code, self.look.keys.action(key)) {
             (KeyCode::Char(c), _) if is_typing && is_plain => {

@@ -27,6 +27,15 @@ const NAMED: [(&str, KeyCode); 15] = [
     ("end", KeyCode::End),
 ];
 
+/// Without the modifiers that only served to type the character. Terminals differ in whether they report Shift, and
+/// Windows reports AltGr, which many keyboards need for `[` and `]`, as Ctrl and Alt.
+pub fn as_typed(key: KeyEvent) -> KeyEvent {
+    let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
+    let is_symbol = matches!(key.code, KeyCode::Char(c) if !c.is_ascii_alphanumeric());
+    let spent = if is_symbol && key.modifiers.contains(alt_gr) { alt_gr } else { KeyModifiers::NONE };
+    KeyEvent::new(key.code, key.modifiers - KeyModifiers::SHIFT - spent)
+}
+
 #[derive(Debug, Clone)]
 pub struct KeyMap {
     actions: HashMap<KeyEvent, Action>,
@@ -76,8 +85,7 @@ impl KeyMap {
     }
 
     pub fn action(&self, key: KeyEvent) -> Option<Action> {
-        // Shift shows in the character itself, and terminals differ in whether they also report it.
-        self.actions.get(&KeyEvent::new(key.code, key.modifiers - KeyModifiers::SHIFT)).copied()
+        self.actions.get(&as_typed(key)).copied()
     }
 
     /// The first key of an action, or the palette's for one that has none.

@@ -1,5 +1,6 @@
 //! The screens. A key becomes an action, an action changes the state, and the state is drawn; each can be tested alone.
 
+mod abilities;
 mod actions;
 mod app;
 mod chrome;

@@ -83,17 +83,20 @@ pub fn validate_on(model: &Fitted, songs: &[Arc<Recording>]) -> Result<Validated
     Ok(Validated { blind, fitted_start })
 }
 
+/// None for the folds that were trained on.
+type ByFold = Arc<[Option<ScoreSums>]>;
+
 /// Cross-validates structures inside a training set, for a learner that chooses among them. Training sets that differ
 /// in one fold ask for the same fits, so each fit is scored once on every fold that it left out, and remembered.
 pub(super) struct InnerValidation<'a> {
     folded: &'a FoldedData,
     /// By structure and by the folds that it was fitted to; none if it could not be fitted or is unstable.
-    scored: Memo<(Arc<Structure>, FoldSet), Option<Arc<[Option<ScoreSums>]>>>,
+    scored: Memo<(Arc<Structure>, FoldSet), Option<ByFold>>,
 }
 
 impl<'a> InnerValidation<'a> {
     pub fn new(folded: &'a FoldedData) -> Self {
-        let bytes = |folds: &Option<Arc<[Option<ScoreSums>]>>| {
+        let bytes = |folds: &Option<ByFold>| {
             folds
                 .iter()
                 .flat_map(|folds| folds.iter())

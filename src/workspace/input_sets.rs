@@ -58,6 +58,13 @@ impl Inputs {
         }
     }
 
+    /// Whether this singles inputs out, rather than taking whole sets.
+    pub fn is_picked(&self, offered: &[String]) -> bool {
+        let Self::Many(names) = self.clone().abbreviated(offered) else { return false };
+        let is_all = self.expand(offered).is_ok_and(|members| members == offered);
+        !is_all && names.iter().any(|name| Name::position(name, offered).is_some())
+    }
+
     /// With a set's name in place of a list of just its members.
     pub fn abbreviated(self, offered: &[String]) -> Self {
         let Self::Many(names) = &self else { return self };

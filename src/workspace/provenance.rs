@@ -33,6 +33,19 @@ pub struct Provenance {
     pub grid: Option<ScanGrid>,
     /// The [`digest`] of what was chosen. A model that no longer has it has been edited by hand.
     pub structure: String,
+    /// Digests of the names of the songs that it saw, and of those that were sealed from it.
+    #[serde(default)]
+    pub songs: [String; 2],
+    /// If the inputs on offer were picked by hand: how many structures had been tried on those songs before.
+    pub picked_after: Option<usize>,
+}
+
+impl Provenance {
+    /// Of a search that did not finish or was not recorded. No model has its digest, so none gets a nested score.
+    pub fn unknown_search(tried: usize) -> Self {
+        let (structure, songs) = Default::default();
+        Self { by: Chooser::Search, tried, inputs: Inputs::all(), grid: None, structure, songs, picked_after: None }
+    }
 }
 
 /// Equal for structures that give one model. Workspaces store it, so it must never change: that is why it leaves out

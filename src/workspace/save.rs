@@ -76,7 +76,13 @@ fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
 
 /// As [`save_model`], but it refuses to replace a different model.
 pub fn add_model(workspace: &Workspace, name: &str, spec: &ModelSpec) -> Result<Saved> {
-    if workspace.manifest.models.get(name).is_some_and(|model| model != spec) {
+    // A scan that is run again finds the same model, after more structures have been tried.
+    let differs = |model: &ModelSpec| {
+        let mut model = model.clone();
+        model.chosen.clone_from(&spec.chosen);
+        model != *spec
+    };
+    if workspace.manifest.models.get(name).is_some_and(differs) {
         let cause = format!("there is another model `{name}`, which is kept; choose another name, or add `--replace`");
         return Err(workspace.file.error(&["models", name], cause));
     }

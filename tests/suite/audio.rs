@@ -18,7 +18,7 @@ fn decode(bytes: &[u8]) -> Result<Decoded, String> {
     while let Some(block) = stream.next_block().map_err(|error| error.to_string())? {
         samples.extend_from_slice(block);
     }
-    Ok(Decoded { samples, warnings: stream.warnings().join("\n") })
+    Ok(Decoded { samples, warnings: stream.decoder.warnings().join("\n") })
 }
 
 impl Decoded {
@@ -41,22 +41,44 @@ fn bytes_of(name: &str) -> Vec<u8> {
 }
 
 #[test]
-fn a_click_falls_at_the_same_time_in_every_format() {
-    // An M4A's edit list is not applied, so AAC keeps its 1,024 samples of priming.
-    for (name, late) in [
-        ("click.flac", 0.0),
-        ("click.mp3", 0.0),
-        ("click.ogg", 0.0),
-        ("click.aiff", 0.0),
-        ("click-alac.m4a", 0.0),
-        ("click-aac.m4a", 0.0232),
-    ] {
+fn a_click_falls_at_its_true_time_in_every_format() {
+    let plain = ["click.flac", "click.mp3", "click.ogg", "click.aiff", "click-alac.m4a", "click-aac.m4a", "click.opus"];
+    let edited = [("click-cut.m4a", -1.0), ("click-late.m4a", 1.0), ("click-second-track.m4a", 0.0)];
+    for (name, shift) in plain.map(|name| (name, 0.0)).into_iter().chain(edited) {
         let decoded = decode(&bytes_of(name)).unwrap();
-        assert_near(decoded.click(), 2.0 + late, 0.001);
-        assert_near(decoded.seconds(), 3.0, 0.001 + 2.0 * late);
-        assert_near(decoded.rms(22_050, 66_150), 0.05 / 2f64.sqrt(), 0.002);
+        assert_near(decoded.click(), 2.0 + shift, 0.001);
+        assert_near(decoded.seconds(), 3.0 + shift, 0.001);
+        let tone = ((2.2 + shift) * 44_100.0) as usize;
+        assert_near(decoded.rms(tone, tone + 22_050), 0.05 / 2f64.sqrt(), 0.002);
         assert_eq!(decoded.warnings, "", "{name}");
     }
+    // Matroska's stamps are in whole milliseconds, and Vorbis starts within one block.
+    assert_near(decode(&bytes_of("click.mkv")).unwrap().click(), 2.0, 0.005);
+}
+
+#[test]
+fn untagged_and_joined_mp3s_are_read_to_their_end() {
+    // Without a tag nothing says how long the encoder's delay and padding are.
+    assert_near(decode(&bytes_of("click-untagged.mp3")).unwrap().seconds(), 3.0, 0.06);
+    assert_near(decode(&bytes_of("click.mp3").repeat(3)).unwrap().seconds(), 9.0, 0.12);
+}
+
+#[test]
+fn opposed_channels_do_not_cancel_and_loudness_sums_the_channels() {
+    let stereo = |sign: f32| {
+        let mut bytes = wav(44_100, 2, 32, true, sine(997.0, 0.1, 44_100, 3.0));
+        let start = bytes.len() - 3 * 44_100 * 8;
+        for frame in bytes[start..].chunks_mut(8) {
+            let right = sign * f32::from_le_bytes(frame[4..].try_into().unwrap());
+            frame[4..].copy_from_slice(&right.to_le_bytes());
+        }
+        bytes
+    };
+    assert_near(decode(&stereo(-1.0)).unwrap().rms(4410, 88_200), 0.1 / 2f64.sqrt(), 0.001);
+    let sandbox = Sandbox::new();
+    sandbox.write("a.wav", stereo(1.0));
+    // In two channels a full-scale sine is 0 LUFS.
+    assert_near(column(&sandbox.run("features a.wav --set dynamics --normalise -10"), "dynamics")[1], 84.0, 0.05);
 }
 
 #[test]
@@ -125,7 +147,7 @@ fn depth_channels_and_rate_do_not_change_the_level_or_the_time() {
     for (rate, channels, bits, is_float) in [
         (44_100, 1, 8, false),
         (48_000, 2, 16, false),
-        (96_000, 6, 24, false),
+        (96_000, 2, 24, false),
         (11_025, 1, 32, false),
         (22_051, 2, 32, true),
     ] {
@@ -137,6 +159,13 @@ fn depth_channels_and_rate_do_not_change_the_level_or_the_time() {
         assert_near(decoded.rms(4410, 17_640), 0.2 / 2f64.sqrt(), 0.001);
         assert_near(argmax(decoded.samples.iter().map(|&sample| sample.into())).unwrap() as f64, 22_050.0, 2.5);
     }
+}
+
+#[test]
+fn surround_channels_are_mixed_by_their_layout() {
+    // BS.775: each side takes its front channel, and the centre and its surround at −3 dB. The LFE is left out.
+    let decoded = decode(&wav(44_100, 6, 24, false, sine(440.0, 0.2, 44_100, 1.0))).unwrap();
+    assert_near(decoded.rms(4410, 17_640), (1.0 + 2f64.sqrt()) * 0.2 / 2f64.sqrt(), 0.001);
 }
 
 #[test]
@@ -154,7 +183,7 @@ fn wrong_sizes_in_a_wav_header_are_mended() {
 #[test]
 fn what_cannot_be_read_gives_its_cause() {
     let refusal = |bytes: &[u8]| decode(bytes).err().unwrap();
-    assert_contains(&refusal(&bytes_of("click.opus")), &["song", "Opus", "ffmpeg"]);
+
     assert_contains(&refusal(&wav(44_100, 1, 32, true, [0.0, f32::NAN].into_iter())), &["not finite"]);
     assert_contains(&refusal(&wav(44_100, 1, 16, false, std::iter::empty())), &["no audio"]);
     assert_contains(&refusal(&wav(7, 1, 16, false, [0.0].into_iter())), &["7 Hz"]);

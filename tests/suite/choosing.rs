@@ -153,3 +153,32 @@ fn structures_tried_by_hand_are_counted_and_the_seal_is_offered() {
     }
     assert_contains(&sandbox.run("fit"), &["3 structures by hand", "`sealed`"]);
 }
+
+#[test]
+fn songs_that_a_search_has_seen_cannot_be_sealed_from_it_afterwards() {
+    let sandbox = unrelated(1);
+    sandbox.run("search");
+    let manifest = sandbox.read("workspace.toml");
+    sandbox.write("workspace.toml", manifest.replace("[songs]", "[songs]\nsealed = ['song000']"));
+    assert_contains(&sandbox.error("fit --open-seal"), &["may have seen songs that are sealed now"]);
+    // A song that is new is another matter.
+    let other = unrelated(2);
+    for folder in ["features", "ratings"] {
+        sandbox.write(&format!("{folder}/new.csv"), other.read(&format!("{folder}/song000.csv")));
+    }
+    sandbox.write("workspace.toml", manifest.replace("[songs]", "[songs]\nsealed = ['new']"));
+    assert_contains(&sandbox.run("fit --open-seal"), &["The seal is open"]);
+}
+
+#[test]
+fn a_choice_is_not_washed_clean_by_a_copy_or_a_second_choice() {
+    let (sandbox, found) = fooled();
+    let manifest = sandbox.read("workspace.toml");
+    let table = manifest.split_once("[models.found]").unwrap().1.split_once("chosen =").unwrap().0;
+    sandbox.write("workspace.toml", format!("{manifest}[models.copy]{table}[models.mine]\ninputs = ['loud']"));
+    assert_eq!(r2(&sandbox.json("fit --model copy")), r2(&found));
+    for command in ["search --inputs noise1,noise2", "scan --model mine --na 1 --nb 1 --nk 0-1"] {
+        assert_contains(&sandbox.run(&format!("{command} --save-as again --replace")), &["FLATTERED by picked inputs"]);
+        assert_eq!(sandbox.json("fit --model again")["flattered"], true);
+    }
+}

@@ -114,7 +114,7 @@ fn delays_scan_points_and_search_results_can_be_adopted() {
     let (_sandbox, mut workbench) = open(MODEL);
     workbench.press("d");
     assert_eq!(workbench.app.session.draft.model.structure.inputs[1].links[1].nk, 2);
-    workbench.press("C l l l enter");
+    workbench.press("C home l l l enter");
     assert_eq!(workbench.app.session.draft.model.structure.inputs[0].links[0].nk, 3);
     workbench.press_quickly("G esc");
     assert!(!workbench.app.session.analyses.search.job.is_running());

@@ -3,7 +3,7 @@
 use affectid::internals::features::{self, Clock, Family, Measured, PartLabel, Settings};
 use affectid::internals::read::midi;
 
-use crate::support::{assert_contains, assert_near};
+use crate::support::{Sandbox, assert_contains, assert_near};
 
 /// Ticks from the start, at 100 to a beat, and the event's bytes.
 type Event = (u32, Vec<u8>);
@@ -51,7 +51,7 @@ fn band() -> Vec<Vec<Event>> {
             .flatten()
             .collect(),
         (0..2).flat_map(|i| note(2, 36, 64, 400 * i, 400)).collect(),
-        [note(9, 38, 127, 50, 10), note(9, 42, 127, 50, 10), note(9, 42, 127, 250, 10), note(9, 42, 20, 350, 10)]
+        [note(9, 38, 127, 50, 10), note(9, 42, 127, 50, 10), note(9, 42, 127, 250, 10), note(9, 42, 1, 350, 10)]
             .concat(),
     ]
 }
@@ -105,7 +105,7 @@ fn tempo_changes_count_on_any_track() {
     let measured = measure(&tracks, &Settings::default());
     assert_eq!(measured.tracks["nps_all"].rows, [2.0, 2.0, 1.0, 1.0, 1.0, 1.0]);
     assert_eq!(measured.tracks["ann_tempo"].rows, [2.0, 2.0, 1.0, 1.0, 1.0, 1.0]);
-    assert_near(measured.tracks["ann_tempo"].whole, 8.0 / 6.0, 1e-9);
+    assert_near(measured.tracks["ann_tempo"].whole, 7.5 / 5.5, 1e-9);
 }
 
 #[test]
@@ -138,10 +138,72 @@ fn triads_give_mode_intervals_and_harmonic_change() {
 }
 
 #[test]
-fn a_parse_that_ends_early_is_an_error() {
-    let refusal = |bytes: &[u8]| midi::parse(bytes).unwrap_err().to_string();
-    let running_across_sysex = vec![(0, vec![0x90, 60, 100]), (10, vec![0xf0, 2, 1, 0xf7]), (20, vec![60, 0])];
-    assert_contains(&refusal(&file(&[running_across_sysex])), &["track 1", "past tick 10"]);
+fn a_file_that_is_cut_short_is_an_error() {
     let whole = file(&band());
-    (14..whole.len()).for_each(|length| assert_contains(&refusal(&whole[..length]), &["track"]));
+    for length in 14..whole.len() {
+        assert_contains(&midi::parse(&whole[..length]).unwrap_err().to_string(), &["track"]);
+    }
+}
+
+fn notes_of(tracks: &[Vec<Event>]) -> Vec<midi::Note> {
+    midi::parse(&file(tracks)).unwrap().notes
+}
+
+fn control(tick: u32, controller: u8, value: u8) -> Event {
+    (tick, vec![0xb0, controller, value])
+}
+
+#[test]
+fn a_note_s_level_follows_expression_and_a_fade_in() {
+    let level = |controls: &[Event]| notes_of(&[[controls, &note(0, 60, 127, 100, 100)].concat()])[0].level;
+    assert_near(level(&[control(0, 11, 32)]) - level(&[]), 40.0 * (32.0_f64 / 127.0).log10(), 1e-9);
+    assert_near(level(&[control(0, 7, 0), control(150, 7, 127)]), 0.0, 1e-9);
+    assert_near(level(&[control(0, 11, 32), control(50, 121, 0)]), level(&[]), 1e-9);
+}
+
+#[test]
+fn a_reset_lifts_the_pedal_and_ports_have_their_own_channels() {
+    let held = [&[control(0, 64, 127), control(200, 121, 0)][..], &note(0, 60, 100, 0, 10)].concat();
+    assert_near(notes_of(&[held])[0].end, 1.0, 1e-9);
+    let pedal_elsewhere = vec![(0, vec![0xff, 0x21, 1, 1]), control(0, 64, 127)];
+    assert_near(notes_of(&[pedal_elsewhere, note(0, 60, 100, 10, 90).to_vec()])[0].end, 0.5, 1e-9);
+}
+
+#[test]
+fn drums_may_be_on_any_channel() {
+    let xg_on = (0, vec![0xf0, 8, 0x43, 0x10, 0x4c, 0, 0, 0x7e, 0, 0xf7]);
+    let gs_part = (0, vec![0xf0, 10, 0x41, 0x10, 0x42, 0x12, 0x40, 0x11, 0x15, 2, 0x18, 0xf7]);
+    let gm2_on = (0, vec![0xf0, 5, 0x7e, 0x7f, 9, 3, 0xf7]);
+    let kit = |on: Event, bank| vec![on, control(1, 0, bank), (2, vec![0xc0, 0])];
+    for (setup, is_drums) in [(kit(xg_on, 127), true), (vec![gs_part], true), (kit(gm2_on, 120), true), (vec![], false)]
+    {
+        let score = midi::parse(&file(&[[setup, note(0, 38, 100, 10, 10).to_vec()].concat()])).unwrap();
+        assert_eq!(score.parts[0].is_drums, is_drums);
+    }
+}
+
+#[test]
+fn the_small_faults_that_players_accept_are_read() {
+    let on = (0, vec![0x90, 60, 100]);
+    let running_status = vec![on.clone(), (10, vec![0xff, 1, 1, b'x']), (100, vec![60, 0])];
+    let pan_above_127 = vec![on.clone(), control(10, 10, 128), (100, vec![0x80, 60, 0])];
+    for tracks in [vec![running_status], vec![pan_above_127], vec![vec![on], vec![(100, vec![0x80, 60, 0])]]] {
+        let score = midi::parse(&file(&tracks)).unwrap();
+        // The silence up to the tracks' ends is not music.
+        assert_eq!((score.notes.len(), score.notes[0].end, score.seconds), (1, 0.5, 0.5));
+    }
+}
+
+#[test]
+fn soft_notes_count_beside_loud_ones() {
+    let notes = [note(0, 60, 20, 0, 100), note(0, 60, 127, 200, 200)].concat();
+    assert_eq!(measure(&[notes], &Settings::default()).tracks["nps_all"].rows, [1.0, 1.0]);
+}
+
+#[test]
+fn a_voice_that_names_no_track_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.mid", file(&band()));
+    sandbox.write("workspace.toml", "[songs]\nmidi = '{song}.mid'\n[features.voices]\nmelody = ['flute']\nbass = [3]");
+    assert_contains(&sandbox.error("features ."), &["line 4", "`flute`"]);
 }

@@ -112,6 +112,6 @@ impl Session {
 
     /// The draft's blind score on the sealed songs.
     pub fn open_seal(&self) -> Result<ScoreSums> {
-        Ok(validate::validate_on(&self.settled_outcome()?.evaluation.model, &self.study.open_seal()?)?.blind)
+        self.draft.model.score_on_sealed(&self.settled_outcome()?.evaluation.model, &self.study)
     }
 }

@@ -1,14 +1,14 @@
 //! The search and the scan. What they choose gets a new name, so that saving it replaces no model.
 
 use super::state::Session;
-use crate::analysis::NamedModel;
+use crate::analysis::{Background, NamedModel};
 use crate::error::{Error, Result};
 use crate::explore::analyses::{Scanning, Searching};
 use crate::explore::jobs::Worker;
 use crate::explore::{Entry, Priority};
 use crate::validate;
 use crate::validate::{Progress, ScanGrid};
-use crate::workspace::{Chooser, Inputs, Provenance};
+use crate::workspace::{Inputs, Provenance};
 
 impl Session {
     pub fn start_scan(&mut self) -> Result<()> {
@@ -25,7 +25,7 @@ impl Session {
             |session, points| match points {
                 Ok(points) => {
                     session.analyses.scan.points = points;
-                    session.tell("the scan is done; choose a point, and enter adopts it");
+                    session.tell("the scan is done; enter adopts the best point, with its nested score");
                 }
                 Err(error) => session.complain(error),
             },
@@ -37,13 +37,21 @@ impl Session {
     pub fn adopt_scanned(&mut self, point: usize) -> Result<()> {
         let Scanning { base, points, .. } = &self.analyses.scan;
         let Some(base) = base.as_ref().filter(|_| point < points.len()) else { return self.start_scan() };
-        self.turn_to(base.scanned(&self.study.workspace.unused_name("scanned"), ScanGrid::default(), points, point));
+        let before = Background::new(&self.study, &self.tried);
+        self.turn_to(base.scanned(
+            &self.study.workspace.unused_name("scanned"),
+            ScanGrid::default(),
+            points,
+            point,
+            &before,
+        ));
         Ok(())
     }
 
     /// What it finds becomes the draft, as an edit that can be undone.
     pub fn start_search(&mut self) -> Result<()> {
         let (modelling, centre) = (self.whole_data()?, self.draft.model.structure.centre);
+        let before = Background::new(&self.study, &self.tried);
         self.analyses.search = Searching::default();
         let work = move |worker: &Worker<Self>| {
             let report = |progress: Progress| {
@@ -52,7 +60,7 @@ impl Session {
                     *shown = Progress { best: progress.best.or(shown.best.take()), ..progress };
                 });
             };
-            modelling.search("found", Inputs::all(), centre, &worker.cancel, &report)
+            modelling.search("found", Inputs::all(), centre, &before, &worker.cancel, &report)
         };
         self.start(
             |session| &mut session.analyses.search.job,
@@ -81,9 +89,8 @@ impl Session {
         if self.analyses.search.job.is_running() {
             let Progress { best, tried, .. } = std::mem::take(&mut self.analyses.search).progress;
             let Some(structure) = best else { return self.tell("the search is cancelled") };
-            // It is not what the search would have chosen, so it gets no digest and no nested score.
             let provenance =
-                Provenance { by: Chooser::Search, tried, inputs: Inputs::all(), grid: None, structure: String::new() };
+                Provenance::unknown_search(tried / (self.whole_data().map_or(0, |data| data.folded.folds.count()) + 1));
             self.put_on_board(&NamedModel { name: "best so far".to_owned(), structure, provenance: Some(provenance) });
             self.tell("the search is cancelled; its best so far is on the board");
         } else if self.analyses.scan.job.is_running() {

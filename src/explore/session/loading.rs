@@ -31,7 +31,7 @@ impl Session {
         state: Option<&Path>,
         workers: Workers<Self>,
     ) -> Result<Self> {
-        let (name, saved) = study.workspace.model(model, &study.outputs)?;
+        let (name, saved) = study.model(model)?;
         let can_model = !study.inputs.is_empty() && !study.outputs.is_empty() && !study.is_static;
         let structure = if can_model {
             study.structure(&name, &saved)?

@@ -28,7 +28,7 @@ impl Session {
 
     /// How the workspace, or a preset, defines the model of this name.
     fn definition(&self, name: &str) -> Option<ModelSpec> {
-        self.study.workspace.model(Some(name), &self.study.outputs).ok().map(|(_, model)| model)
+        self.study.model(Some(name)).ok().map(|(_, model)| model)
     }
 
     /// Whether the draft differs from the model of its name in the workspace.
@@ -72,7 +72,7 @@ impl Session {
 
     /// Opens one of the workspace's models, or a preset.
     pub fn open_model(&mut self, name: &str) -> Result<String> {
-        let (name, model) = self.study.workspace.model(Some(name), &self.study.outputs)?;
+        let (name, model) = self.study.model(Some(name))?;
         self.turn_to(self.model_of(&name, &model)?);
         Ok(format!("opened `{}`", self.draft.model.name))
     }

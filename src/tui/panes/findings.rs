@@ -13,7 +13,7 @@ use crate::validate::{Progress, ScanGrid};
 use crate::workspace::ModelSpec;
 
 pub fn notices(session: &Session) -> Vec<String> {
-    let of_fit = |outcome: &Arc<Outcome>| advice::warnings(outcome.model.origin(), &outcome.evaluation);
+    let of_fit = |outcome: &Arc<Outcome>| advice::warnings(&outcome.model, &outcome.evaluation);
     let mut warnings = session.outcome.as_ref().map(of_fit).unwrap_or_default();
     let withheld = session.evaluation().and_then(|evaluation| evaluation.model.withheld);
     warnings.extend(withheld.map(|reason| format!("standard errors, stars and bands are withheld: {reason}")));
@@ -78,7 +78,7 @@ fn comparison(session: &Session, other: &NamedModel) -> Vec<String> {
         .chain(
             [other, &session.draft.model]
                 .into_iter()
-                .filter_map(|model| Some(format!("{}: {}", model.name, origin::label(model.origin())?))),
+                .filter_map(|model| Some(format!("{}: {}", model.name, origin::label(model)?))),
         )
         .chain([String::new()])
         .chain(differences(&other.structure, &session.draft.model.structure))

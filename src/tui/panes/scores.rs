@@ -27,7 +27,7 @@ fn arrow(change: f64, is_gain_good: bool, size: String, theme: &Theme) -> Span<'
 
 fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
     let theme = app.look.theme();
-    if let Some(warning) = advice::warnings(outcome.model.origin(), &outcome.evaluation).first() {
+    if let Some(warning) = advice::warnings(&outcome.model, &outcome.evaluation).first() {
         return span(clipped(&format!("! {warning}"), width), theme.warning).into();
     }
     let mut spans = vec![span(format!("FPE {} ", significant(outcome.fpe.unwrap_or(f64::NAN), 3)), theme.dim)];
@@ -56,7 +56,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         .evaluation()
         .map_or(session.draft.model.structure.centre, |evaluation| evaluation.model.structure.centre);
     let is_stale = session.fit.is_running() && session.outcome.is_some();
-    let kind = match session.outcome.as_ref().and_then(|outcome| origin::label(outcome.model.origin())) {
+    let kind = match session.outcome.as_ref().and_then(|outcome| origin::label(&outcome.model)) {
         _ if is_stale => "STALE, fitting…".to_owned(),
         Some(label) => format!("held-out songs, {label}"),
         None => "held-out songs, blind".to_owned(),

@@ -39,6 +39,9 @@ impl Pty {
         command.args(["-c", script, BINARY]);
         command.cwd(sandbox.path(""));
         ["NO_COLOR", "SSH_CONNECTION", "SSH_TTY", "PULSE_SERVER"].into_iter().for_each(|name| command.env_remove(name));
+        [("TERM", "xterm-256color"), ("LC_ALL", "C.UTF-8")]
+            .into_iter()
+            .for_each(|(name, value)| command.env(name, value));
         sandbox.environment().into_iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         // SAFETY: the master is open, and the descriptor is only borrowed to be duplicated.

@@ -29,9 +29,8 @@ impl Mp3Gaps {
         self.has_length_tag
     }
 
-    /// The frames lost before this packet: exact at a constant bit rate, and otherwise an estimate from the mean
-    /// frame size. None if the packet is itself only damage that happened to look like a header.
-    pub fn frames_lost_before(&mut self, packet: &[u8], is_decodable: bool) -> io::Result<Option<u64>> {
+    /// Moves on to this packet. Returns whether it follows a frame or a tag directly, and so can be trusted to be one.
+    pub fn reach(&mut self, packet: &[u8]) -> io::Result<bool> {
         let skipped = self.skip_to(packet)?;
         let holds = |tags: &[&[u8]]| tags.iter().any(|tag| skipped.windows(tag.len()).any(|bytes| bytes == *tag));
         if self.packets == 0 {
@@ -40,14 +39,20 @@ impl Mp3Gaps {
         } else if !(skipped.starts_with(b"ID3") || skipped.starts_with(b"TAG") || holds(&[b"Xing", b"Info"])) {
             self.lost_bytes += skipped.len();
         }
+        Ok(self.lost_bytes == 0)
+    }
+
+    /// The frames lost before the packet just reached: exact at a constant bit rate, and otherwise an estimate from
+    /// the mean frame size. None if the packet is itself only damage that happened to look like a header.
+    pub fn frames_lost_before(&mut self, packet: &[u8], is_decodable: bool) -> Option<u64> {
         if self.lost_bytes > 0 && !is_decodable {
             self.lost_bytes += packet.len();
-            return Ok(None);
+            return None;
         }
         let lost = std::mem::take(&mut self.lost_bytes) as f64 * self.packets as f64 / self.packet_bytes.max(1) as f64;
         self.packets += 1;
         self.packet_bytes += packet.len() as u64;
-        Ok(Some(lost.round() as u64))
+        Some(lost.round() as u64)
     }
 
     /// Reads past `packet`, and returns the bytes that came before it.
