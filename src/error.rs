@@ -19,6 +19,9 @@ pub enum Error {
     /// A key of a table, for whoever knows which file the table came from to turn into a line.
     #[error("{cause}")]
     Key { key: String, cause: String },
+    /// What a file seems to hold, and the line of the workspace that would say so.
+    #[error("{fault}; {remedy}")]
+    Doubt { fault: Box<Error>, remedy: Box<Remedy> },
     #[error("the model is unstable: it has a pole of modulus {modulus:.4}")]
     Unstable { modulus: f64 },
     #[error("without fold {}, {cause}", fold + 1)]
@@ -34,7 +37,52 @@ pub enum Error {
     Message(String),
 }
 
+#[derive(Debug, Clone, PartialEq)]
+pub struct Remedy {
+    /// Empty for a key at the top.
+    pub section: &'static str,
+    pub key: &'static str,
+    pub value: toml::Value,
+    /// Whether the evidence is good enough for a first draft of a workspace, which its owner then reads.
+    pub is_likely: bool,
+    /// What to write if the file is not what it seems.
+    pub otherwise: Option<&'static str>,
+}
+
+impl Display for Remedy {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { section, key, value, otherwise, .. } = self;
+        let place = if section.is_empty() { "at the top of".to_owned() } else { format!("under [{section}] in") };
+        write!(formatter, "if so, add `{key} = {value}` {place} the workspace")?;
+        otherwise.map_or(Ok(()), |otherwise| write!(formatter, ", or else {otherwise}"))
+    }
+}
+
 impl Error {
+    pub fn doubt(self, section: &'static str, key: &'static str, value: impl Into<toml::Value>) -> Self {
+        let remedy = Remedy { section, key, value: value.into(), is_likely: false, otherwise: None };
+        Self::Doubt { fault: self.into(), remedy: remedy.into() }
+    }
+
+    pub fn likely(mut self, is_likely: bool) -> Self {
+        if let Self::Doubt { remedy, .. } = &mut self {
+            remedy.is_likely = is_likely;
+        }
+        self
+    }
+
+    pub fn otherwise(mut self, advice: &'static str) -> Self {
+        if let Self::Doubt { remedy, .. } = &mut self {
+            remedy.otherwise = Some(advice);
+        }
+        self
+    }
+
+    /// A doubt is about a kind of file, so it stops the run where a fault in one file only leaves its song out.
+    pub fn is_doubt(&self) -> bool {
+        matches!(self, Self::Doubt { .. })
+    }
+
     pub fn new(cause: impl Display) -> Self {
         Self::Message(cause.to_string())
     }

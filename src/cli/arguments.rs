@@ -70,6 +70,13 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         template: Option<String>,
     },
+    /// Say how every table is read, and what is left out
+    #[command(after_help = "Examples:\n  affectid check study\n  affectid check ratings.xlsx --json")]
+    Check {
+        /// A workspace, or a table of ratings
+        #[arg(default_value = ".")]
+        workspace: PathBuf,
+    },
     /// Write the synthetic demo into a new folder
     Demo { folder: PathBuf },
     /// Measure songs, and print CSV
@@ -345,9 +352,10 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 pub struct Regress {
     #[arg(value_name = "TABLE-or-WORKSPACE")]
     pub source: PathBuf,
-    #[arg(long)]
-    pub target: String,
-    /// Columns or sets [default: a workspace's own columns with the sets thesis and perceptual, or a table's other columns]
+    /// One column, or several that are explained in turn
+    #[arg(long, required = true, value_delimiter = ',', value_name = "A,B")]
+    pub target: Vec<String>,
+    /// Columns or sets [default: a workspace's own columns with the sets thesis and perceptual, or a table's columns that are not ratings]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     pub inputs: Vec<String>,
     /// Make a chain: the inputs predict these rated columns, and those predictions the target

@@ -54,7 +54,7 @@ fn ask(question: &str) -> bool {
 fn offer_init(folder: &Path) -> Result<()> {
     if ask(&format!("{} has no {MANIFEST}. Write one for the files in it, as `affectid init` does?", folder.display()))
     {
-        for line in crate::study::init(folder, None)?.iter() {
+        for line in super::ratings::init(folder, None)?.iter() {
             tell(line);
         }
     }

@@ -7,6 +7,7 @@ mod loaded;
 mod models;
 mod plot;
 mod ratings;
+mod regress;
 mod songs;
 
 use std::process::ExitCode;
@@ -40,7 +41,8 @@ fn run(arguments: Arguments) -> Result<()> {
     let console = Console::new(&common, command.is_some())?;
     let Some(command) = command else { return interactive::workbench(&workbench, &console) };
     match command {
-        Command::Init { folder, template } => console.lines(&crate::study::init(&folder, template.as_deref())?),
+        Command::Init { folder, template } => console.lines(&ratings::init(&folder, template.as_deref())?),
+        Command::Check { workspace } => ratings::check(&workspace, &console),
         Command::Demo { folder } => {
             if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
                 return Err(Error::in_file(&folder, "is not empty; name a new folder for the demo"));
@@ -52,7 +54,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Beats { file, settings } => songs::beats(&file, &settings, &console),
         Command::Predict(arguments) => songs::predict(&arguments, &console),
         Command::Ratings(arguments) => ratings::agreement(&arguments, &console),
-        Command::Regress(arguments) => ratings::regress(&arguments, &console),
+        Command::Regress(arguments) => regress::regress(&arguments, &console),
         Command::Fit(arguments) => models::fit(&arguments, &console),
         Command::Steps(arguments) => models::steps(&arguments, &console),
         Command::Compare(arguments) => models::compare(&arguments, &console),

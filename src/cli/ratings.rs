@@ -1,18 +1,33 @@
-//! The commands about raters, and about one value per song.
+//! The commands about the tables and the raters.
 
-use super::arguments::{KernelName, MethodName, Ratings, Regress};
+use std::path::Path;
+
+use super::arguments::Ratings;
 use super::console::{Console, warn_of};
 use crate::analysis::Listeners;
-use crate::cancel::Cancel;
-use crate::error::{Error, InFile, Result};
-use crate::regress::{self, Design, Kernel, Method, Resampling, Svr};
+use crate::error::{Error, Result};
 use crate::report;
-use crate::report::regress::Regressed;
 use crate::report::rows::{self, SongRows};
-use crate::saved::SavedModel;
-use crate::series::Name;
 use crate::study::{Song, Study};
-use crate::workspace::{ModelSpec, Workspace, expand_inputs};
+use crate::workspace::Workspace;
+
+/// Returns what to tell the user.
+pub fn init(folder: &Path, template: Option<&str>) -> Result<Vec<String>> {
+    let (workspace, files) = crate::study::init(folder, template)?;
+    let mut lines = vec![format!("wrote {}", workspace.file.path.display())];
+    match Study::open(workspace) {
+        Ok(study) => lines.extend(report::check::report(&study, &study.unmatched(&files)).document.lines()),
+        Err(error) => lines.push(format!("it needs an edit before it opens: {error}")),
+    }
+    Ok(lines)
+}
+
+pub fn check(path: &Path, console: &Console) -> Result<()> {
+    let study = Study::open(Workspace::open(path)?)?;
+    let files = if study.workspace.is_table { Vec::new() } else { crate::study::files_in(&study.workspace.root)? };
+    console.report(&report::check::report(&study, &study.unmatched(&files)))?;
+    Error::gather(study.songs.iter().filter_map(Song::failure).cloned())
+}
 
 pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
     let mut workspace = Workspace::open(&arguments.workspace)?;
@@ -36,67 +51,4 @@ pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
     } else {
         console.bytes(rows::as_csv(&study.outputs, &songs).as_bytes())
     }
-}
-
-pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
-    let source = &arguments.source;
-    super::loaded::check_destinations(source, &arguments.save)?;
-    let mut study = Study::open(Workspace::open(source)?)?;
-    let is_rated = |name: &&String| Name::position(name, &study.outputs).is_some();
-    let named = || arguments.inputs.iter().chain(&arguments.through).chain([&arguments.target]);
-    let measured =
-        named().filter(|name| !is_rated(name) && !study.workspace.is_table).map(|name| study.input_of_column(name));
-    let mut wanted = vec![("--inputs".to_owned(), ModelSpec::of_inputs(&measured.collect::<Vec<_>>()))];
-    if arguments.inputs.is_empty() && !study.offered.is_empty() {
-        wanted.push(("--inputs".to_owned(), ModelSpec::supplied()));
-    }
-    study.want(&wanted)?;
-    console.load(&mut study)?;
-
-    let values = study.song_values()?;
-    let target = values.find(&arguments.target).in_file(source)?;
-    let columns = |name: &String| match (values.find(name), expand_inputs(std::slice::from_ref(name), &study.inputs)) {
-        (Ok(column), _) => Ok(vec![column]),
-        (Err(_), Ok(members)) => members.iter().map(|input| values.find(&study.column_of_input(input))).collect(),
-        (Err(error), Err(_)) => Err(Error::in_file(source, error)),
-    };
-    let all_columns =
-        |names: &[String]| Ok::<_, Error>(names.iter().map(columns).collect::<Result<Vec<_>>>()?.concat());
-    let links = all_columns(&arguments.through)?;
-    let mut inputs = if arguments.inputs.is_empty() {
-        study.default_predictors(&values, target)
-    } else {
-        all_columns(&arguments.inputs)?
-    };
-    inputs.retain(|input| !links.contains(input));
-    let design = values.design(target, &inputs, &links).in_file(source)?;
-    let kernel = if arguments.kernel == KernelName::Rbf { Kernel::Rbf } else { Kernel::Polynomial(arguments.degree) };
-    let method = match arguments.method {
-        MethodName::Ols => Method::Ols,
-        MethodName::Pls => Method::Pls(arguments.components),
-        MethodName::Svr => {
-            Method::Svr(Svr { kernel, cost: arguments.cost, gamma: arguments.gamma, epsilon: arguments.epsilon })
-        }
-    };
-    let resampling = Resampling {
-        folds: arguments.folds.into(),
-        repeats: arguments.repeats.into(),
-        seed: arguments.seed,
-        groups: study.groups_of(&values),
-    };
-    let regression = regress::regress(&design, method, &resampling, &Cancel::default()).in_file(source)?;
-    let regressed = Regressed {
-        values: &values,
-        target,
-        inputs: &inputs,
-        design: &design,
-        method,
-        resampling: &resampling,
-        regression: &regression,
-    };
-    console.report(&regressed.report(arguments.correlations))?;
-    let Some(path) = &arguments.save else { return Ok(()) };
-    let trained = study.trained(design.songs.iter().map(|&song| values.songs[song].clone()).collect());
-    let design = Design { names: design.names.iter().map(|name| study.input_of_column(name)).collect(), ..design };
-    SavedModel::linear(&regression, &design, &values.names[target], trained)?.write(path)
 }

@@ -44,7 +44,7 @@ fn workspace_of(paths: &[PathBuf]) -> Result<Option<Workspace>> {
 
 /// A workspace's songs come in order of their names, and loose files in the order given.
 fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
-    warn_of(inventory.notices.clone());
+    warn_of([inventory.notices.clone(), inventory.readings.notices()].concat());
     let places: std::collections::HashMap<&PathBuf, usize> = paths.iter().zip(0..).collect();
     let mut songs = inventory.take_songs();
     songs.sort_by_cached_key(|song| {
@@ -138,7 +138,15 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
             SongRows { song: song.name.clone(), times: None, columns }
         } else {
             let mut music = tracks.into_music(&inputs);
-            let columns = std::mem::take(&mut music.inputs);
+            let mut columns = std::mem::take(&mut music.inputs);
+            for (column, rows) in &song.gaps {
+                let Some(input) = inputs.iter().position(|input| *input == song.table[*column].0) else { continue };
+                columns[input]
+                    .iter_mut()
+                    .skip(rows.start - music.first_row)
+                    .take(rows.len())
+                    .for_each(|value| *value = f64::NAN);
+            }
             SongRows::over_time(&song.name, &music, recipe.rate, columns)
         };
         Ok((rows, Vec::new()))

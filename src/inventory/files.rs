@@ -1,54 +1,22 @@
-//! Each song's files and tables.
+//! Pairs files by song.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use rayon::prelude::*;
 
-use super::panels;
-use crate::error::{Error, Result, contain, some_of};
-use crate::features::{Fingerprint, PartLabel, catalogue};
-use crate::ratings::Panel;
-use crate::read::ratings::Labels;
-use crate::read::{self, FileKind, Naming, feature_table};
+use super::{Readings, SongFiles, panels};
+use crate::error::{Error, Result, some_of};
+use crate::features::{PartLabel, catalogue};
+
+use crate::read::{self, FileKind, Labels, Naming, song_table};
 use crate::saved::Recipe;
 use crate::series::Name;
 use crate::workspace::{Pattern, Workspace};
 
 #[derive(Debug, Clone, Default)]
-pub struct SongFiles {
-    pub name: String,
-    pub audio: Option<PathBuf>,
-    pub midi: Option<PathBuf>,
-    pub beats: Option<PathBuf>,
-    /// The user's own columns from row 0, and the row at which their table begins.
-    pub table: Vec<(String, Vec<f64>)>,
-    pub table_start: usize,
-    pub panel: Panel,
-    /// Why the song cannot be used, as far as is known before measuring it.
-    pub fault: Option<Error>,
-}
-
-impl SongFiles {
-    pub fn has_column(&self, name: &str) -> bool {
-        self.table.iter().any(|(column, _)| column == name)
-    }
-
-    /// A table beside a recording may hold what many songs share, so it identifies only a song without one.
-    pub fn table_print(&self) -> Fingerprint {
-        let is_alone = self.audio.is_none() && self.midi.is_none();
-        Fingerprint::of_table(if is_alone { &self.table } else { &[] })
-    }
-
-    pub fn has_music(&self) -> bool {
-        self.audio.is_some() || self.midi.is_some() || self.beats.is_some() || !self.table.is_empty()
-    }
-}
-
-#[derive(Debug, Clone, Default)]
 pub struct Inventory {
-    songs: BTreeMap<Name, SongFiles>,
+    pub(super) songs: BTreeMap<Name, SongFiles>,
     /// The user's own columns, as first spelt.
     pub columns: Vec<String>,
     pub outputs: Vec<String>,
@@ -58,15 +26,25 @@ pub struct Inventory {
     pub notices: Vec<String>,
     /// The songs that `exclude` took out.
     pub excluded: Vec<String>,
-    /// Names in the workspace that match nothing.
-    pub unmatched: Vec<Error>,
+    /// What must be put right before a study opens, such as names in the workspace that match nothing.
+    pub errors: Vec<Error>,
+    pub readings: Readings,
+    /// The id of each file's song, where a table gives one, and all the ids.
+    ids: (HashMap<Name, String>, HashSet<Name>),
 }
 
 impl Inventory {
     /// `rate` is that of the feature tables' rows.
     pub fn of_music(workspace: &Workspace, rate: f64) -> Result<Self> {
-        let (songs, tables) = (&workspace.manifest.songs, &workspace.manifest.feature_tables);
+        let (manifest, songs) = (&workspace.manifest, &workspace.manifest.songs);
         let mut inventory = Self::default();
+        if let Some(path) = songs.ids.as_ref().map(|path| workspace.root.join(path)) {
+            for (file, id) in song_table::ids(&path, manifest.has_folders())? {
+                inventory.ids.1.insert(Name::new(&id));
+                inventory.ids.0.insert(Name::new(&file), id);
+            }
+            inventory.files.insert(path);
+        }
         type Slot = fn(&mut SongFiles) -> &mut Option<PathBuf>;
         let kinds: [(_, _, _, Slot); 3] = [
             ("audio", &songs.audio, FileKind::Audio, |song| &mut song.audio),
@@ -79,8 +57,9 @@ impl Inventory {
             }
         }
         let files = inventory.find(workspace, "features", songs.features.as_ref(), FileKind::Table)?;
-        inventory.add_tables(&files, &Naming { columns: tables.columns.clone(), time_unit: tables.time_unit }, rate)?;
-        inventory.drop_unused_columns(workspace);
+        let naming = manifest.feature_naming();
+        inventory.add_tables(&files, &naming, rate)?;
+        inventory.errors.extend(inventory.readings.unmatched(workspace, &naming));
         inventory.check_voices(workspace)?;
         inventory.exclude(workspace);
         Ok(inventory)
@@ -93,12 +72,16 @@ impl Inventory {
         let is_wanted =
             |output: &String| manifest.outputs.is_empty() || Name::position(output, &manifest.outputs).is_some();
         files.retain(|(_, labels)| labels.output.as_ref().is_none_or(is_wanted));
-        let panels = panels::read(workspace, &files)?;
+        inventory.drop_spreads(&mut files);
+        let panels = panels::read(workspace, &files, &mut inventory.readings)?;
         (inventory.outputs, inventory.is_static) = (panels.outputs, panels.is_static);
-        inventory.unmatched.extend(panels.unmatched);
+        inventory.errors.extend(panels.errors);
         for (name, panel) in panels.songs {
             let song = inventory.song(&name);
             match panel {
+                Ok(_) if !song.panel.raters.is_empty() => {
+                    song.fault = Some(Error::new(format!("it is rated both as `{}` and as `{name}`", song.name)));
+                }
                 Ok(panel) => song.panel = panel,
                 Err(error) => song.fault = Some(error),
             }
@@ -127,7 +110,7 @@ impl Inventory {
                 }
             }
         }
-        inventory.add_tables(&tables, &Naming::default(), rate)?;
+        inventory.add_tables(&tables, &Naming { section: "feature_tables", ..Naming::default() }, rate)?;
         Ok(inventory)
     }
 
@@ -153,8 +136,30 @@ impl Inventory {
         names.cloned().collect::<IndexSet<_>>().into_iter().collect()
     }
 
-    fn song(&mut self, name: &str) -> &mut SongFiles {
-        self.songs.entry(Name::new(name)).or_insert_with(|| SongFiles { name: name.to_owned(), ..SongFiles::default() })
+    /// By its id, or by the name of its file.
+    pub(super) fn song(&mut self, name: &str) -> &mut SongFiles {
+        let name = if self.ids.1.contains(&Name::new(name)) { name.to_owned() } else { self.id_of(name) };
+        self.songs.entry(Name::new(&name)).or_insert_with(|| SongFiles { name, ..SongFiles::default() })
+    }
+
+    pub(super) fn id_of(&self, file: &str) -> String {
+        self.ids.0.get(&Name::new(file)).map_or(file, String::as_str).to_owned()
+    }
+
+    /// A file of standard deviations beside one of means would pass for a second rater, or another output.
+    fn drop_spreads(&mut self, files: &mut Vec<(PathBuf, Labels)>) {
+        let says = |(path, labels): &(PathBuf, Labels), is_word: fn(&str) -> bool| {
+            let stem = read::stem(path).replace(labels.song.as_deref().unwrap_or("/"), "");
+            read::words(&format!("{stem} {}", labels.rater.as_deref().unwrap_or_default()))
+                .iter()
+                .any(|word| is_word(word))
+        };
+        if files.iter().any(|file| says(file, read::is_mean)) {
+            let spreads = files.extract_if(.., |file| says(file, read::is_spread));
+            let names: Vec<String> = spreads.map(|(path, _)| path.display().to_string()).collect();
+            self.notices
+                .extend((!names.is_empty()).then(|| format!("spreads, not ratings, so not read: {}", some_of(&names))));
+        }
     }
 
     fn exclude(&mut self, workspace: &Workspace) {
@@ -181,16 +186,6 @@ impl Inventory {
         Err(workspace.file.error(&["features", "voices", voice], cause))
     }
 
-    fn drop_unused_columns(&mut self, workspace: &Workspace) {
-        let entries = &workspace.manifest.feature_tables.unused;
-        self.unmatched.extend(workspace.unmatched(&["feature_tables", "unused"], "column", entries, &self.columns));
-        let is_used = |column: &String| !Name::new(column).is_among(entries);
-        self.columns.retain(is_used);
-        for song in self.songs.values_mut() {
-            song.table.retain(|(column, _)| is_used(column));
-        }
-    }
-
     fn find(
         &mut self,
         workspace: &Workspace,
@@ -212,7 +207,8 @@ impl Inventory {
             songs
                 .groups
                 .iter()
-                .map(|groups| workspace.root.join(groups))
+                .chain(&songs.ids)
+                .map(|table| workspace.root.join(table))
                 .chain((!workspace.is_table).then(|| workspace.order_file())),
         );
         files.retain(|(path, _)| !named.contains(path));
@@ -226,47 +222,16 @@ impl Inventory {
     }
 
     fn add_file(&mut self, name: &str, path: PathBuf, place: fn(&mut SongFiles) -> &mut Option<PathBuf>) {
-        let song = self.song(name);
+        let song = self.song(&self.id_of(name));
         if let Some(earlier) = place(song).replace(path.clone()).filter(|earlier| *earlier != path) {
             song.fault = Some(twice(&path, &earlier.display().to_string()));
         }
     }
-
-    fn add_tables(&mut self, files: &[(PathBuf, Labels)], naming: &Naming, rate: f64) -> Result<()> {
-        let contents: Vec<_> =
-            files.par_iter().map(|(path, _)| contain(|| feature_table::read(path, naming, rate))).collect();
-        for ((path, labels), content) in files.iter().zip(contents) {
-            let tables = match (content, &labels.song) {
-                (Ok(tables), Some(song)) if tables.len() > 1 => {
-                    self.song(song).fault =
-                        Some(Error::in_file(path, "holds several songs; name it without {song} in the workspace"));
-                    continue;
-                }
-                (Ok(tables), _) => tables,
-                (Err(error), None) => return Err(error),
-                (Err(error), Some(song)) => {
-                    self.song(song).fault = Some(error);
-                    continue;
-                }
-            };
-            for mut table in tables {
-                for (name, _) in &mut table.columns {
-                    match self.columns.iter().find(|known| Name::new(known) == Name::new(name)) {
-                        Some(known) => name.clone_from(known),
-                        None => self.columns.push(name.clone()),
-                    }
-                }
-                let song = self.song(&labels.song.clone().or(table.song).unwrap_or_else(|| read::stem(path)));
-                song.table_start = table.first_row;
-                if !std::mem::replace(&mut song.table, table.columns).is_empty() {
-                    song.fault = Some(twice(path, "another table"));
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
-fn twice(path: &Path, other: &str) -> Error {
-    Error::in_file(path, format!("belongs to the same song as {other}; keep one, or narrow the pattern"))
+pub(super) fn twice(path: &Path, other: &str) -> Error {
+    Error::in_file(
+        path,
+        format!("belongs to the same song as {other}; keep one, narrow the pattern, or put {{folder}} in it"),
+    )
 }

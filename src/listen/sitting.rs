@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result, fail};
 use crate::inventory::{Inventory, SongFiles};
+use crate::read::Labels;
 use crate::read::audio::{AudioStream, Mix};
-use crate::read::ratings::{Labels, Stamps};
+use crate::read::ratings::Stamps;
 use crate::read::{TimeUnit, midi, song_table};
 use crate::series::Name;
 use crate::series::stats::extent;
@@ -120,7 +121,7 @@ impl Sitting {
             let path = self
                 .pattern
                 .place(&self.workspace.root, &labels)
-                .filter(|path| self.pattern.reads_back(&labels) && path.extension().is_none_or(|kind| kind != "xlsx"));
+                .filter(|path| self.pattern.reads_back(&labels) && crate::read::is_delimited(path));
             let path = path.ok_or_else(|| {
                 refuse(format!("ratings of `{song}` by `{}` cannot be filed under this pattern", self.rater))
             })?;

@@ -1,36 +1,8 @@
 //! What a header says that a column holds.
 
-use serde::Deserialize;
+use super::TimeUnit;
 
 use crate::series::Name;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-pub enum TimeUnit {
-    #[serde(rename = "s")]
-    Seconds,
-    #[serde(rename = "ms")]
-    Milliseconds,
-    #[serde(rename = "min")]
-    Minutes,
-}
-
-impl TimeUnit {
-    pub fn to_seconds(self, time: f64) -> f64 {
-        match self {
-            Self::Seconds => time,
-            Self::Milliseconds => time / 1000.0,
-            Self::Minutes => time * 60.0,
-        }
-    }
-}
-
-/// What the workspace says about tables that do not describe themselves.
-#[derive(Debug, Clone, Default)]
-pub struct Naming {
-    /// The names of all columns, in order, in place of any header.
-    pub columns: Option<Vec<String>>,
-    pub time_unit: Option<TimeUnit>,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
@@ -42,10 +14,37 @@ pub enum Role {
     Output,
     /// One moment of a wide table, such as `sample_15000ms`, in seconds.
     Moment(f64),
-    /// An index, or a note that a rating program adds.
-    Ignored,
+    /// The bounds of an episode or a frame.
+    Start,
+    End,
+    Duration,
+    /// Tells apart the times that one rater rated one song.
+    Pass,
+    /// An index, a note that a rating program adds, or what the workspace leaves out.
+    Unused,
+    /// Says something about the row that no model takes, such as a remark or an age.
+    Attribute,
     Value,
 }
+
+const SONG_WORDS: [&str; 14] = [
+    "song", "clip", "track", "piece", "stimulus", "stim", "excerpt", "title", "video", "music", "audio", "sound",
+    "media", "file",
+];
+pub const RATER_WORDS: [&str; 12] = [
+    "rater",
+    "participant",
+    "subject",
+    "subj",
+    "sub",
+    "listener",
+    "annotator",
+    "worker",
+    "user",
+    "judge",
+    "respondent",
+    "coder",
+];
 
 impl Role {
     pub fn of(header: &str) -> Self {
@@ -57,12 +56,31 @@ impl Role {
             | "listenerid" | "annotator" | "workerid" => Self::Rater,
             "output" | "dimension" => Self::Output,
             "" | "_" | "#" | "index" | "unnamed0" | "frameindex" | "lowerlabel" | "upperlabel" | "minimumvalue"
-            | "midpointvalue" | "maximumvalue" | "numberofsteps" | "databasename" | "externalpid" | "sessionid" => {
-                Self::Ignored
-            }
+            | "midpointvalue" | "maximumvalue" | "numberofsteps" | "databasename" | "externalpid" => Self::Unused,
+            "sessionid" => Self::Pass,
             "videotime" => Self::Time(Some(TimeUnit::Milliseconds)),
-            _ if header.starts_with("Unnamed: ") => Self::Ignored,
+            _ if header.starts_with("Unnamed: ") || is_psychopy_s_own(header) => Self::Unused,
+            _ if header.ends_with(".time") => Self::Time(Some(TimeUnit::Seconds)),
             _ => Self::time(&key).or_else(|| Self::moment(header)).unwrap_or(Self::Value),
+        }
+    }
+
+    /// What a header suggests, for a role that nothing else fills.
+    pub fn hinted(header: &str) -> Self {
+        let key = Name::letters(header);
+        let ends = ["", "id", "no", "nr", "num", "number", "name", "code", "title", "file", "path"];
+        let is =
+            |stems: &[&str]| stems.iter().any(|stem| key.strip_prefix(stem).is_some_and(|end| ends.contains(&end)));
+        match key.trim_end_matches("time") {
+            "start" | "onset" | "begin" | "from" => Self::Start,
+            "end" | "offset" | "stop" | "to" => Self::End,
+            "duration" => Self::Duration,
+            "pid" => Self::Rater,
+            _ if is(&SONG_WORDS) => Self::Song,
+            _ if is(&RATER_WORDS) => Self::Rater,
+            _ if is(&["session", "pass", "repetition", "run", "take"]) => Self::Pass,
+            "age" | "gender" | "sex" => Self::Attribute,
+            _ => Self::Value,
         }
     }
 
@@ -93,11 +111,44 @@ impl Role {
 
     /// Whether this header could hardly be anything but a header.
     pub fn is_telling(self) -> bool {
-        !matches!(self, Self::Value | Self::Ignored)
+        !matches!(self, Self::Value | Self::Unused | Self::Pass)
     }
+}
+
+/// In lower case.
+pub fn words(label: &str) -> Vec<String> {
+    label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+pub fn is_mean(word: &str) -> bool {
+    ["mean", "average", "avg", "median"].contains(&word)
+}
+
+pub fn is_spread(word: &str) -> bool {
+    ["sd", "std", "stdev", "stddev", "sem", "var", "variance"].contains(&word)
 }
 
 /// Whether a row's or a column's label says that it sums up the others.
 pub fn is_summary(label: &str) -> bool {
-    ["total", "sum", "mean", "average", "avg", "median", "sd", "std", "stdev"].contains(&Name::letters(label).as_str())
+    let word = Name::letters(label);
+    is_mean(&word) || is_spread(&word) || word == "total" || word == "sum"
+}
+
+/// Whether a word names what listeners rate, and hardly what a program measures.
+pub fn is_rating_name(word: &str) -> bool {
+    ["valence", "arousal", "tension", "dominance", "liking", "pleasantness", "rating"].contains(&word)
+}
+
+pub fn is_timelike(header: &str) -> bool {
+    let is_unit = |word: &str| ["ms", "msec", "sec", "secs", "seconds", "elapsed", "clock"].contains(&word);
+    words(header).iter().any(|word| word.starts_with("time") || word.ends_with("time") || is_unit(word))
+}
+
+/// The columns in which PsychoPy keeps its loops, buttons and settings.
+fn is_psychopy_s_own(header: &str) -> bool {
+    let property = header.rsplit_once('.').map_or("", |(_, property)| property);
+    ["frameRate", "psychopyVersion", "expName", "expStart", "thisN", "thisTrialN", "thisRepN", "thisRow.t"]
+        .contains(&header)
+        || ["thisN", "thisRepN", "thisTrialN", "thisIndex", "ran", "order", "started", "stopped"].contains(&property)
+        || property.ends_with("Button")
 }

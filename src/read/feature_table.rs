@@ -4,9 +4,10 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::Naming;
 use super::columns::Role;
+use super::roles::Roles;
 use super::table::Table;
+use super::{Codes, Labels, Naming, Reading, Use, clock};
 use crate::error::Result;
 use crate::limits;
 use crate::series::grid::Curve;
@@ -21,66 +22,110 @@ pub struct FeatureTable {
     pub columns: Vec<(String, Vec<f64>)>,
 }
 
-pub fn read(path: &Path, naming: &Naming, rate: f64) -> Result<Vec<FeatureTable>> {
-    let table = Table::read(path, naming)?;
-    let mut roles = table.roles()?;
-    let times = match roles.iter().enumerate().find_map(|(column, role)| role.time_unit().map(|unit| (column, unit))) {
-        Some((column, unit)) => table.times(column, unit).map(Some)?,
-        None => python_opensmile_times(&table, &mut roles)?,
-    };
-    if times.is_none() {
-        table.check_no_blank_line()?;
+/// All that one file holds.
+#[derive(Debug, Default)]
+pub struct FeatureFile {
+    pub tables: Vec<FeatureTable>,
+    pub readings: Vec<Reading>,
+    pub codes: Codes,
+}
+
+pub fn read(path: &Path, labels: &Labels, naming: &Naming, rate: f64) -> Result<FeatureFile> {
+    // A file of all songs may have a sheet for each.
+    let sheets = if labels.song.is_some() { vec![Table::read(path, naming)?] } else { Table::sheets(path, naming)? };
+    let mut file = FeatureFile::default();
+    for table in &sheets {
+        let roles = roles(table, labels)?;
+        file.readings.push(roles.reading(table, Use::Input));
+        file.add(table, &roles, rate)?;
     }
-    let features: Vec<usize> = (0..roles.len()).filter(|&c| roles[c] == Role::Value && table.is_numeric(c)).collect();
-    if features.is_empty() {
+    Ok(file)
+}
+
+fn roles(table: &Table, labels: &Labels) -> Result<Roles> {
+    // A file with no column of songs is one song's.
+    let one_song =
+        Labels { song: labels.song.clone().or(table.song_column().is_none().then(String::new)), ..Labels::default() };
+    let mut roles = Roles::of(table, &one_song)?;
+    // openSMILE's Python package stamps its frames with both bounds, and its program calls the song `name`.
+    if let (None, Some(start), Some(end)) =
+        (roles.time(), roles.hinted(table, Role::Start), roles.hinted(table, Role::End))
+        && (0..table.rows())
+            .all(|row| table.stamp(row, start).is_ok_and(|from| table.stamp(row, end).map_or(true, |to| to >= from)))
+    {
+        (roles.0[start], roles.0[end]) = (Role::Time(None), Role::Unused);
+    }
+    if let Some(name) =
+        table.header.iter().position(|header| header == "name").filter(|&name| roles.0[name] == Role::Value)
+    {
+        let varies = (1..table.rows()).any(|row| table.text(row, name) != table.text(0, name));
+        let is_song = varies && labels.song.is_none() && roles.find(Role::Song).is_none();
+        roles.0[name] = if is_song { Role::Song } else { Role::Unused };
+    }
+    for (column, role) in roles.0.iter_mut().enumerate() {
+        let is_input = *role == Role::Value && table.is_numeric(column);
+        if !is_input && !matches!(role, Role::Time(_) | Role::Song | Role::Unused) {
+            *role = Role::Attribute;
+        }
+    }
+    if roles.find(Role::Value).is_none() {
         return Err(table.header_error("no column holds a feature"));
     }
-    let song_column = roles.iter().position(|role| *role == Role::Song);
-    let mut songs: IndexMap<Option<&str>, Vec<usize>> = IndexMap::new();
-    for row in 0..table.rows() {
-        songs.entry(song_column.map(|column| table.name(row, column)).transpose()?).or_default().push(row);
-    }
-    let assemble = |(song, rows): (Option<&str>, Vec<usize>)| {
-        let time = |index: usize| times.as_ref().map_or(index as f64 / rate, |times| times[rows[index]]);
-        for index in 0..rows.len() {
-            limits::check_length(time(index), rate).map_err(|cause| table.error(rows[index], cause))?;
+    Ok(roles)
+}
+
+impl FeatureFile {
+    fn add(&mut self, table: &Table, roles: &Roles, rate: f64) -> Result<()> {
+        let naming = table.naming;
+        let stamps = roles
+            .time()
+            .map(|column| clock::times(table, column, roles.0[column].time_unit().flatten()))
+            .transpose()?;
+        if stamps.is_none() {
+            table.check_no_blank_line()?;
         }
-        let column = |&column: &usize| {
-            let values = rows.iter().map(|&row| table.number(row, column)).collect::<Result<Vec<f64>>>()?;
-            let values = match times {
-                Some(_) => on_grid(
-                    &values.into_iter().enumerate().map(|(i, value)| (time(i), value)).collect::<Vec<_>>(),
-                    rate,
-                ),
-                None => values,
+        let mut songs: IndexMap<Option<&str>, Vec<usize>> = IndexMap::new();
+        let song_column = roles.find(Role::Song);
+        for row in 0..table.rows() {
+            songs.entry(song_column.map(|column| table.name(row, column)).transpose()?).or_default().push(row);
+        }
+        for (song, rows) in songs {
+            let times: Vec<f64> = match &stamps {
+                Some(stamps) => {
+                    let origin = clock::origin(naming, rows.iter().map(|&row| stamps[row]));
+                    rows.iter().map(|&row| stamps[row] - origin).collect()
+                }
+                None => (0..rows.len()).map(|index| index as f64 / naming.rate.unwrap_or(rate)).collect(),
             };
-            Ok((table.header[column].clone(), values))
-        };
-        Ok(FeatureTable {
-            song: song.map(super::song_name),
-            first_row: Curve::from_samples(&(0..rows.len()).map(|i| (time(i), 0.0)).collect::<Vec<_>>(), rate)
-                .first_known(),
-            columns: features.iter().map(column).collect::<Result<_>>()?,
-        })
-    };
-    songs.into_iter().map(assemble).collect()
+            for (&time, &row) in times.iter().zip(&rows) {
+                limits::check_length(time, rate).map_err(|cause| table.error(row, cause))?;
+            }
+            if rows.len() > 1 && times.iter().all(|&time| time == times[0]) {
+                let cause = "all rows have one time, so they seem to be different songs, named in the first column";
+                return Err(naming.doubt(table.error(rows[1], cause), "song", table.header[0].as_str()));
+            }
+            let stamped = Curve::from_samples(&times.iter().map(|&time| (time, 0.0)).collect::<Vec<_>>(), rate);
+            let mut columns = Vec::new();
+            for column in roles.all(Role::Value) {
+                let name = &table.header[column];
+                let values = self.codes.numbers(name, table, rows.iter().map(|&row| (row, column)))?;
+                let samples: Vec<(f64, f64)> = times.iter().copied().zip(values).collect();
+                columns.push((name.clone(), on_grid(&samples, &stamped, rate)));
+            }
+            let song = song.or(table.sheet()).map(|song| naming.song_name(song));
+            self.tables.push(FeatureTable { song, first_row: stamped.first_known(), columns });
+        }
+        Ok(())
+    }
 }
 
 /// A row whose sample is undefined stays a gap, so that the feature holds there instead of being interpolated.
-fn on_grid(samples: &[(f64, f64)], rate: f64) -> Vec<f64> {
+fn on_grid(samples: &[(f64, f64)], stamped: &Curve, rate: f64) -> Vec<f64> {
     let curve = Curve::from_samples(samples, rate);
     if samples.iter().all(|(_, value)| value.is_finite()) {
         return curve.values;
     }
-    let stamped = Curve::from_samples(&samples.iter().map(|&(time, _)| (time, 0.0)).collect::<Vec<_>>(), rate);
+
     let is_undefined = |row: usize| !stamped.interpolated[row] && curve.interpolated.get(row) == Some(&true);
     (0..stamped.values.len()).map(|row| if is_undefined(row) { f64::NAN } else { curve.at(row) }).collect()
-}
-
-/// openSMILE's Python package stamps frames with `start` and `end`, written as `0 days 00:00:01.500000`.
-fn python_opensmile_times(table: &Table, roles: &mut [Role]) -> Result<Option<Vec<f64>>> {
-    let column = |name: &str| table.header.iter().position(|header| header.eq_ignore_ascii_case(name));
-    let (Some(start), Some(end)) = (column("start"), column("end")) else { return Ok(None) };
-    (roles[start], roles[end]) = (Role::Ignored, Role::Ignored);
-    table.times(start, None).map(Some)
 }

@@ -3,17 +3,27 @@
 pub mod audio;
 pub mod beats;
 mod cells;
+mod clock;
+mod codes;
 mod columns;
+mod container;
 pub mod feature_table;
+mod header;
 pub mod midi;
+mod naming;
 mod number;
 pub mod ratings;
+mod reading;
+mod roles;
 pub mod song_table;
 pub mod table;
 
 use std::path::Path;
 
-pub use columns::{Naming, TimeUnit};
+pub use codes::Codes;
+pub use columns::{Role, is_mean, is_rating_name, is_spread, words};
+pub use naming::{Clock, Labels, Naming, TimeUnit};
+pub use reading::{Reading, Use};
 
 use crate::error::{Error, InFile, Result};
 use crate::limits;
@@ -27,39 +37,41 @@ pub enum FileKind {
 
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_lowercase().as_str() {
+        match extension(path).as_str() {
             "wav" | "wave" | "flac" | "mp3" | "ogg" | "oga" | "opus" | "aif" | "aiff" | "aifc" | "m4a" | "aac"
             | "caf" | "mka" => Some(Self::Audio),
             "mp4" | "m4v" | "mov" | "mkv" | "webm" => Some(Self::Audio),
             "mid" | "midi" | "smf" | "kar" => Some(Self::Midi),
-            "csv" | "tsv" | "txt" | "dat" | "xlsx" | "beats" | "lab" => Some(Self::Table),
+            "csv" | "tsv" | "txt" | "dat" | "beats" | "lab" | "arff" | "npy" => Some(Self::Table),
+            "gz" => Self::of(&path.with_extension("")).filter(|kind| *kind == Self::Table),
+            kind if container::WORKBOOKS.contains(&kind) => Some(Self::Table),
             _ => None,
         }
     }
 }
 
-/// The file's name without its folder or extension.
-pub fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+/// Whether a table at this path is delimited text, to which rows can be added.
+pub fn is_delimited(path: &Path) -> bool {
+    !container::WORKBOOKS.iter().chain(&["gz", "npy", "arff"]).any(|kind| *kind == extension(path))
 }
 
-/// A song's name from a cell that may hold the path of its media file, written on any system.
-fn song_name(cell: &str) -> String {
-    let cell = cell.trim_matches('\'');
-    let file = Path::new(cell.rsplit(['/', '\\']).next().unwrap_or(cell));
-    let is_video = |extension: &str| ["avi", "wmv", "mpg"].contains(&extension.to_lowercase().as_str());
-    let is_media = matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
-        || file.extension().and_then(|extension| extension.to_str()).is_some_and(is_video);
-    // A column of numbers that has been through floating point says 12.0 for song 12.
-    let whole = cell.strip_suffix(".0").filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
-    if is_media { stem(file) } else { whole.unwrap_or(cell).to_owned() }
+/// In lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The file's name without its folder or extension.
+pub fn stem(path: &Path) -> String {
+    let unpacked = if extension(path) == "gz" { &path.with_extension("") } else { path };
+    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn too_large(path: &Path) -> Error {
+    Error::in_file(path, format!("is larger than the limit of {} MB", limits::FILE_BYTES >> 20))
 }
 
 fn check_size(path: &Path) -> Result<()> {
-    if path.metadata().in_file(path)?.len() > limits::FILE_BYTES {
-        return Err(Error::in_file(path, format!("is larger than the limit of {} MB", limits::FILE_BYTES >> 20)));
-    }
-    Ok(())
+    if path.metadata().in_file(path)?.len() > limits::FILE_BYTES { Err(too_large(path)) } else { Ok(()) }
 }
 
 fn bytes(path: &Path) -> Result<Vec<u8>> {
@@ -68,6 +80,10 @@ fn bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark.
+fn decoded(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
 pub fn text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&bytes(path)?).0.into_owned())
+    Ok(decoded(&bytes(path)?))
 }

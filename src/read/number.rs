@@ -98,12 +98,17 @@ fn parse_styled(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
     Ok(value)
 }
 
-/// As [`parse`], and also `mm:ss` and `h:mm:ss`, which come back in seconds.
+/// Whether a time is written with its units, as `1:30` and `0 days` are.
+pub fn is_clock(cell: &str) -> bool {
+    cell.contains(':') || cell.ends_with(" days")
+}
+
+/// As [`parse`], and also `mm:ss`, `h:mm:ss` and pandas's `0 days 00:01:30`, which come back in seconds.
 pub fn parse_time(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
-    if !cell.contains(':') {
+    if !is_clock(cell) {
         return parse(cell, decimal);
     }
-    let clock = cell.strip_prefix("0 days ").unwrap_or(cell);
+    let clock = cell.strip_prefix("0 days").map_or(cell, |rest| if rest.is_empty() { "0" } else { rest.trim_start() });
     let parts: Result<Vec<f64>, _> = clock.split(':').map(|part| fast_float2::parse(part.replace(',', "."))).collect();
     match parts {
         Ok(parts) if parts.len() <= 3 && parts.iter().all(|part| part.is_finite() && part.is_sign_positive()) => {
@@ -111,6 +116,18 @@ pub fn parse_time(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
         }
         _ => Err("is not a time"),
     }
+}
+
+/// An ISO 8601 date and time, in seconds from 1970.
+pub fn parse_date_time(cell: &str) -> Option<f64> {
+    let in_utc = || cell.parse::<jiff::civil::DateTime>().and_then(|time| jiff::tz::Offset::UTC.to_timestamp(time));
+    Some(cell.parse::<jiff::Timestamp>().or_else(|_| in_utc()).ok()?.as_duration().as_secs_f64())
+}
+
+/// The unit of a measurement such as `3.32 dB`.
+pub fn unit_of(cell: &str) -> Option<&'static str> {
+    let units = ["dB", "dBFS", "LUFS", "Hz", "kHz", "bpm", "BPM", "sone", "phon"];
+    units.into_iter().find(|unit| cell.strip_suffix(unit).is_some_and(|number| looks_numeric(number.trim_end())))
 }
 
 #[cfg(test)]

@@ -26,15 +26,9 @@ impl SongValues {
         Name::position(name, &self.names).ok_or_else(|| Error::new(unknown("column", name, &self.names)))
     }
 
-    /// Adds a column, or replaces the one of that name.
-    pub fn set(&mut self, name: &str, values: Vec<f64>) {
-        match self.names.iter().position(|other| other == name) {
-            Some(column) => self.columns[column] = values,
-            None => {
-                self.names.push(name.to_owned());
-                self.columns.push(values);
-            }
-        }
+    pub fn push(&mut self, name: &str, values: Vec<f64>) {
+        self.names.push(name.to_owned());
+        self.columns.push(values);
     }
 
     /// Each pair over the songs that have both.

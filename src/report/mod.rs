@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod catalogue;
+pub mod check;
 pub mod compare;
 mod document;
 pub mod equations;

@@ -1,5 +1,7 @@
 //! What a user should hear about the files before trusting a fit.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
 use super::{Song, State, Study};
@@ -7,7 +9,7 @@ use crate::error::{Result, fail, some_of};
 use crate::inventory::SongFiles;
 use crate::measure::Tracks;
 use crate::ratings::raters_off_scale;
-use crate::series::stats::extent;
+use crate::series::grid::MAX_BRIDGED_GAP;
 
 /// Ratings stamped in milliseconds but read as seconds would be fitted without complaint, to the wrong music.
 pub(super) fn time_scale(song: &SongFiles, music: &Tracks, rate: f64) -> Result<()> {
@@ -21,12 +23,37 @@ pub(super) fn time_scale(song: &SongFiles, music: &Tracks, rate: f64) -> Result<
     Ok(())
 }
 
+/// The columns that a song's table lacks or leaves empty, and those with long gaps.
+fn column_doubts(song: &SongFiles, all: &[String]) -> Vec<String> {
+    let filled: HashSet<&String> = song
+        .table
+        .iter()
+        .filter(|(_, values)| values.iter().any(|value| value.is_finite()))
+        .map(|(name, _)| name)
+        .collect();
+    let lacking: Vec<&String> = all.iter().filter(|name| !song.table.is_empty() && !filled.contains(name)).collect();
+    let mut gapped: Vec<&String> = song.gaps.iter().map(|(column, _)| &song.table[*column].0).collect();
+    gapped.dedup();
+    let doubts = [
+        (!lacking.is_empty()).then(|| format!("no values of {}, so the training mean stands in", some_of(&lacking))),
+        (!gapped.is_empty()).then(|| {
+            format!("a gap of over {MAX_BRIDGED_GAP} s in {}, where nothing is fitted or scored", some_of(&gapped))
+        }),
+    ];
+    doubts.into_iter().flatten().collect()
+}
+
 impl Study {
     /// One line for each kind of doubt, naming the songs that it concerns; failures come first, one line each.
     pub fn notices(&self) -> Vec<String> {
         let failure = |song: &Song| Some(format!("`{}` is left out: {}", song.name(), song.failure()?));
-        let mut notices: Vec<String> =
-            self.songs.iter().filter_map(failure).chain(self.file_notices.iter().cloned()).collect();
+        let mut notices: Vec<String> = self
+            .songs
+            .iter()
+            .filter_map(failure)
+            .chain(self.file_notices.iter().cloned())
+            .chain(self.readings.notices())
+            .collect();
         let any = |test: fn(&SongFiles) -> bool| self.songs.iter().any(|song| test(&song.files));
         let expected = [
             ("no audio", any(|song| song.audio.is_some())),
@@ -34,7 +61,7 @@ impl Study {
             ("no feature table", any(|song| !song.table.is_empty())),
         ];
         let (any_music, any_rated) = (any(SongFiles::has_music), any(|song| !song.panel.raters.is_empty()));
-        let widest = self.songs.iter().map(|song| song.files.table.len()).max().unwrap_or(0);
+
         let mut songs_by_doubt: IndexMap<String, Vec<String>> = IndexMap::new();
         for song in self.songs.iter().filter(|song| !matches!(song.state, State::Failed(_))) {
             let files = &song.files;
@@ -53,8 +80,8 @@ impl Study {
             {
                 doubt(&format!("{what}, so those inputs take their training means"), String::new());
             }
-            if (1..widest).contains(&files.table.len()) {
-                doubt("fewer feature columns than other songs, so the rest take their training means", String::new());
+            for text in column_doubts(files, &self.recipe.own_columns) {
+                doubt(&text, String::new());
             }
             for warning in &song.warnings {
                 doubt(warning, String::new());
@@ -72,7 +99,7 @@ impl Study {
             ));
         }
         notices.extend(self.recipe.stale_inputs());
-        notices.extend(self.scale_notices());
+        notices.extend(self.scale_notice());
         notices
     }
 
@@ -93,29 +120,12 @@ impl Study {
         Some((text, format!(" (rated to {rated:.0} s, music {heard:.0} s)")))
     }
 
-    fn scale_notices(&self) -> Vec<String> {
+    fn scale_notice(&self) -> Option<String> {
         let panels: Vec<_> = self.songs.iter().map(|song| &song.files.panel).collect();
-        let mut notices = Vec::new();
-        let off: Vec<String> = raters_off_scale(&panels)
-            .iter()
-            .map(|(rater, low, high)| format!("{rater} ({low:.3} to {high:.3})"))
-            .collect();
-        if !off.is_empty() {
-            notices.push(format!("raters who seem to use a different scale from the others: {}", some_of(&off)));
-        }
-        let values = panels
-            .iter()
-            .flat_map(|panel| &panel.raters)
-            .flat_map(|rater| &rater.curves)
-            .flat_map(|curve| curve.values.iter().copied());
-        if let Some([low, high]) = self.workspace.manifest.ratings.scale
-            && let Some((least, greatest)) = extent(values)
-            && (least < low - 0.05 * (high - low) || greatest > high + 0.05 * (high - low))
-        {
-            notices.push(format!(
-                "ratings run from {least:.3} to {greatest:.3}, outside the workspace's scale of {low} to {high}"
-            ));
-        }
-        notices
+        let off =
+            raters_off_scale(&panels).into_iter().map(|(rater, low, high)| format!("{rater} ({low:.3} to {high:.3})"));
+        let off: Vec<String> = off.collect();
+        (!off.is_empty())
+            .then(|| format!("raters who seem to use a different scale from the others: {}", some_of(&off)))
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn declared(workspace: &Workspace, songs: &[&str], excluded: &[String
     if let Some(path) = workspace.manifest.songs.groups.as_ref().map(|path| workspace.root.join(path)) {
         let places: HashMap<Name, usize> = known.iter().map(|song| Name::new(song)).zip(0..).collect();
         let mut strangers = Vec::new();
-        for (song, group) in song_table::groups(&path)? {
+        for (song, group) in song_table::groups(&path, workspace.manifest.has_folders())? {
             match places.get(&Name::new(&song)) {
                 Some(&place) => memberships.push((place, group)),
                 None => strangers.push(song),

@@ -6,19 +6,20 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use super::draft::Draft;
 use crate::error::{Error, InFile, Result};
 use crate::read::table::Table;
-use crate::read::{self, FileKind, Naming};
+use crate::read::{self, FileKind, Naming, song_table};
 use crate::series::Name;
-use crate::workspace::{FORMAT, is_clutter};
+use crate::workspace::is_clutter;
 
-pub const KEYS: [&str; 5] = ["audio", "midi", "features", "beats", "ratings"];
+const KEYS: [&str; 5] = ["audio", "midi", "features", "beats", "ratings"];
 /// Deeper than any layout that a pattern can describe well.
 const MAX_DEPTH: usize = 6;
 const WORD_BREAKS: [char; 5] = ['/', '_', '-', ' ', '.'];
 
 /// Paths from the folder, with forward slashes.
-pub fn list(folder: &Path) -> Result<Vec<String>> {
+pub fn files_in(folder: &Path) -> Result<Vec<String>> {
     let entries = walkdir::WalkDir::new(folder).max_depth(MAX_DEPTH).follow_links(true).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy())) {
@@ -31,30 +32,70 @@ pub fn list(folder: &Path) -> Result<Vec<String>> {
     Ok(files)
 }
 
-/// The text of a first `workspace.toml`.
-pub fn manifest(folder: &Path, files: &[String]) -> Result<String> {
+/// With the patterns under `[songs]`.
+pub fn draft(path: &Path, files: &[String]) -> Result<Draft> {
     if files.is_empty() {
-        return Err(Error::in_file(folder, "holds no audio, MIDI or tables"));
+        return Err(Error::in_file(path, "holds no audio, MIDI or tables"));
     }
-    let music = files.iter().map(Path::new).filter(|file| FileKind::of(file) != Some(FileKind::Table));
-    let folder = Folder { path: folder, songs: music.map(|file| Name::new(&read::stem(file))).collect() };
-    let keys: Vec<Option<&str>> = files.iter().map(|file| folder.key_of(file)).collect();
-    let mut text = format!("format = {FORMAT}\nrate = 1.0  # rows per second\n\n[songs]\n");
+    let of_kind = |kind| files.iter().filter(move |file| FileKind::of(Path::new(file)) == Some(kind));
+    let in_folders = [FileKind::Audio, FileKind::Midi].into_iter().any(|kind| has_namesakes(of_kind(kind)));
+    let naming = Naming { has_folders: in_folders, ..Naming::default() };
+    let songs = of_kind(FileKind::Audio)
+        .chain(of_kind(FileKind::Midi))
+        .map(|file| Name::new(&naming.song_name(file)))
+        .collect();
+    let mut folder = Folder { path, songs, naming };
+    let mut keys: Vec<Option<&str>> = files.iter().map(|file| folder.key_of(file)).collect();
+    let says =
+        |file: &str, is_word: fn(&str) -> bool| read::words(&folder.template(file)).iter().any(|word| is_word(word));
+    let has_means = files.iter().any(|file| says(file, read::is_mean));
+    for (file, key) in files.iter().zip(&mut keys) {
+        key.take_if(|key| *key == "ratings" && has_means && says(file, read::is_spread));
+    }
+    let mut draft = Draft::default();
+    // A study's only table is its ratings, whatever else it says.
+    let may_map =
+        |&index: &usize| keys.iter().enumerate().any(|(other, key)| other != index && *key == Some("ratings"));
+    let tables = (0..files.len()).filter(|&index| FileKind::of(Path::new(&files[index])) == Some(FileKind::Table));
+    if let Some((index, ids)) = tables.filter(may_map).find_map(|index| Some((index, folder.ids_in(&files[index])?))) {
+        draft.set("songs", "ids", toml::Value::from(files[index].as_str()).to_string());
+        keys[index] = None;
+        folder.songs.extend(ids);
+    }
     for key in KEYS {
         let own = files.iter().zip(&keys).filter(|(_, of)| **of == Some(key)).map(|(file, _)| file.as_str());
         let for_new_ratings = (key == "ratings").then(|| "ratings/{song}/{rater}.csv".to_owned());
         if let Some(pattern) = folder.pattern_for(key, own).or(for_new_ratings) {
-            text += &format!("{key} = {}\n", toml::Value::from(pattern));
+            let is_by_folder = in_folders && (!draft.has("songs", "ids") || key == "audio" || key == "midi");
+            let pattern = if is_by_folder { pattern.replace("{song}", "{folder}/{song}") } else { pattern };
+            draft.set("songs", key, toml::Value::from(pattern).to_string());
         }
     }
-    text += "# audio_start = 0.0  # the ratings' time at the audio's first sample\n";
-    Ok(text + "# sealed = 0.2       # keep a share of the songs back for a final score\n")
+    Ok(draft)
+}
+
+fn with_outputs(path: &str) -> String {
+    replace_words(path, &["valence", "arousal", "tension"].map(Name::new).into(), "{output}")
+}
+
+/// Whether files of one name and format lie in sibling folders.
+fn has_namesakes<'a>(files: impl Iterator<Item = &'a String>) -> bool {
+    let mut seen = HashSet::new();
+    files.map(Path::new).any(|file| !seen.insert((file.parent().and_then(Path::parent), file.file_name())))
+}
+
+/// The path before its extension, and the extension, which may be two as in `tsv.gz`.
+fn split_extension(file: &str) -> (&str, String) {
+    let name = file.rfind('/').map_or(0, |slash| slash + 1);
+    let (stem, extension) = file.split_at(name + read::stem(Path::new(file)).len());
+    (stem, extension.trim_start_matches('.').to_lowercase())
 }
 
 struct Folder<'a> {
     path: &'a Path,
     /// Those that have audio or MIDI.
     songs: HashSet<Name>,
+    naming: Naming,
 }
 
 /// What files must have in common for one pattern to cover them.
@@ -67,15 +108,29 @@ struct Layout {
 }
 
 impl Folder<'_> {
-    fn table(&self, file: &str) -> Result<Table> {
-        Table::read(&self.path.join(file), &Naming::default())
+    fn table(&self, file: &str) -> Result<Table<'_>> {
+        Ok(Table::sheets(&self.path.join(file), &self.naming)?.remove(0))
+    }
+
+    /// The ids in a table that gives most of the music files one each, other than their own names.
+    fn ids_in(&self, file: &str) -> Option<HashSet<Name>> {
+        let pairs = song_table::ids(&self.path.join(file), self.naming.has_folders).ok()?;
+        let renamed =
+            pairs.iter().filter(|(file, id)| self.songs.contains(&Name::new(file)) && Name::new(file) != Name::new(id));
+        let ids: HashSet<Name> = pairs.iter().map(|(_, id)| Name::new(id)).collect();
+        (2 * renamed.count() > self.songs.len() && ids.len() == pairs.len()).then_some(ids)
     }
 
     /// The path without its extension, with placeholders for a song's name and for `valence` or `arousal`.
     fn template(&self, file: &str) -> String {
-        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        let by_song = replace_words(stem, &self.songs, "{song}");
-        replace_words(&by_song, &["valence", "arousal"].map(Name::new).into(), "{output}")
+        with_outputs(&replace_words(split_extension(file).0, &self.songs, "{song}"))
+    }
+
+    fn holds_songs(&self, file: &str) -> bool {
+        self.table(file).is_ok_and(|table| {
+            let is_other = |song, row| table.text(row, song) != table.text(0, song);
+            table.song_column().is_some_and(|song| (1..table.rows()).any(|row| is_other(song, row)))
+        })
     }
 
     /// Which of the [`KEYS`] a file belongs under, judged by its path and, for a table, its header.
@@ -87,12 +142,14 @@ impl Folder<'_> {
             FileKind::Midi => return Some("midi"),
             FileKind::Table if says(&["beat"]) || lower.ends_with(".beats") => return Some("beats"),
             FileKind::Table if says(&["readme", "licen", "listening-order"]) => return None,
-            FileKind::Table if says(&["feat", "smile"]) => return Some("features"),
+            FileKind::Table if says(&["feat", "smile", "embed"]) || lower.ends_with(".npy") => return Some("features"),
             FileKind::Table => {}
         }
         let Ok(table) = self.table(file) else { return Some("ratings") };
-        let is_rising = table.times(0, None).is_ok_and(|times| times.is_sorted_by(|a, b| a < b));
-        let is_list_of_times = is_rising && !table.has_header && !lower.ends_with(".csv");
+        let is_list_of_times = !table.has_header
+            && !lower.ends_with(".csv")
+            && words.contains("{song}")
+            && read::beats::read(table.path()).is_ok();
         if table.header.iter().any(|name| Name::letters(name) == "frameindex") {
             Some("features")
         } else if is_list_of_times && !says(&["rating", "annot", "{output}", "{rater}"]) {
@@ -107,7 +164,12 @@ impl Folder<'_> {
         let mut by_layout: IndexMap<Layout, (Vec<String>, Vec<&str>)> = IndexMap::new();
         for file in files {
             let template = match key {
-                "audio" | "midi" => format!("{}{{song}}", &file[..file.rfind('/').map_or(0, |slash| slash + 1)]),
+                "audio" | "midi" => {
+                    let start = file.rmatch_indices('/').nth(usize::from(self.naming.has_folders));
+                    format!("{}{{song}}", &file[..start.map_or(0, |(slash, _)| slash + 1)])
+                }
+                // `sub_1.csv` is not the song `1` if it holds several.
+                "ratings" if self.holds_songs(file) => with_outputs(split_extension(file).0),
                 _ => self.template(file),
             };
             let layout = Layout {
@@ -125,8 +187,10 @@ impl Folder<'_> {
 
         // Of the parts of the path that vary, the first is the song if nothing else names it, and the next the rater.
         let may_be_songs = layout.song_at.is_none() && (files.len() > 1 || self.songs.is_empty());
-        let mut needs_song = may_be_songs && !self.table(files[0]).is_ok_and(|table| table.names_songs());
-        let mut needs_rater = key == "ratings";
+        let mut needs_song = may_be_songs
+            && !self.table(files[0]).is_ok_and(|table| table.song_column().is_some() || table.labels().song.is_some());
+        let mut needs_rater =
+            key == "ratings" && !self.table(files[0]).is_ok_and(|table| table.labels().rater.is_some());
         let mut parts = Vec::new();
         for depth in 0..=layout.folders {
             let texts: Vec<&str> = templates.iter().filter_map(|template| template.split('/').nth(depth)).collect();
@@ -141,7 +205,7 @@ impl Folder<'_> {
                 texts[0].to_owned()
             });
         }
-        let extension = |file: &str| file.rsplit_once('.').unwrap_or_default().1.to_lowercase();
+        let extension = |file: &str| split_extension(file).1;
         let is_one_format = files.iter().all(|file| extension(file) == extension(files[0]));
         Some(format!("{}.{}", parts.join("/"), if is_one_format { extension(files[0]) } else { "*".to_owned() }))
     }

@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
+use indexmap::IndexSet;
+
 use super::Study;
-use super::infer::{self, KEYS};
-use crate::error::{Error, Result, some_of};
-use crate::inventory::{Inventory, SongFiles};
+use super::draft::Draft;
+use super::infer;
+use crate::error::{Error, Remedy, Result};
+use crate::read::Use;
 use crate::series::Name;
 use crate::store;
 use crate::store::TomlFile;
-use crate::workspace::{MANIFEST, Pattern, Workspace};
+use crate::workspace::{MANIFEST, Workspace};
 
 pub const TEMPLATES: [(&str, &str); 4] = [
     ("deam", include_str!("../../workspaces/deam.toml")),
@@ -18,51 +21,67 @@ pub const TEMPLATES: [(&str, &str); 4] = [
     ("korhonen", include_str!("../../workspaces/korhonen.toml")),
 ];
 
-/// Returns what was matched and what could not be paired, a line each. It never replaces a workspace.
-pub fn init(folder: &Path, template: Option<&str>) -> Result<Vec<String>> {
+/// Returns the workspace, and the files in its folder. It never replaces a workspace.
+pub fn init(folder: &Path, template: Option<&str>) -> Result<(Workspace, Vec<String>)> {
     let path = folder.join(MANIFEST);
     if path.exists() {
         return Err(Error::in_file(&path, "already exists; edit it, or move it away first"));
     }
-    let files = infer::list(folder)?;
+    let files = infer::files_in(folder)?;
+    let workspace = |text: String| Workspace::from_file(TomlFile { path: path.clone(), text });
     let text = match template {
         Some(name) => TEMPLATES[Name::find("template", name, &TEMPLATES.map(|(name, _)| name))?].1.to_owned(),
-        None => infer::manifest(folder, &files)?,
+        None => {
+            let mut draft = infer::draft(folder, &files)?;
+            // Each remedy may uncover the next doubt.
+            loop {
+                match Study::open(workspace(draft.text())?) {
+                    Err(Error::Doubt { remedy, .. }) if remedy.is_likely && !draft.has(remedy.section, remedy.key) => {
+                        let Remedy { section, key, value, .. } = *remedy;
+                        draft.set(section, key, format!("{value}  # a guess from the values: check it"));
+                    }
+                    Err(_) => break,
+                    Ok(study) => break add_roles(&mut draft, &study),
+                }
+            }
+            draft.text()
+        }
     };
-    let workspace = Workspace::from_file(TomlFile { path: path.clone(), text })?;
+    let workspace = workspace(text)?;
     store::create(&path, &workspace.file.text)?;
-    let mut lines = vec![format!("wrote {}", path.display())];
-    lines.extend(
-        describe(workspace, &files).unwrap_or_else(|error| vec![format!("it needs an edit before it opens: {error}")]),
-    );
-    Ok(lines)
+    Ok((workspace, files))
 }
 
-fn describe(workspace: Workspace, files: &[String]) -> Result<Vec<String>> {
-    let matched = Inventory::with_ratings(&workspace)?.files;
-    let unused: Vec<&String> = files.iter().filter(|file| !matched.contains(&workspace.root.join(file))).collect();
-    let study = Study::open(workspace)?;
-    let songs = &study.workspace.manifest.songs;
-    type Has = fn(&SongFiles) -> bool;
-    let kinds: [(_, Has); 5] = [
-        (&songs.audio, |song| song.audio.is_some()),
-        (&songs.midi, |song| song.midi.is_some()),
-        (&songs.features, |song| !song.table.is_empty()),
-        (&songs.beats, |song| song.beats.is_some()),
-        (&songs.ratings, |song| !song.panel.raters.is_empty()),
-    ];
-    let count = |has: Has| study.songs.iter().filter(|song| has(&song.files)).count();
-    let line = |(key, (pattern, has)): (&str, (&Option<Pattern>, _))| {
-        Some(format!("{key:9}{:5} songs  {}", count(has), pattern.as_ref()?.text))
-    };
-    let mut lines: Vec<String> = KEYS.into_iter().zip(kinds).filter_map(line).collect();
-    let paired = count(|song| song.has_music() && !song.panel.raters.is_empty());
-    lines.push(format!(
-        "{paired} of {} songs have both music and ratings{}",
-        study.songs.len(),
-        study.outputs.iter().map(|output| format!(" · {output}")).collect::<String>()
-    ));
-    lines.extend(study.notices());
-    lines.extend((!unused.is_empty()).then(|| format!("files that no pattern matches: {}", some_of(&unused))));
-    Ok(lines)
+/// Writes down the roles on which all tables agree, so that they can be seen and corrected.
+fn add_roles(draft: &mut Draft, study: &Study) {
+    if !study.outputs.is_empty() {
+        draft.set("", "outputs", toml::Value::from(study.outputs.clone()).to_string());
+    }
+    for (section, used) in [
+        ("ratings", Use::Time),
+        ("ratings", Use::Song),
+        ("ratings", Use::Rater),
+        ("feature_tables", Use::Time),
+        ("feature_tables", Use::Song),
+    ] {
+        let own = study.readings.iter().filter(|reading| reading.0 == section);
+        let names: IndexSet<Vec<&str>> = own.map(|(_, reading, _)| reading.columns_used(used)).collect();
+        if let [names] = &Vec::from_iter(names)[..]
+            && let [name] = names[..]
+            && !name.is_empty()
+            && !draft.has(section, used.into())
+        {
+            draft.set(section, used.into(), toml::Value::from(name).to_string());
+        }
+    }
+}
+
+impl Study {
+    /// Those of the folder's `files` that no pattern matches.
+    pub fn unmatched(&self, files: &[String]) -> Vec<String> {
+        let (root, songs) = (&self.workspace.root, &self.workspace.manifest.songs);
+        let named = [songs.groups.as_ref().map(|groups| root.join(groups)), Some(self.workspace.order_file())];
+        let is_read = |path| self.matched.contains(&path) || named.contains(&Some(path));
+        files.iter().filter(|file| !is_read(root.join(file))).cloned().collect()
+    }
 }

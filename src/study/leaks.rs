@@ -1,6 +1,6 @@
 //! Inputs through which a model could read the ratings that it is scored on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::song::Song;
 use super::songs::Study;
@@ -58,20 +58,25 @@ pub(super) fn copied_columns(
 ) -> Vec<(String, Error)> {
     let rated: Vec<&SongFiles> = songs.iter().filter(|song| !song.table.is_empty() && song.panel.rows() > 0).collect();
     let sample: Vec<&SongFiles> = rated.iter().copied().step_by(rated.len().div_ceil(MAX_SONGS).max(1)).collect();
+    let tables: Vec<HashMap<&String, &[f64]>> =
+        sample.iter().map(|song| song.table.iter().map(|(name, values)| (name, &values[..])).collect()).collect();
     let mut copies = Vec::new();
     for (index, output) in outputs.iter().enumerate() {
         let consensuses = [Consensus::Mean, Consensus::Median]
             .map(|rule| sample.iter().map(|song| song.panel.consensus(index, rule)).collect::<Vec<_>>());
         for column in columns {
+            let values: Vec<&[f64]> =
+                tables.iter().map(|table| table.get(column).copied().unwrap_or_default()).collect();
             // Over whole songs, a quality may be both rated and measured under one name.
             let is_measured_twin = is_static && Name::letters(column) == Name::letters(output);
             let is_named = Name::letters(column).contains(&Name::letters(output)) && !is_static;
             let (least, reach) = if is_named { (NAMED_COPY, NAMED_SHIFT) } else { (COPY, 0) };
             let follows = |ratings: &Vec<Vec<f64>>| {
-                (-reach..=reach).any(|shift| r_squared(&sample, column, ratings, shift, is_static) >= least)
+                (-reach..=reach).any(|shift| r_squared(&values, ratings, shift, is_static) >= least)
             };
-            let copies_in_songs = (0..sample.len())
-                .filter(|&song| is_copy_in(sample[song], column, index, consensuses.each_ref().map(|all| &all[song])));
+            let copies_in_songs = (0..sample.len()).filter(|&song| {
+                is_copy_in(sample[song], values[song], index, consensuses.each_ref().map(|all| &all[song]))
+            });
             let evidence = if is_name_of(column, output) && !is_measured_twin {
                 "is named after"
             } else if consensuses.iter().any(follows) || copies_in_songs.count() > sample.len() / 4 {
@@ -92,8 +97,7 @@ pub(super) fn copied_columns(
 
 /// Whether one song's column is its consensus on another scale, or holds the very values of that or of a rater,
 /// though rounded or a few rows off. A delayed copy on another scale cannot be told from an input with a clear effect.
-fn is_copy_in(song: &SongFiles, column: &str, output: usize, consensuses: [&Vec<f64>; 2]) -> bool {
-    let Some((_, values)) = song.table.iter().find(|(name, _)| name == column) else { return false };
+fn is_copy_in(song: &SongFiles, values: &[f64], output: usize, consensuses: [&Vec<f64>; 2]) -> bool {
     let is_rounding = |value: f64, rating: f64| {
         (1..=6).map(|decimals| 10_f64.powi(decimals)).any(|unit| {
             ((value * unit).round() - value * unit).abs() < 1e-6 && (value - rating).abs() * unit <= 0.500_001
@@ -107,7 +111,7 @@ fn is_copy_in(song: &SongFiles, column: &str, output: usize, consensuses: [&Vec<
             && Paired::of(pairs).r().is_some_and(|r| r * r > NAMED_COPY)
     };
     let raters = song.panel.raters.iter().map(|rater| &rater.curves[output].values);
-    consensuses.into_iter().any(|ratings| r_squared(&[song], column, std::slice::from_ref(ratings), 0, false) >= COPY)
+    consensuses.into_iter().any(|ratings| r_squared(&[values], std::slice::from_ref(ratings), 0, false) >= COPY)
         || consensuses
             .into_iter()
             .chain(raters)
@@ -115,10 +119,9 @@ fn is_copy_in(song: &SongFiles, column: &str, output: usize, consensuses: [&Vec<
 }
 
 /// Of the changes from row to row, or of whole songs' values; 0 where there are too few to tell.
-fn r_squared(songs: &[&SongFiles], column: &str, ratings: &[Vec<f64>], shift: isize, is_static: bool) -> f64 {
+fn r_squared(columns: &[&[f64]], ratings: &[Vec<f64>], shift: isize, is_static: bool) -> f64 {
     let mut pairs = Paired::default();
-    for (song, ratings) in songs.iter().zip(ratings) {
-        let Some((_, values)) = song.table.iter().find(|(name, _)| name == column) else { continue };
+    for (values, ratings) in columns.iter().zip(ratings) {
         let changes = |series: &[f64], late: isize| -> Vec<f64> {
             series.windows(2).skip(late.max(0) as usize).map(|pair| pair[1] - pair[0]).collect()
         };

@@ -2,6 +2,7 @@
 
 mod checks;
 mod datasets;
+mod draft;
 mod groups;
 mod infer;
 mod init;
@@ -13,6 +14,7 @@ mod song;
 mod song_values;
 mod songs;
 
+pub use infer::files_in;
 #[cfg(feature = "internals")]
 pub use init::TEMPLATES;
 pub use init::init;

@@ -17,8 +17,17 @@ impl Study {
         let (mut recipe, mut inventory) = (Recipe::of(&workspace)?, Inventory::with_ratings(&workspace)?);
         let offered = inventory.offered(&recipe);
         let files = inventory.take_songs();
-        let Inventory { columns, outputs, is_static, notices: file_notices, excluded, unmatched: mut errors, .. } =
-            inventory;
+        let Inventory {
+            columns,
+            outputs,
+            is_static,
+            notices: file_notices,
+            excluded,
+            mut errors,
+            readings,
+            files: matched,
+            ..
+        } = inventory;
         if files.is_empty() {
             return Err(file_notices.first().map_or(
                 Error::in_file(&workspace.file.path, "names no songs; add patterns under [songs]"),
@@ -47,6 +56,9 @@ impl Study {
             offered,
             is_static,
             file_notices,
+            readings: readings.into(),
+            matched: matched.into(),
+            excluded,
             copies,
             twins: BTreeSet::new(),
         };

@@ -54,7 +54,14 @@ impl Song {
         }
         let ratings = |output| {
             let rated = panel.consensus(output, rule).into_iter().skip(music.first_row);
-            rated.chain(std::iter::repeat(f64::NAN)).take(music.rows).collect()
+            let mut ratings: Vec<f64> = rated.chain(std::iter::repeat(f64::NAN)).take(music.rows).collect();
+            // Where the music is unknown, nothing is fitted or scored.
+            for row in self.files.gaps.iter().flat_map(|(_, rows)| rows.clone()) {
+                if let Some(rating) = row.checked_sub(music.first_row).and_then(|row| ratings.get_mut(row)) {
+                    *rating = f64::NAN;
+                }
+            }
+            ratings
         };
         let ratings = (0..outputs).map(ratings).collect();
         self.state = State::Ready(Arc::new(Recording {

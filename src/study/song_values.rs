@@ -1,20 +1,26 @@
 //! A study as one value per song, for regression.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Song, State, Study};
 use crate::error::Result;
-use crate::read::song_table;
+use crate::ratings::Rater;
+use crate::read::song_table::SongTable;
+use crate::read::table::Table;
+use crate::read::{is_rating_name, words};
 use crate::regress::SongValues;
 use crate::series::Name;
-use crate::series::stats::mean_of_known;
+use crate::series::stats::{extent, mean_of_known};
 use crate::workspace::ModelSpec;
 
 impl Study {
     /// One value per chosen song: each output's consensus averaged over time, then each input.
     pub fn song_values(&self) -> Result<SongValues> {
-        if self.workspace.is_table {
-            let table = song_table::read(&self.workspace.file.path)?;
+        let naming = self.workspace.manifest.rating_options().naming;
+        if self.workspace.is_table
+            && let [table] = &Table::sheets(&self.workspace.file.path, &naming)?[..]
+        {
+            let table = SongTable::of(table)?;
             if table.raters.is_none() && table.songs.iter().collect::<BTreeSet<_>>().len() == table.songs.len() {
                 let (names, columns) = table.columns.into_iter().unzip();
                 return Ok(SongValues { songs: table.songs, names, columns });
@@ -29,11 +35,11 @@ impl Study {
                 Some(recording) => mean_of_known(recording.outputs[output].iter().copied()),
                 None => mean_of_known(song.panel.consensus(output, self.consensus())),
             };
-            values.set(name, songs().map(|song| level(song).unwrap_or(f64::NAN)).collect());
+            values.push(name, songs().map(|song| level(song).unwrap_or(f64::NAN)).collect());
         }
         for (input, name) in self.inputs.iter().enumerate() {
             let column = songs().map(|song| song.wholes.get(input).copied().flatten().unwrap_or(f64::NAN)).collect();
-            values.set(&self.column_of_input(name), column);
+            values.push(&self.column_of_input(name), column);
         }
         Ok(values)
     }
@@ -49,16 +55,29 @@ impl Study {
         self.offered.iter().find(is_behind).map_or(column, String::as_str).to_owned()
     }
 
-    /// What `regress` starts with: the inputs of the supplied model, or else every other column.
-    pub fn default_predictors(&self, values: &SongValues, target: usize) -> Vec<usize> {
+    /// What `regress` starts with: the inputs of the supplied model, or a lone table's columns that are not ratings.
+    pub fn default_predictors(&self, values: &SongValues, targets: &[usize]) -> Vec<usize> {
         let compact = ModelSpec::supplied().input_names(&self.inputs).unwrap_or_default();
-        let measured: Vec<usize> =
-            compact.iter().filter_map(|input| values.find(&self.column_of_input(input)).ok()).collect();
-        let columns = if measured.is_empty() { (0..values.names.len()).collect() } else { measured };
-        columns
-            .into_iter()
-            .filter(|&column| column != target && values.columns[column].iter().any(|value| value.is_finite()))
+        let measured: HashSet<String> = compact.iter().map(|input| self.column_of_input(input)).collect();
+        let rated = self.rated_columns();
+        let is_input = |name: &String| match self.workspace.is_table {
+            true => !rated.contains(name) && !words(name).iter().any(|word| is_rating_name(word)),
+            false => measured.contains(name),
+        };
+        let is_known = |column: usize| values.columns[column].iter().any(|value| value.is_finite());
+        (0..values.names.len())
+            .filter(|&column| is_input(&values.names[column]) && !targets.contains(&column) && is_known(column))
             .collect()
+    }
+
+    /// A lone table's columns on which one song's listeners differ, as they cannot on a measure of the music.
+    fn rated_columns(&self) -> HashSet<&String> {
+        let differs = |output: usize, song: &Song| {
+            let first = |rater: &Rater| rater.curves[output].at(0);
+            extent(song.panel.raters.iter().map(first)).is_some_and(|(low, high)| high > low)
+        };
+        let is_rated = |&(output, _): &(usize, &String)| self.songs.iter().any(|song| differs(output, song));
+        self.outputs.iter().enumerate().filter(is_rated).map(|(_, name)| name).collect()
     }
 
     /// The group of each of the songs in `values`.

@@ -1,12 +1,14 @@
 //! A study's songs, and what has been chosen of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::song::{Song, State};
 use crate::error::{Error, Result};
+use crate::inventory::Readings;
 use crate::model::Structure;
 use crate::ratings::{Consensus, Panel, Removed, remove_outliers};
 use crate::saved::Recipe;
@@ -40,6 +42,11 @@ pub struct Study {
     pub is_static: bool,
     pub selection: Selection,
     pub(super) file_notices: Vec<String>,
+    pub readings: Arc<Readings>,
+    /// Every file that a pattern matched.
+    pub(super) matched: Arc<HashSet<PathBuf>>,
+    /// The songs that the workspace leaves out.
+    pub excluded: Vec<String>,
     /// Songs that were found to hold the same music, and that the workspace had not grouped.
     pub twins: BTreeSet<[String; 2]>,
     /// The columns that hold ratings.

@@ -87,7 +87,7 @@ actions! {
         SongResiduals "song_residuals" ["y"] "the residual ACF of this song, or of all";
         Glyphs "glyphs" ["g"] "draw plots in Braille, blocks or ASCII";
         Theme "theme" ["T"] "the next theme";
-        Notices "notices" ["!"] "what is doubtful about the files";
+        Notices "notices" ["!"] "how the files were read, and doubts";
     }
     "Move" {
         Up "up" ["up", "k"] "up";

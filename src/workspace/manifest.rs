@@ -10,8 +10,8 @@ use super::{ModelSpec, Pattern};
 use crate::error::{Error, Result, unknown};
 use crate::features::Settings;
 use crate::ratings::Consensus;
-use crate::read::ratings::Stamps;
-use crate::read::{FileKind, Naming, TimeUnit};
+use crate::read::ratings::{Headers, Passes, Rows, Sheets, Stamps};
+use crate::read::{Clock, FileKind, TimeUnit};
 use crate::series::Name;
 use crate::store::TomlFile;
 use crate::{limits, store};
@@ -70,6 +70,8 @@ pub struct Songs {
     pub sealed: Option<Sealed>,
     /// A table of songs and their groups.
     pub groups: Option<PathBuf>,
+    /// A table of music files and the ids by which the ratings know them.
+    pub ids: Option<PathBuf>,
     pub exclude: Vec<String>,
 }
 
@@ -101,7 +103,18 @@ pub struct Ratings {
     pub exclude: Vec<String>,
     pub columns: Option<Vec<String>>,
     pub time_unit: Option<TimeUnit>,
+    pub time: Option<String>,
+    pub song: Option<String>,
+    pub rater: Option<String>,
+    pub unused: Vec<String>,
+    pub missing: Option<Vec<f64>>,
+    pub clock: Option<Clock>,
+    pub rate: Option<f64>,
     pub stamps: Option<Stamps>,
+    pub rows: Option<Rows>,
+    pub headers: Option<Headers>,
+    pub sheets: Option<Sheets>,
+    pub passes: Option<Passes>,
     /// The ends of the rating scale.
     pub scale: Option<[f64; 2]>,
     /// Seconds at each song's start that are neither fitted nor scored.
@@ -113,6 +126,12 @@ pub struct Ratings {
 pub struct FeatureTables {
     pub columns: Option<Vec<String>>,
     pub time_unit: Option<TimeUnit>,
+    pub time: Option<String>,
+    pub song: Option<String>,
+    pub missing: Option<Vec<f64>>,
+    pub clock: Option<Clock>,
+    pub rate: Option<f64>,
+    pub transposed: bool,
     /// Columns that are not inputs.
     pub unused: Vec<String>,
 }
@@ -126,10 +145,6 @@ pub struct Derived {
 }
 
 impl Ratings {
-    pub fn naming(&self) -> Naming {
-        Naming { columns: self.columns.clone(), time_unit: self.time_unit }
-    }
-
     /// The default is the thesis's.
     pub fn region_seconds(&self) -> f64 {
         self.region.unwrap_or(20.0)
@@ -204,6 +219,13 @@ impl Workspace {
         }
         for (key, seconds) in [("region", ratings.region_seconds()), ("skip", ratings.skip)] {
             require(is_time(seconds), &["ratings", key], &format!("`{key}` must be from 0 s to 12 hours"))?;
+        }
+        for (section, rate) in [("ratings", ratings.rate), ("feature_tables", self.manifest.feature_tables.rate)] {
+            require(
+                rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()),
+                &[section, "rate"],
+                "`rate` must be above 0",
+            )?;
         }
         let is_scale = ratings.scale.is_none_or(|[low, high]| low < high && high - low < limits::MAGNITUDE);
         require(is_scale, &["ratings", "scale"], "`scale` must be the lowest rating, then the highest")?;

@@ -9,6 +9,7 @@ pub mod presets;
 mod protect;
 mod provenance;
 mod save;
+mod tables;
 
 pub use input_sets::{Inputs, expand_inputs};
 pub use manifest::{FORMAT, MANIFEST, Outliers, Sealed, Workspace};

@@ -1,15 +1,14 @@
-//! Paths with `{song}`, `{rater}`, `{output}` and `*`, matched without regard to case.
+//! Paths with `{song}`, `{rater}`, `{output}`, `{folder}` and `*`, matched without regard to case.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use crate::error::{InFile, Result, unknown};
-use crate::read::FileKind;
-use crate::read::ratings::Labels;
+use crate::read::{FileKind, Labels};
 use crate::series::Name;
 
-const PLACEHOLDERS: [&str; 3] = ["song", "rater", "output"];
+const PLACEHOLDERS: [&str; 4] = ["song", "rater", "output", "folder"];
 
 #[derive(Debug, Clone, PartialEq)]
 enum Piece {
@@ -28,7 +27,13 @@ pub struct Pattern {
     parts: Vec<Vec<Piece>>,
 }
 
-type Names = [Option<String>; 3];
+type Names = [Option<String>; 4];
+
+/// Songs of one name in several folders are told apart as `folder/song`.
+fn labels([song, rater, output, folder]: Names) -> Labels {
+    let in_folder = |song: String| folder.map_or(song.clone(), |folder| format!("{folder}/{song}"));
+    Labels { song: song.map(in_folder), rater, output }
+}
 
 impl TryFrom<String> for Pattern {
     type Error = String;
@@ -136,17 +141,19 @@ impl Pattern {
         }
         found.retain(|(path, _)| !path.is_dir() && self.takes(path, kind));
         found.sort();
-        Ok(found.into_iter().map(|(path, [song, rater, output])| (path, Labels { song, rater, output })).collect())
+        Ok(found.into_iter().map(|(path, names)| (path, labels(names))).collect())
     }
 
     /// Where a new table with these labels belongs; none if a `*` leaves that open anywhere but in the extension.
     pub fn place(&self, root: &Path, labels: &Labels) -> Option<PathBuf> {
-        let names = [&labels.song, &labels.rater, &labels.output];
+        let in_folder = labels.song.as_deref().and_then(|song| song.split_once('/')).filter(|_| self.has("folder"));
+        let song = in_folder.map(|(_, song)| song).or(labels.song.as_deref());
+        let names = [song, labels.rater.as_deref(), labels.output.as_deref(), in_folder.map(|(folder, _)| folder)];
         let mut path = root.join(&self.base);
         for (depth, pieces) in self.parts.iter().enumerate() {
             let text = |(place, piece): (usize, &Piece)| match piece {
                 Piece::Text(text) => Some(text.clone()),
-                Piece::Name(index) => names[*index].clone(),
+                Piece::Name(index) => names[*index].map(str::to_owned),
                 Piece::Anything => {
                     (depth + 1 == self.parts.len() && place + 1 == pieces.len()).then(|| "csv".to_owned())
                 }
@@ -157,13 +164,9 @@ impl Pattern {
     }
 
     /// Whether a file written with these labels would be read back with the same ones.
-    pub fn reads_back(&self, labels: &Labels) -> bool {
-        let Some(path) = self.place(Path::new(""), labels) else { return false };
-        let agrees = |read: Names| {
-            read.iter()
-                .zip([&labels.song, &labels.rater, &labels.output])
-                .all(|(read, given)| read.is_none() || read == given)
-        };
+    pub fn reads_back(&self, given: &Labels) -> bool {
+        let Some(path) = self.place(Path::new(""), given) else { return false };
+        let agrees = |read: Names| labels(read).or(given) == *given;
         self.names_in(path.strip_prefix(&self.base).unwrap_or(&path)).is_some_and(agrees)
     }
 
@@ -198,8 +201,11 @@ mod tests {
 
     #[test]
     fn placeholders_take_names_whatever_the_case_around_them() {
-        assert_eq!(names("{song}_{rater}.csv", "no_1_ann.CSV"), Some([Some("no_1".into()), Some("ann".into()), None]));
-        assert_eq!(names("{song}.*", "op. 9.flac"), Some([Some("op. 9".into()), None, None]));
+        assert_eq!(
+            names("{song}_{rater}.csv", "no_1_ann.CSV"),
+            Some([Some("no_1".into()), Some("ann".into()), None, None])
+        );
+        assert_eq!(names("{song}.*", "op. 9.flac"), Some([Some("op. 9".into()), None, None, None]));
         assert_eq!(names("{song}.csv", "song.csv.partial"), None);
     }
 

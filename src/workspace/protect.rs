@@ -16,6 +16,7 @@ impl Workspace {
         let mut own = vec![(self.file.path.clone(), if self.is_table { "table" } else { "manifest" })];
         own.extend([(self.order_file(), "order of listening"), (self.seal_file(), "seal")]);
         own.extend(songs.groups.iter().map(|groups| (self.root.join(groups), "groups")));
+        own.extend(songs.ids.iter().map(|ids| (self.root.join(ids), "ids")));
         own.extend(self.manifest.derived.values().map(|derived| (self.root.join(&derived.model), "derived inputs")));
         for (pattern, kind, role) in [
             (&songs.ratings, FileKind::Table, "ratings"),

@@ -114,8 +114,8 @@ proptest! {
         let sandbox = Sandbox::new();
         let path = sandbox.write("t.csv", text);
         is_answer(read::beats::read(&path));
-        is_answer(read::feature_table::read(&path, &Naming::default(), 1.0));
-        is_answer(read::song_table::read(&path));
+        is_answer(read::feature_table::read(&path, &Default::default(), &Naming::default(), 1.0));
+        is_answer(read::table::Table::read(&path, &Naming::default()).and_then(|table| read::song_table::SongTable::of(&table)));
         if let Some(study) = is_answer(Study::open(Workspace::open(&path).unwrap())) {
             prop_assert!(study.notices().iter().all(|notice| !notice.contains("internal failure")));
             let text = is_answer(affectid::internals::report::ratings::report(&study, &Listeners::of(&study))).map(|report| report.document.lines().join("\n"));

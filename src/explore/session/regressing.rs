@@ -21,7 +21,7 @@ impl Session {
             Err(error) => return self.regressor.result = Some(Err(error)),
         };
         if values.names != self.regressor.values.names {
-            let (defaults, target) = (self.study.default_predictors(&values, 0), 0);
+            let (defaults, target) = (self.study.default_predictors(&values, &[0]), 0);
             // Least squares wants several songs for each predictor.
             (self.regressor.predictors, self.regressor.target) =
                 (defaults.into_iter().take((values.songs.len() / 3).max(1)).collect(), target);

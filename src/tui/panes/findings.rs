@@ -18,7 +18,8 @@ pub fn notices(session: &Session) -> Vec<String> {
     let withheld = session.evaluation().and_then(|evaluation| evaluation.model.withheld);
     warnings.extend(withheld.map(|reason| format!("standard errors, stars and bands are withheld: {reason}")));
     let all: Vec<String> = session.notices.iter().chain(&warnings).map(|notice| format!("  •  {notice}")).collect();
-    if all.is_empty() { vec!["Nothing is doubtful about these files.".to_owned()] } else { all }
+    let doubts = if all.is_empty() { vec!["Nothing is doubtful about these files.".to_owned()] } else { all };
+    [doubts, vec![String::new()], crate::report::check::reading(&session.study).lines()].concat()
 }
 
 pub fn scan_status(app: &App) -> String {

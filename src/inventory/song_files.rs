@@ -1,0 +1,40 @@
+//! One song's files and tables.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::error::Error;
+use crate::features::Fingerprint;
+use crate::ratings::Panel;
+
+#[derive(Debug, Clone, Default)]
+pub struct SongFiles {
+    pub name: String,
+    pub audio: Option<PathBuf>,
+    pub midi: Option<PathBuf>,
+    pub beats: Option<PathBuf>,
+    /// The user's own columns from row 0, and the row at which their table begins.
+    pub table: Vec<(String, Vec<f64>)>,
+    pub table_start: usize,
+    /// The rows in which a column is unknown for too long to hold its last value, by the column's place.
+    pub gaps: Vec<(usize, Range<usize>)>,
+    pub panel: Panel,
+    /// Why the song cannot be used, as far as is known before measuring it.
+    pub fault: Option<Error>,
+}
+
+impl SongFiles {
+    pub fn has_column(&self, name: &str) -> bool {
+        self.table.iter().any(|(column, _)| column == name)
+    }
+
+    /// A table beside a recording may hold what many songs share, so it identifies only a song without one.
+    pub fn table_print(&self) -> Fingerprint {
+        let is_alone = self.audio.is_none() && self.midi.is_none();
+        Fingerprint::of_table(if is_alone { &self.table } else { &[] })
+    }
+
+    pub fn has_music(&self) -> bool {
+        self.audio.is_some() || self.midi.is_some() || self.beats.is_some() || !self.table.is_empty()
+    }
+}

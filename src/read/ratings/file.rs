@@ -1,0 +1,229 @@
+//! One file of ratings: its sheets, their rows by song and rater, and the traces in those rows.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::layout::Layout;
+use super::options::{Options, Rows, Sheets, Stamps};
+use super::rated::wanted_output;
+use super::samples::Samples;
+use super::{passes, untimed};
+use crate::error::{Error, Result};
+use crate::read::columns::{Role, is_rating_name, is_summary};
+use crate::read::roles::is_pagan;
+use crate::read::table::Table;
+use crate::read::{self, Codes, Labels, Reading, Use};
+use crate::series::Name;
+use crate::series::stats::argmax;
+
+/// The rater of a table that names none, which is often a mean already.
+const UNNAMED_RATER: &str = "all";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Trace {
+    pub song: String,
+    pub rater: String,
+    pub output: String,
+    pub samples: Samples,
+    /// Of its value that is furthest from 0.
+    pub line: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct RatingFile {
+    pub traces: Vec<Trace>,
+    pub readings: Vec<Reading>,
+    pub codes: Codes,
+}
+
+pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<RatingFile> {
+    let sheets = Table::sheets(path, &options.naming)?;
+    let named_after = sheets_named_after(&sheets, labels, options)?;
+    let mut file = RatingFile::default();
+    for table in &sheets {
+        let name = |kind| table.sheet().filter(|_| named_after == Some(kind)).map(str::to_owned);
+        let of_sheet = Labels { song: name(Sheets::Songs), rater: name(Sheets::Raters), output: name(Sheets::Outputs) };
+        file.add(table, &of_sheet.or(labels).or(table.labels()), options)?;
+    }
+    Ok(file)
+}
+
+/// The role that nothing else fills; none where the rows say it all.
+fn sheets_named_after(sheets: &[Table], labels: &Labels, options: &Options) -> Result<Option<Sheets>> {
+    let (first, naming) = (&sheets[0], &options.naming);
+    let names: Vec<&str> = sheets.iter().filter_map(Table::sheet).collect();
+    if names.is_empty() || options.sheets.is_some() {
+        return Ok(options.sheets);
+    }
+    let is_output =
+        |name: &&str| is_rating_name(&Name::letters(name)) || Name::position(name, &naming.outputs).is_some();
+    if names.iter().all(is_output) {
+        return Ok(Some(Sheets::Outputs));
+    }
+    let is_odd = |table: &&Table| table.header.first() != first.header.first() || table.sheet().is_some_and(is_summary);
+    let odd: Vec<&str> = sheets.iter().filter(is_odd).filter_map(Table::sheet).collect();
+    if !odd.is_empty() {
+        let fault = Error::in_file(
+            first.path(),
+            format!("the sheet `{}` is unlike the others, and may hold no ratings", odd[0]),
+        );
+        return Err(naming.doubt(fault, "unused", odd));
+    }
+    let layout = Layout::of(first, labels, options)?;
+    let has_song = labels.song.is_some() || layout.roles.find(Role::Song).is_some();
+    let has_rater =
+        labels.rater.is_some() || layout.roles.find(Role::Rater).is_some() || layout.rated[0].rater.is_some();
+    let is_own_rater = |table: &Table| {
+        let column = layout.roles.find(Role::Rater).filter(|&column| column < table.header.len());
+        column.is_some_and(|column| Some(table.text(0, column)) == table.sheet())
+    };
+    match (has_song, has_rater) {
+        (true, true) => Ok(None),
+        (false, true) if sheets.iter().all(is_own_rater) => Ok(None),
+        (false, true) => Ok(Some(Sheets::Songs)),
+        (true, false) => Ok(Some(Sheets::Raters)),
+        (false, false) => {
+            let cause = "has several sheets, which may be named after raters";
+            Err(naming
+                .doubt(Error::in_file(first.path(), cause), "sheets", "raters")
+                .otherwise("`sheets = \"songs\"` or `\"outputs\"`"))
+        }
+    }
+}
+
+/// The rows of each song, rater and output, as the cells name them.
+fn rows_by_names<'a>(table: &'a Table, layout: &Layout) -> Result<IndexMap<[&'a str; 3], Vec<usize>>> {
+    let [song, rater, output] = [Role::Song, Role::Rater, Role::Output].map(|role| layout.roles.find(role));
+    let (mut groups, mut current): (IndexMap<_, Vec<usize>>, _) = (IndexMap::new(), None);
+    for row in 0..table.rows() {
+        let name = |column: Option<usize>| column.map_or(Ok(""), |column| table.name(row, column));
+        let key = [name(song)?, name(rater)?, name(output)?];
+        // Such rows nearly always come together, so names are looked up once for each run of them.
+        let group = match current {
+            Some((last, group)) if last == key => group,
+            _ => {
+                let entry = groups.entry(key);
+                let group = entry.index();
+                entry.or_default();
+                group
+            }
+        };
+        groups[group].push(row);
+        current = Some((key, group));
+    }
+    Ok(groups)
+}
+
+/// Whether each row is a listener of its own, who has no name.
+fn is_row_per_listener(
+    table: &Table,
+    layout: &Layout,
+    groups: &[&[usize]],
+    labels: &Labels,
+    options: &Options,
+) -> Result<bool> {
+    if layout.times.is_some() || groups.len() == table.rows() {
+        return Ok(false);
+    }
+    let has_rater =
+        labels.rater.is_some() || layout.roles.find(Role::Rater).is_some() || layout.rated[0].rater.is_some();
+    let has_songs = layout.roles.find(Role::Song).is_some();
+    if layout.is_wide() {
+        let second = groups.iter().find_map(|rows| rows.get(1)).copied().unwrap_or(0);
+        let is_clear = !has_rater && (!has_songs || options.rows == Some(Rows::Listeners));
+        return if is_clear {
+            Ok(true)
+        } else {
+            Err(table.error(second, "repeats the song and rater of an earlier row"))
+        };
+    }
+    let rows = match options.rows {
+        Some(rows) => rows,
+        None if has_rater || table.naming.rate.is_some() || (!has_songs && labels.song.is_none()) => Rows::Time,
+        None => untimed::rows_are(table, layout, groups, !has_songs)?,
+    };
+    if rows == Rows::Time {
+        table.check_no_blank_line()?;
+    }
+    Ok(rows == Rows::Listeners)
+}
+
+/// PAGAN 1.5 writes a video's length after its name, as in `calm - 20.015`.
+fn without_length(name: &str) -> &str {
+    name.rsplit_once(" - ")
+        .filter(|(_, end)| end.contains('.') && end.parse::<f64>().is_ok())
+        .map_or(name, |(start, _)| start)
+}
+
+impl RatingFile {
+    fn add(&mut self, table: &Table, labels: &Labels, options: &Options) -> Result<()> {
+        let (layout, naming) = (Layout::of(table, labels, options)?, table.naming);
+        let media = ["multimediafile", "mediafile"].iter().find_map(|key| table.note(key));
+        let only_song = labels
+            .song
+            .clone()
+            .or(media.map(|file| naming.song_name(file)))
+            .unwrap_or_else(|| read::stem(table.path()));
+        let groups = rows_by_names(table, &layout)?;
+        let by_listener =
+            is_row_per_listener(table, &layout, &Vec::from_iter(groups.values().map(Vec::as_slice)), labels, options)?;
+        let (first_trace, is_pagan, mut is_averaged) = (self.traces.len(), is_pagan(table), false);
+        for ([song, rater, output], rows) in groups {
+            let song = if song.is_empty() {
+                only_song.clone()
+            } else {
+                naming.song_name(if is_pagan { without_length(song) } else { song })
+            };
+            let rater = if rater.is_empty() { labels.rater.as_deref().unwrap_or(UNNAMED_RATER) } else { rater };
+            let parts = if by_listener {
+                rows.iter().map(|&row| vec![row]).collect()
+            } else {
+                passes::split(table, &layout, rows, labels, options.passes)?
+            };
+            for (part, rows) in (1..).zip(parts) {
+                is_averaged |= layout.stamps != Stamps::Change
+                    && layout.times.as_ref().is_some_and(|times| passes::shares_stamps(&rows, times));
+                for rated in &layout.rated {
+                    let output = if output.is_empty() { &rated.output } else { output };
+                    let Some(output) = wanted_output(output, &naming.outputs) else { continue };
+                    let rater = match rated.rater.as_deref().unwrap_or(rater) {
+                        _ if by_listener => format!("row {part}"),
+                        rater if part > 1 => format!("{rater} ({part})"),
+                        rater => rater.to_owned(),
+                    };
+                    let cells = rows.iter().flat_map(|&row| rated.columns.iter().map(move |&column| (row, column)));
+                    let values = self.codes.numbers(&output, table, cells)?;
+                    let furthest = argmax(values.iter().map(|value| value.abs().max(0.0))).unwrap_or(0);
+                    let line = table.line(rows[furthest / rated.columns.len()]);
+                    let samples = Samples::of(values, table, &layout, rated, &rows, options)?;
+                    self.traces.push(Trace { song: song.clone(), rater, output, samples, line });
+                }
+            }
+        }
+        let mut reading = layout.roles.reading(table, Use::Output);
+        reading.facts = facts(&layout, by_listener, &self.traces[first_trace..]);
+        reading.notes.extend(is_averaged.then(|| "rows of one rater that have the same time are averaged".to_owned()));
+        self.readings.push(reading);
+        Ok(())
+    }
+}
+
+fn facts(layout: &Layout, by_listener: bool, traces: &[Trace]) -> Vec<String> {
+    let is_series = |trace: &Trace| trace.samples.values().nth(1).is_some();
+    let is_untimed = layout.times.is_none() && !layout.is_wide();
+    let outputs: HashSet<&String> = layout.rated.iter().map(|rated| &rated.output).collect();
+    let facts = [
+        (layout.is_wide(), "each column is a moment"),
+        (layout.rated[0].rater.is_some() && outputs.len() == 1, "each column is a rater"),
+        (layout.rated[0].rater.is_some() && outputs.len() > 1, "each column is one rater's output"),
+        (by_listener, "each row is a listener, numbered within the song"),
+        (is_untimed && traces.iter().any(is_series), "there are no times, so each row is the next moment"),
+        (layout.ends.is_some(), "each row is an episode"),
+        (layout.stamps == Stamps::End, "a stamp ends its bin"),
+        (layout.stamps == Stamps::Change, "a value holds until the next stamp"),
+        (layout.stamps == Stamps::Step, "each value is a step up or down"),
+    ];
+    facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact.to_owned()).collect()
+}
