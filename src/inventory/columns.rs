@@ -1,11 +1,12 @@
 //! Gives each song the user's own columns of features.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::SongFiles;
 use super::files::{Inventory, twice};
 use super::readings::first_doubt;
 use crate::error::{Error, Result, contain};
@@ -51,7 +52,20 @@ impl Inventory {
             }
         }
         self.columns = spellings.into_values().collect();
-        codes.check(naming)
+        codes.check(naming, false)?;
+        files.first().filter(|_| naming.clock.is_none()).map_or(Ok(()), |(path, _)| self.check_clock(path, naming))
+    }
+
+    /// Refuses tables that follow each other on one clock.
+    fn check_clock(&self, path: &Path, naming: &Naming) -> Result<()> {
+        let rows = |song: &SongFiles| Some(song.table_start..song.table.first()?.1.len()).filter(|rows| rows.len() > 1);
+        let mut spans: Vec<Range<usize>> = self.songs.values().filter_map(rows).collect();
+        spans.sort_by_key(|rows| rows.start);
+        if spans.len() > 1 && spans.windows(2).all(|pair| pair[1].start + 1 >= pair[0].end) {
+            let cause = "each song's features begin where another's end, so one clock seems to run across the songs";
+            return Err(naming.doubt(Error::in_file(path, cause), "clock", "session").otherwise("`clock = \"song\"`"));
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
+use crate::read::is_mean;
 use crate::read::ratings::Trace;
+use crate::series::Name;
 use crate::series::stats::extent;
 
 pub(super) type Placed<'a> = (&'a Path, &'a Trace);
@@ -53,6 +55,16 @@ pub(super) fn check_clock(traces: &[Placed]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A mean among the raters would agree with them all.
+pub(super) fn check_no_mean(traces: &[Placed]) -> Result<()> {
+    let raters = grouped(traces, |trace| &trace.rater);
+    let mean = raters.iter().find(|(rater, _)| is_mean(&Name::letters(rater))).filter(|_| raters.len() > 1);
+    mean.map_or(Ok(()), |(rater, own)| {
+        let fault = Error::at_line(own[0].0, own[0].1.line, format!("the rater `{rater}` seems to sum up the others"));
+        Err(fault.doubt("ratings", "exclude", vec![*rater]))
+    })
 }
 
 pub(super) fn check_within(traces: &[Placed], [low, high]: [f64; 2]) -> Result<()> {

@@ -91,7 +91,8 @@ pub(super) fn read(workspace: &Workspace, files: &[(PathBuf, Labels)], readings:
     let used: Vec<Placed> = traces.iter().copied().filter(|(_, trace)| !is_song_out(&trace.song)).collect();
     // A lone table of whole songs holds measures too, which have no common scale.
     let is_all_ratings = !(workspace.is_table && is_static);
-    codes.check(&options.naming)?;
+    codes.check(&options.naming, is_all_ratings)?;
+    errors.extend(impossible::check_no_mean(&used).err());
     if options.naming.clock.is_none() {
         impossible::check_clock(&used)?;
     }

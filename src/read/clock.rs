@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::columns::{Role, is_rating_name, is_timelike};
+use super::columns::{Role, is_rating_name, is_timelike, words};
 use super::roles::Roles;
 use super::table::Table;
 use super::{Clock, Labels, Naming, TimeUnit, number};
@@ -18,6 +18,16 @@ const RISING: f64 = 0.7;
 /// Leaves one time column at most, or says what is in doubt. The `open` columns have no role yet.
 pub fn choose(table: &Table, roles: &mut Roles, open: &[usize], labels: &Labels) -> Result<()> {
     let named: Vec<usize> = (0..roles.0.len()).filter(|&column| roles.0[column].time_unit().is_some()).collect();
+    let is_numbered_clock = |&column: &usize| {
+        let name = &table.header[column];
+        name.to_lowercase().starts_with("time") && name.ends_with(|c: char| c.is_ascii_digit()) && is_timelike(name)
+    };
+    if let Some(column) = open.iter().copied().find(is_numbered_clock).filter(|&column| rises_at_first(table, column)) {
+        let name = &table.header[column];
+        return Err(table.header_error(format!(
+            "`{name}` seems to be the clock of some columns only; put them below each other, with a column `rater` or `song`"
+        )));
+    }
     let is_bound = |column: usize| matches!(Role::hinted(&table.header[column]), Role::Start | Role::End);
     let is_clock =
         |&column: &usize| is_timelike(&table.header[column]) && !is_bound(column) && rising(table, column).is_some();
@@ -55,6 +65,18 @@ pub fn choose(table: &Table, roles: &mut Roles, open: &[usize], labels: &Labels)
             let is_axis = |&column: &usize| {
                 !is_bound(column) && !is_rating_name(&Name::letters(&table.header[column])) && is_even(table, column)
             };
+            let counts_frames = |&&column: &&usize| {
+                let words = words(&table.header[column]);
+                ["frame", "frames", "sample"].iter().any(|word| words.first().is_some_and(|first| first == word))
+                    && rising(table, column).is_some()
+            };
+            if let Some(&column) = open.iter().filter(|_| unnamed.is_empty()).find(counts_frames) {
+                let name = &table.header[column];
+                return Err(table.header_error(format!(
+                    "`{name}` counts frames of unknown length; list it under `unused`, and give the rows per second as `rate`, under [{}]",
+                    table.naming.section
+                )));
+            }
             let Some(column) = unnamed.first().copied().or_else(|| open.iter().copied().find(is_axis)) else {
                 return Ok(());
             };
@@ -66,10 +88,18 @@ pub fn choose(table: &Table, roles: &mut Roles, open: &[usize], labels: &Labels)
 
 fn has_rows_per_song(table: &Table, roles: &Roles, labels: &Labels) -> bool {
     let repeats =
-        |song| (0..table.rows()).map(|row| table.text(row, song)).collect::<HashSet<_>>().len() < table.rows();
-    roles
-        .find(Role::Song)
-        .map_or(labels.song.is_some() || labels.rater.is_some() || roles.find(Role::Rater).is_some(), repeats)
+        |column| (0..table.rows()).map(|row| table.text(row, column)).collect::<HashSet<_>>().len() < table.rows();
+    let keys = [Role::Song, Role::Rater].map(|role| roles.find(role));
+    match keys {
+        [None, None] => labels.song.is_some() || labels.rater.is_some(),
+        _ => keys.into_iter().flatten().all(repeats),
+    }
+}
+
+/// For a column that may end before the others.
+fn rises_at_first(table: &Table, column: usize) -> bool {
+    let stamps: Vec<f64> = (0..table.rows().min(8)).map_while(|row| table.stamp(row, column).ok()).collect();
+    stamps.len() > 1 && steps(&stamps).len() == stamps.len() - 1
 }
 
 /// The steps up of a column that mostly rises.

@@ -10,10 +10,14 @@ use crate::error::{Error, Result};
 const USUAL: [f64; 14] =
     [77.0, 88.0, 98.0, 99.0, 99.9, 777.0, 888.0, 998.0, 999.0, 999.9, 9998.0, 9999.0, 99_999.0, 999_999.0];
 
+/// Fewer values do not show where a scale ends. A convention, not tuned.
+const MIN_VALUES: usize = 30;
+
 #[derive(Debug, Clone, Default)]
 struct Seen {
     /// Of the values that are no code.
     extent: Option<(f64, f64)>,
+    count: usize,
     /// The first cell of each code.
     codes: Vec<(f64, Error)>,
 }
@@ -25,6 +29,17 @@ pub struct Codes(IndexMap<String, Seen>);
 impl Seen {
     fn widen(&mut self, low: f64, high: f64) {
         self.extent = Some(self.extent.map_or((low, high), |known| (known.0.min(low), known.1.max(high))));
+    }
+
+    fn is_foreign(&self, code: f64, are_ratings: bool) -> bool {
+        let Some((low, high)) = self.extent.filter(|(low, high)| high > low) else { return false };
+        let is_known_scale = are_ratings && self.count >= MIN_VALUES && low >= 0.0;
+        match code {
+            -1.0 => is_known_scale && (low >= 1.0 || high >= 5.0),
+            9.0 => is_known_scale && (3.0..=7.0).contains(&high) && high.fract() == 0.0,
+            // Further from the other values than they are from each other, or the only negative one.
+            _ => (code - high).max(low - code) > (high - low).max(code.abs() / 2.0) || (code < 0.0 && low >= 0.0),
+        }
     }
 
     fn add_code(&mut self, code: f64, cell: impl FnOnce() -> Error) {
@@ -45,11 +60,12 @@ impl Codes {
         let (seen, mut values) = (self.0.entry(name.to_owned()).or_default(), Vec::new());
         for (row, column) in cells {
             let value = table.number(row, column)?;
-            if value == -9.0 || (value.abs() >= USUAL[0] && USUAL.contains(&value.abs())) {
-                let cause = "lies far outside the other values, and seems to mean a gap";
+            if [-1.0, -9.0, 9.0].contains(&value) || (value.abs() >= USUAL[0] && USUAL.contains(&value.abs())) {
+                let cause = "lies outside the other values, and seems to mean a gap";
                 seen.add_code(value, || table.cell_error(row, column, cause));
             } else if value.is_finite() {
                 seen.widen(value, value);
+                seen.count += 1;
             }
             values.push(value);
         }
@@ -59,6 +75,7 @@ impl Codes {
     pub fn join(&mut self, other: Self) {
         for (name, theirs) in other.0 {
             let seen = self.0.entry(name).or_default();
+            seen.count += theirs.count;
             if let Some((low, high)) = theirs.extent {
                 seen.widen(low, high);
             }
@@ -68,15 +85,13 @@ impl Codes {
         }
     }
 
-    /// Refuses a code that is further from the other values than they are from each other.
-    pub fn check(&self, naming: &Naming) -> Result<()> {
-        let is_far = |seen: &Seen, code: f64| {
-            seen.extent.is_some_and(|(low, high)| {
-                high > low && (code - high).max(low - code) > (high - low).max(code.abs() / 2.0)
-            })
-        };
-        let found: Vec<&(f64, Error)> =
-            self.0.values().flat_map(|seen| seen.codes.iter().filter(move |(code, _)| is_far(seen, *code))).collect();
+    /// Refuses a code that cannot be a value. Small codes are told only from `ratings`, whose scales are known kinds.
+    pub fn check(&self, naming: &Naming, are_ratings: bool) -> Result<()> {
+        let found: Vec<&(f64, Error)> = self
+            .0
+            .values()
+            .flat_map(|seen| seen.codes.iter().filter(move |(code, _)| seen.is_foreign(*code, are_ratings)))
+            .collect();
         let (Some((_, cell)), None) = (found.first(), &naming.missing) else { return Ok(()) };
         let mut codes: Vec<f64> = found.iter().map(|(code, _)| *code).collect();
         codes.sort_by(f64::total_cmp);

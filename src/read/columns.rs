@@ -75,7 +75,7 @@ impl Role {
             "start" | "onset" | "begin" | "from" => Self::Start,
             "end" | "offset" | "stop" | "to" => Self::End,
             "duration" => Self::Duration,
-            "pid" => Self::Rater,
+            "pid" | "responseid" => Self::Rater,
             _ if is(&SONG_WORDS) => Self::Song,
             _ if is(&RATER_WORDS) => Self::Rater,
             _ if is(&["session", "pass", "repetition", "run", "take"]) => Self::Pass,

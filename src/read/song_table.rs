@@ -69,7 +69,10 @@ fn check_no_hidden_songs(table: &Table, measured: &[usize]) -> Result<()> {
             let name = table.header[key].as_str();
             let cause =
                 format!("rows with the same `{name}` repeat each other's measures, so it seems to name the song");
-            return Err(table.header_error(cause).doubt("ratings", "song", name));
+            return Err(table
+                .header_error(cause)
+                .doubt("ratings", "song", name)
+                .otherwise("simply rename the column `song`"));
         }
     }
     Ok(())

@@ -16,7 +16,20 @@ const SHOWN_SONGS: usize = 12;
 
 /// `unmatched` are the files in the folder that the workspace does not read.
 pub fn report(study: &Study, unmatched: &[String]) -> Report {
-    let mut document = reading(study);
+    let (mut document, songs) = (Document::default(), &study.workspace.manifest.songs);
+    let keys = [
+        ("audio", &songs.audio),
+        ("midi", &songs.midi),
+        ("features", &songs.features),
+        ("beats", &songs.beats),
+        ("ratings", &songs.ratings),
+    ];
+    let patterns = keys.into_iter().filter_map(|(key, pattern)| Some(format!("{key:10} {}", pattern.as_ref()?.text)));
+    if !study.workspace.is_table {
+        document.heading("Patterns");
+        document.code(patterns.collect());
+    }
+    document.blocks.extend(reading(study).blocks);
     let mut notices = study.notices();
     notices.extend((!unmatched.is_empty()).then(|| format!("files that no pattern matches: {}", some_of(unmatched))));
     if !notices.is_empty() {

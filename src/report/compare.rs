@@ -61,7 +61,7 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
         row.extend(song.is_none().then(|| number(compared.and_then(|compared| compared.fpe))));
         row
     };
-    document.text(song.map_or("Every song held out in turn.".to_owned(), |song| {
+    document.text(song.map_or("Every song is held out once, with its fold.".to_owned(), |song| {
         format!("Fitted to the other songs, and validated on {song}.")
     }));
     document.text(

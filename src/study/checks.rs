@@ -8,7 +8,7 @@ use super::{Song, State, Study};
 use crate::error::{Result, fail, some_of};
 use crate::inventory::SongFiles;
 use crate::measure::Tracks;
-use crate::ratings::raters_off_scale;
+use crate::ratings::{Rater, raters_off_scale};
 use crate::series::grid::MAX_BRIDGED_GAP;
 
 /// Ratings stamped in milliseconds but read as seconds would be fitted without complaint, to the wrong music.
@@ -82,6 +82,14 @@ impl Study {
             }
             for text in column_doubts(files, &self.recipe.own_columns) {
                 doubt(&text, String::new());
+            }
+            let is_brief =
+                |rater: &&Rater| rater.curves.iter().all(|curve| 10 * curve.values.len() < files.panel.rows());
+            for rater in files.panel.raters.iter().filter(is_brief) {
+                doubt(
+                    "raters who stop within a tenth of the others' time, as if in another unit",
+                    format!(" ({})", rater.name),
+                );
             }
             for warning in &song.warnings {
                 doubt(warning, String::new());

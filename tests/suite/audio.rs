@@ -53,7 +53,9 @@ fn a_click_falls_at_its_true_time_in_every_format() {
         assert_eq!(decoded.warnings, "", "{name}");
     }
     // Matroska's stamps are in whole milliseconds, and Vorbis starts within one block.
-    assert_near(decode(&bytes_of("click.mkv")).unwrap().click(), 2.0, 0.005);
+    for (name, click) in [("click.mkv", 2.0), ("click-gap.mkv", 3.0)] {
+        assert_near(decode(&bytes_of(name)).unwrap().click(), click, 0.005);
+    }
 }
 
 #[test]

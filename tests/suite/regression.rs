@@ -76,7 +76,7 @@ fn a_song_s_own_value_cannot_change_its_prediction() {
 #[test]
 fn a_chain_predicts_its_links_instead_of_reading_them() {
     let mut values = values(200, 1.0, |[a, ..]| a);
-    values.set("emotion", values.columns[0].clone());
+    values.push("emotion", values.columns[0].clone());
     let design = values.design(4, &[1, 2], &[0]).unwrap();
     let [chain, direct] = [design, values.design(4, &[1, 2], &[]).unwrap()]
         .map(|design| regress(&design, Method::Ols, &Resampling::default(), &Cancel::default()).unwrap());

@@ -199,12 +199,16 @@ fn beat_files_replace_tracking() {
         "0.5,1.1\n1.25,1.2\n2.0,1.3\n",
         "TIME,LABEL\n0.5,a\n1.25,b\n2,c\n",
         "0,5\t0,5\t\n1,25\t1,25\t\n",
+        "0.5\t0.5\t\"slow\n1.25\t1.25\t\n2\t2\t\n",
+        "0.5\t0.5\t\n\\\t100\t2000\n1.25\t1.25\t\n\\\t100\t2000\n",
     ] {
         sandbox.write("beats.txt", beats);
         column(&sandbox.run("features a.wav --set tempo --beats beats.txt"), "tempo")
             .into_iter()
             .for_each(|tempo| assert_near(tempo, 80.0, 1e-9));
     }
+    sandbox.write("beats.txt", "FRAME,LABEL\n4000,1\n10000,2\n");
+    assert_contains(&sandbox.error("features a.wav --beats beats.txt"), &["sample frames"]);
     sandbox.write("beats.txt", "1\n3\n2\n");
     assert_contains(&sandbox.error("features a.wav --beats beats.txt"), &["beats.txt, line 3", "not after"]);
 }

@@ -52,24 +52,17 @@ fn mismatched_lengths_and_scales_are_pointed_out() {
     let ratings = |rater: &str, rows: usize, step: usize, scale: f64| {
         (0..rows).map(|row| format!("{rater},{},{1},{1}\n", row * step, scale * (row % 3) as f64)).collect::<String>()
     };
-    for (song, rows) in [
-        (0, ratings("ann", 20, 1, 1.0)),
-        (1, ratings("ann", 200, 1, 1.0)),
-        (2, ratings("dee", 74, 1, 50.0)),
-        (3, ratings("ann", 40, 1000, 1.0)),
-    ] {
+    for (song, rows) in
+        [(0, ratings("ann", 20, 1, 1.0)), (1, ratings("ann", 200, 1, 1.0)), (2, ratings("dee", 74, 1, 6.0))]
+    {
         sandbox.write(&format!("ratings/song00{song}.csv"), format!("rater,time,valence,arousal\n{rows}"));
     }
     assert_contains(
         &sandbox.warnings("fit"),
-        &[
-            "much shorter than the music: song000",
-            "cut to it: song001",
-            "different scale from the others: dee",
-            "`song003` is left out",
-            "time_unit",
-        ],
+        &["much shorter than the music: song000", "cut to it: song001", "different scale from the others: dee"],
     );
+    sandbox.write("ratings/song003.csv", format!("rater,time,valence,arousal\n{}", ratings("ann", 40, 1000, 1.0)));
+    assert_contains(&sandbox.error("fit"), &["song003.csv", "milliseconds", "`time_ms`"]);
 }
 
 #[test]

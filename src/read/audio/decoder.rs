@@ -25,6 +25,9 @@ const LARGEST_SAMPLE: f32 = 1e5;
 /// Long silences are delivered in pieces of this many frames.
 const SILENT_FRAMES: f64 = 16_384.0;
 
+/// Seconds by which a packet of unstated length may be late without a gap: more than Vorbis's longest block.
+const UNTIMED_JITTER: f64 = 0.2;
+
 pub struct Decoder {
     path: PathBuf,
     format: Box<dyn FormatReader>,
@@ -32,6 +35,8 @@ pub struct Decoder {
     mp3_gaps: Option<Mp3Gaps>,
     /// Those still to come. Matroska's follow from its first time stamp.
     edits: Option<VecDeque<Edit>>,
+    /// The first stamp of any track, at which a Matroska file begins to play.
+    first_stamp: Option<i64>,
     /// Decoded, and waiting behind any silence that stands for damage.
     decoded: Block,
     is_waiting: bool,
@@ -128,6 +133,7 @@ impl Decoder {
             format,
             track,
             edits,
+            first_stamp: None,
             decoded: Block::default(),
             is_waiting: false,
             owed_silence: 0.0,
@@ -246,8 +252,12 @@ impl Decoder {
 
     fn read_packet(&mut self) -> Result<()> {
         match self.format.next_packet() {
-            Ok(Some(packet)) if packet.track_id == self.track.id => return self.decode(packet),
-            Ok(Some(_)) => {}
+            Ok(Some(packet)) => {
+                self.first_stamp.get_or_insert(packet.pts.get().max(0));
+                if packet.track_id == self.track.id {
+                    return self.decode(packet);
+                }
+            }
             Ok(None) => self.ended = true,
             // A chained Ogg stream starts over with new headers.
             Err(Fault::ResetRequired) => self.track = Track::of(self.format.as_ref(), None)?,
@@ -259,7 +269,8 @@ impl Decoder {
 
     fn decode(&mut self, mut packet: Packet) -> Result<()> {
         let (track, stamp) = (&mut self.track, packet.pts.get());
-        self.edits.get_or_insert_with(|| edits::starting_at(stamp as f64 * track.tick));
+        let start = stamp.saturating_sub(self.first_stamp.unwrap_or(0).min(stamp.max(0)));
+        self.edits.get_or_insert_with(|| edits::starting_at(start as f64 * track.tick));
         let mut ticks = packet.dur.get() + packet.trim_start.get() + packet.trim_end.get();
         let mut is_trusted = false;
         if let Some(gaps) = &mut self.mp3_gaps {
@@ -283,9 +294,16 @@ impl Decoder {
         if is_sound && !limits::SAMPLE_RATE.contains(&self.decoded.rate) {
             fail!("its sample rate of {} Hz is outside the limit of {:?}", self.decoded.rate, limits::SAMPLE_RATE);
         }
-        track.next_stamp = Some(stamp.saturating_add_unsigned(ticks));
         // Containers that stamp in milliseconds jitter by less than a packet.
-        let lost_ticks = if lost_ticks > ticks / 2 && ticks > 0 { lost_ticks } else { 0 };
+        let mut jitter = ticks / 2;
+        if ticks == 0 && is_sound {
+            // Matroska need not say how long a packet is, and gives laced packets one stamp.
+            ticks = (self.decoded.frames() as f64 / f64::from(self.decoded.rate) / track.tick) as u64;
+            ticks += track.next_stamp.map_or(0, |expected| expected.saturating_sub(stamp).max(0) as u64);
+            jitter = (UNTIMED_JITTER / track.tick) as u64;
+        }
+        track.next_stamp = (ticks > 0).then(|| stamp.saturating_add_unsigned(ticks));
+        let lost_ticks = if lost_ticks > jitter && ticks > 0 { lost_ticks } else { 0 };
         let lost = (lost_ticks + if is_sound { 0 } else { packet.dur.get() }) as f64 * track.tick;
         if lost > 0.0 {
             self.damage.get_or_insert((self.seconds + self.owed_silence, 0.0)).1 += lost;

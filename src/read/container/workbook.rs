@@ -70,3 +70,21 @@ fn check_formulas(path: &Path, values: &Range<Data>, formulas: &Range<String>) -
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use calamine::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_formula_needs_its_stored_value() {
+        let formulas = Range::from_sparse(vec![Cell::new((2, 1), "B2*2".to_owned())]).unwrap();
+        let check = |row| {
+            let values = Range::from_sparse(vec![Cell::new((row, 1), Data::Float(1.0))]).unwrap();
+            check_formulas(Path::new("a.xlsx"), &values, &formulas)
+        };
+        assert_eq!(check(2), Ok(()));
+        assert!(check(1).unwrap_err().to_string().contains("line 3: the formula `=B2*2`"));
+    }
+}

@@ -198,7 +198,13 @@ impl RatingFile {
                     let furthest = argmax(values.iter().map(|value| value.abs().max(0.0))).unwrap_or(0);
                     let line = table.line(rows[furthest / rated.columns.len()]);
                     let samples = Samples::of(values, table, &layout, rated, &rows, options)?;
-                    self.traces.push(Trace { song: song.clone(), rater, output, samples, line });
+                    self.traces.push(Trace {
+                        song: rated.song.as_ref().unwrap_or(&song).clone(),
+                        rater,
+                        output,
+                        samples,
+                        line,
+                    });
                 }
             }
         }
@@ -218,6 +224,7 @@ fn facts(layout: &Layout, by_listener: bool, traces: &[Trace]) -> Vec<String> {
         (layout.is_wide(), "each column is a moment"),
         (layout.rated[0].rater.is_some() && outputs.len() == 1, "each column is a rater"),
         (layout.rated[0].rater.is_some() && outputs.len() > 1, "each column is one rater's output"),
+        (layout.rated[0].song.is_some(), "each column is one song's output"),
         (by_listener, "each row is a listener, numbered within the song"),
         (is_untimed && traces.iter().any(is_series), "there are no times, so each row is the next moment"),
         (layout.ends.is_some(), "each row is an episode"),

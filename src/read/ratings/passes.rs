@@ -27,7 +27,8 @@ pub fn split(
         .filter(|passes| overlap(passes, times));
     let is_labelled = by_column.is_some();
     let by_time = by_column.or_else(|| restarts(&rows, times));
-    if !is_labelled && (by_time.is_some() || shares_stamps(&rows, times)) {
+    let is_unexplained = if by_time.is_some() { !is_labelled && rule.is_none() } else { shares_stamps(&rows, times) };
+    if is_unexplained {
         check_no_other_key(table, layout, &rows, times, labels, by_time.as_ref().map_or(rows.len() / 2, Vec::len))?;
     }
     let Some(mut passes) = by_time else { return Ok(vec![rows]) };
@@ -107,6 +108,9 @@ fn check_no_other_key(
             let cause = format!("each time comes once for every `{name}`, which seems to name the {role}");
             Err(table.naming.doubt(table.header_error(cause), role, name).likely(has_song || has_rater))
         }
-        _ => Ok(()),
+        Some(name) => Err(table.header_error(format!(
+            "each time comes once for every `{name}`; rename it `output` if it says what was rated, or `pass` if it counts repeats"
+        ))),
+        None => Ok(()),
     }
 }

@@ -13,13 +13,14 @@ pub struct Rated {
     pub columns: Vec<usize>,
     /// In a wide table, the time of each column.
     pub moments: Vec<f64>,
+    pub song: Option<String>,
     pub rater: Option<String>,
     pub output: String,
 }
 
 impl Rated {
     fn new(column: usize, rater: Option<String>, output: String) -> Self {
-        Self { columns: vec![column], moments: Vec::new(), rater, output }
+        Self { columns: vec![column], moments: Vec::new(), song: None, rater, output }
     }
 }
 
@@ -52,6 +53,9 @@ pub fn find(
     let is_rater_known = labels.rater.is_some() || roles.find(Role::Rater).is_some();
     if rated.is_empty() && (is_timed || labels.song.is_some() || is_by_rater) && !is_rater_known {
         rated = numbered_raters(table, &values, wanted);
+    }
+    if rated.is_empty() && is_rater_known && !is_timed && labels.song.is_none() && roles.find(Role::Song).is_none() {
+        rated = songs_in_headers(table, &values, wanted);
     }
     if rated.is_empty() && !is_by_rater {
         rated = named_outputs(table, &values, wanted, is_timed);
@@ -107,7 +111,13 @@ fn wide(table: &Table, roles: &mut Roles, labels: &Labels, output: Option<String
             (None, None) => return Err(table.header_error("no column says which song a row belongs to")),
         }
     }
-    Ok(Some(Rated { columns, moments, rater: None, output: output.unwrap_or_else(|| read::stem(table.path())) }))
+    Ok(Some(Rated {
+        columns,
+        moments,
+        song: None,
+        rater: None,
+        output: output.unwrap_or_else(|| read::stem(table.path())),
+    }))
 }
 
 fn named_outputs(table: &Table, values: &[usize], wanted: &[String], is_timed: bool) -> Vec<Rated> {
@@ -153,6 +163,22 @@ fn numbered_raters(table: &Table, values: &[usize], wanted: &[String]) -> Vec<Ra
         .saturating_sub(found.len());
     let is_one_unnamed = found.iter().all(|rated| rated.rater.as_ref() == Some(&table.header[rated.columns[0]]));
     if found.len() < 2 || (is_one_unnamed && others > 0 && !wanted.is_empty()) { Vec::new() } else { found }
+}
+
+/// A survey's columns such as `calm_valence` and `storm_valence`, where they name at least two songs.
+fn songs_in_headers(table: &Table, values: &[usize], wanted: &[String]) -> Vec<Rated> {
+    let is_output = |word: &str| is_rating_name(&word.to_lowercase()) || Name::position(word, wanted).is_some();
+    let rated = |&column: &usize| {
+        let name = &table.header[column];
+        let splits =
+            [name.rsplit_once(['_', ' ', '.']), name.split_once(['_', ' ', '.']).map(|(output, song)| (song, output))];
+        let (song, output) =
+            splits.into_iter().flatten().find(|(song, output)| is_output(output) && !is_summary(song))?;
+        Some(Rated { song: Some(song.to_owned()), ..Rated::new(column, None, wanted_output(output, wanted)?) })
+    };
+    let found: Vec<Rated> = values.iter().filter_map(rated).collect();
+    let is_asked_for = values.iter().any(|&column| Name::position(&table.header[column], wanted).is_some());
+    if !is_asked_for && found.iter().any(|rated| rated.song != found[0].song) { found } else { Vec::new() }
 }
 
 /// Raters come before their own mean, and a mean before the deviation beside it.
