@@ -27,6 +27,8 @@ pub(super) struct Panels {
     pub errors: Vec<Error>,
 }
 
+type Raters<'a> = IndexMap<&'a String, Rater>;
+
 fn is_single(samples: &Samples) -> bool {
     matches!(samples, Samples::Untimed(values) if values.len() == 1)
 }
@@ -119,7 +121,7 @@ fn by_song(
     let places: HashMap<String, usize> = outputs.iter().map(|output| Name::letters(output)).zip(0..).collect();
     // `P01` and `p01` are one rater, under the first spelling.
     let mut spellings = HashMap::new();
-    let mut songs: IndexMap<Name, (&String, Result<IndexMap<&String, Rater>>)> = IndexMap::new();
+    let mut songs: IndexMap<Name, (&String, Result<Raters>)> = IndexMap::new();
     for ((path, trace), curve) in traces.iter().zip(curves) {
         let (key, rater) = (Name::new(&trace.song), *spellings.entry(Name::new(&trace.rater)).or_insert(&trace.rater));
         let heard_first = first_songs.get(&Name::new(rater)) == Some(&key);
@@ -134,7 +136,7 @@ fn by_song(
             *panel = Err(Error::in_file(path, cause));
         }
     }
-    let panel = |raters: IndexMap<&String, Rater>| Panel {
+    let panel = |raters: Raters| Panel {
         raters: raters.sorted_unstable_by(|a, _, b, _| a.cmp(b)).map(|(_, rater)| rater).collect(),
     };
     Ok(songs.into_iter().map(|(key, (name, raters))| (key, (name.clone(), raters.map(panel)))).collect())

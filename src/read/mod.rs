@@ -17,6 +17,7 @@ mod reading;
 mod roles;
 pub mod song_table;
 pub mod table;
+mod time_column;
 
 use std::path::Path;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::columns::Role;
 use super::table::Table;
-use super::{Labels, Reading, Use, clock};
+use super::{Labels, Reading, Use, time_column};
 use crate::error::Result;
 use crate::series::Name;
 
@@ -66,7 +66,7 @@ impl Roles {
             roles.0[time] = Role::Time(unit);
         } else {
             let open: Vec<usize> = (0..roles.0.len()).filter(|&column| is_open(&roles, column)).collect();
-            clock::choose(table, &mut roles, &open, labels)?;
+            time_column::choose(table, &mut roles.0, &open, labels)?;
         }
         Ok(roles)
     }

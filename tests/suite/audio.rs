@@ -53,7 +53,8 @@ fn a_click_falls_at_its_true_time_in_every_format() {
         assert_eq!(decoded.warnings, "", "{name}");
     }
     // Matroska's stamps are in whole milliseconds, and Vorbis starts within one block.
-    for (name, click) in [("click.mkv", 2.0), ("click-gap.mkv", 3.0)] {
+    // The second does not state its MP3 encoder's delay of 1,105 samples, so ffmpeg keeps that too.
+    for (name, click) in [("click.mkv", 2.0), ("click-gap.mkv", 3.025)] {
         assert_near(decode(&bytes_of(name)).unwrap().click(), click, 0.005);
     }
 }

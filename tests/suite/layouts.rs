@@ -31,6 +31,7 @@ fn times_come_in_many_forms() {
         "Stück,0,0.5,1,1.5\na,1,3,4,6\nb,,,,\n",
         "Time,Song_time,a\n09:00:00,0,1\n09:00:00,0.5,3\n09:00:01,1,4\n09:00:01,1.5,6\n",
         "time,a\n1970-01-01 00:00:00.000,2\n1970-01-01T00:00:01Z,5\n",
+        "song,time,a\na,0,2\nA,1,5\n",
         "time,a\n0 days,2\n0 days 00:00:01,5\n",
         "start,end,a\n0,0.5,1\n0.5,1,3\n1,2,5\n",
         "onset,duration,a\n1,1,5\n0,1,2\n",

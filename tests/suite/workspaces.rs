@@ -53,7 +53,7 @@ fn mismatched_lengths_and_scales_are_pointed_out() {
         (0..rows).map(|row| format!("{rater},{},{1},{1}\n", row * step, scale * (row % 3) as f64)).collect::<String>()
     };
     for (song, rows) in
-        [(0, ratings("ann", 20, 1, 1.0)), (1, ratings("ann", 200, 1, 1.0)), (2, ratings("dee", 74, 1, 6.0))]
+        [(0, ratings("ann", 20, 1, 1.0)), (1, ratings("ann", 200, 1, 1.0)), (2, ratings("dee", 74, 1, 0.01))]
     {
         sandbox.write(&format!("ratings/song00{song}.csv"), format!("rater,time,valence,arousal\n{rows}"));
     }

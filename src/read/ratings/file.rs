@@ -6,12 +6,12 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::layout::Layout;
-use super::options::{Options, Rows, Sheets, Stamps};
+use super::options::{Options, Sheets, Stamps};
 use super::rated::wanted_output;
 use super::samples::Samples;
-use super::{passes, untimed};
-use crate::error::{Error, Result};
-use crate::read::columns::{Role, is_rating_name, is_summary};
+use super::{passes, sheets, untimed};
+use crate::error::Result;
+use crate::read::columns::Role;
 use crate::read::roles::is_pagan;
 use crate::read::table::Table;
 use crate::read::{self, Codes, Labels, Reading, Use};
@@ -40,7 +40,7 @@ pub struct RatingFile {
 
 pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<RatingFile> {
     let sheets = Table::sheets(path, &options.naming)?;
-    let named_after = sheets_named_after(&sheets, labels, options)?;
+    let named_after = sheets::named_after(&sheets, labels, options)?;
     let mut file = RatingFile::default();
     for table in &sheets {
         let name = |kind| table.sheet().filter(|_| named_after == Some(kind)).map(str::to_owned);
@@ -50,104 +50,27 @@ pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<RatingFil
     Ok(file)
 }
 
-/// The role that nothing else fills; none where the rows say it all.
-fn sheets_named_after(sheets: &[Table], labels: &Labels, options: &Options) -> Result<Option<Sheets>> {
-    let (first, naming) = (&sheets[0], &options.naming);
-    let names: Vec<&str> = sheets.iter().filter_map(Table::sheet).collect();
-    if names.is_empty() || options.sheets.is_some() {
-        return Ok(options.sheets);
-    }
-    let is_output =
-        |name: &&str| is_rating_name(&Name::letters(name)) || Name::position(name, &naming.outputs).is_some();
-    if names.iter().all(is_output) {
-        return Ok(Some(Sheets::Outputs));
-    }
-    let is_odd = |table: &&Table| table.header.first() != first.header.first() || table.sheet().is_some_and(is_summary);
-    let odd: Vec<&str> = sheets.iter().filter(is_odd).filter_map(Table::sheet).collect();
-    if !odd.is_empty() {
-        let fault = Error::in_file(
-            first.path(),
-            format!("the sheet `{}` is unlike the others, and may hold no ratings", odd[0]),
-        );
-        return Err(naming.doubt(fault, "unused", odd));
-    }
-    let layout = Layout::of(first, labels, options)?;
-    let has_song = labels.song.is_some() || layout.roles.find(Role::Song).is_some();
-    let has_rater =
-        labels.rater.is_some() || layout.roles.find(Role::Rater).is_some() || layout.rated[0].rater.is_some();
-    let is_own_rater = |table: &Table| {
-        let column = layout.roles.find(Role::Rater).filter(|&column| column < table.header.len());
-        column.is_some_and(|column| Some(table.text(0, column)) == table.sheet())
-    };
-    match (has_song, has_rater) {
-        (true, true) => Ok(None),
-        (false, true) if sheets.iter().all(is_own_rater) => Ok(None),
-        (false, true) => Ok(Some(Sheets::Songs)),
-        (true, false) => Ok(Some(Sheets::Raters)),
-        (false, false) => {
-            let cause = "has several sheets, which may be named after raters";
-            Err(naming
-                .doubt(Error::in_file(first.path(), cause), "sheets", "raters")
-                .otherwise("`sheets = \"songs\"` or `\"outputs\"`"))
-        }
-    }
-}
-
-/// The rows of each song, rater and output, as the cells name them.
-fn rows_by_names<'a>(table: &'a Table, layout: &Layout) -> Result<IndexMap<[&'a str; 3], Vec<usize>>> {
+/// The rows of each song, rater and output, under the first spelling of their names.
+fn rows_by_names<'a>(table: &'a Table, layout: &Layout) -> Result<Vec<([&'a str; 3], Vec<usize>)>> {
     let [song, rater, output] = [Role::Song, Role::Rater, Role::Output].map(|role| layout.roles.find(role));
-    let (mut groups, mut current): (IndexMap<_, Vec<usize>>, _) = (IndexMap::new(), None);
+    let (mut groups, mut current) = (IndexMap::new(), None);
     for row in 0..table.rows() {
         let name = |column: Option<usize>| column.map_or(Ok(""), |column| table.name(row, column));
-        let key = [name(song)?, name(rater)?, name(output)?];
+        let names = [name(song)?, name(rater)?, name(output)?];
         // Such rows nearly always come together, so names are looked up once for each run of them.
         let group = match current {
-            Some((last, group)) if last == key => group,
+            Some((last, group)) if last == names => group,
             _ => {
-                let entry = groups.entry(key);
+                let entry = groups.entry(names.map(Name::new));
                 let group = entry.index();
-                entry.or_default();
+                entry.or_insert((names, Vec::new()));
                 group
             }
         };
-        groups[group].push(row);
-        current = Some((key, group));
+        groups[group].1.push(row);
+        current = Some((names, group));
     }
-    Ok(groups)
-}
-
-/// Whether each row is a listener of its own, who has no name.
-fn is_row_per_listener(
-    table: &Table,
-    layout: &Layout,
-    groups: &[&[usize]],
-    labels: &Labels,
-    options: &Options,
-) -> Result<bool> {
-    if layout.times.is_some() || groups.len() == table.rows() {
-        return Ok(false);
-    }
-    let has_rater =
-        labels.rater.is_some() || layout.roles.find(Role::Rater).is_some() || layout.rated[0].rater.is_some();
-    let has_songs = layout.roles.find(Role::Song).is_some();
-    if layout.is_wide() {
-        let second = groups.iter().find_map(|rows| rows.get(1)).copied().unwrap_or(0);
-        let is_clear = !has_rater && (!has_songs || options.rows == Some(Rows::Listeners));
-        return if is_clear {
-            Ok(true)
-        } else {
-            Err(table.error(second, "repeats the song and rater of an earlier row"))
-        };
-    }
-    let rows = match options.rows {
-        Some(rows) => rows,
-        None if has_rater || table.naming.rate.is_some() || (!has_songs && labels.song.is_none()) => Rows::Time,
-        None => untimed::rows_are(table, layout, groups, !has_songs)?,
-    };
-    if rows == Rows::Time {
-        table.check_no_blank_line()?;
-    }
-    Ok(rows == Rows::Listeners)
+    Ok(groups.into_values().collect())
 }
 
 /// PAGAN 1.5 writes a video's length after its name, as in `calm - 20.015`.
@@ -167,8 +90,13 @@ impl RatingFile {
             .or(media.map(|file| naming.song_name(file)))
             .unwrap_or_else(|| read::stem(table.path()));
         let groups = rows_by_names(table, &layout)?;
-        let by_listener =
-            is_row_per_listener(table, &layout, &Vec::from_iter(groups.values().map(Vec::as_slice)), labels, options)?;
+        let by_listener = untimed::is_row_per_listener(
+            table,
+            &layout,
+            &Vec::from_iter(groups.iter().map(|(_, rows)| &rows[..])),
+            labels,
+            options,
+        )?;
         let (first_trace, is_pagan, mut is_averaged) = (self.traces.len(), is_pagan(table), false);
         for ([song, rater, output], rows) in groups {
             let song = if song.is_empty() {

@@ -44,6 +44,11 @@ impl Layout {
         Ok(Self { roles, times, ends, stamps, rated })
     }
 
+    /// Whether the path, a column or the headers say who rated.
+    pub fn has_rater(&self, labels: &Labels) -> bool {
+        labels.rater.is_some() || self.roles.find(Role::Rater).is_some() || self.rated[0].rater.is_some()
+    }
+
     pub fn is_wide(&self) -> bool {
         !self.rated[0].moments.is_empty()
     }

@@ -6,6 +6,7 @@ mod options;
 mod passes;
 mod rated;
 mod samples;
+mod sheets;
 mod untimed;
 
 pub use file::{RatingFile, Trace, read};

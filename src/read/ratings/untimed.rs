@@ -1,9 +1,10 @@
 //! Whether a song's several rows, with neither times nor raters, are moments or listeners.
 
 use super::layout::Layout;
-use super::options::Rows;
+use super::options::{Options, Rows};
 use crate::error::Result;
 use crate::read::table::Table;
+use crate::read::{Labels, Role};
 use crate::series::stats::{mean_of_known, median};
 
 /// One listener says nothing about the next, so their lag-1 autocorrelation is near 0, while ratings in time have
@@ -12,8 +13,41 @@ const LISTENERS_BELOW: f64 = 0.2;
 const TIME_ABOVE: f64 = 0.5;
 const MIN_PAIRS: usize = 20;
 
+/// Whether each row is a listener of its own, who has no name.
+pub fn is_row_per_listener(
+    table: &Table,
+    layout: &Layout,
+    groups: &[&[usize]],
+    labels: &Labels,
+    options: &Options,
+) -> Result<bool> {
+    if layout.times.is_some() || groups.len() == table.rows() {
+        return Ok(false);
+    }
+    let has_rater = layout.has_rater(labels);
+    let has_songs = layout.roles.find(Role::Song).is_some();
+    if layout.is_wide() {
+        let second = groups.iter().find_map(|rows| rows.get(1)).copied().unwrap_or(0);
+        let is_clear = !has_rater && (!has_songs || options.rows == Some(Rows::Listeners));
+        return if is_clear {
+            Ok(true)
+        } else {
+            Err(table.error(second, "repeats the song and rater of an earlier row"))
+        };
+    }
+    let rows = match options.rows {
+        Some(rows) => rows,
+        None if has_rater || table.naming.rate.is_some() || (!has_songs && labels.song.is_none()) => Rows::Time,
+        None => rows_are(table, layout, groups, !has_songs)?,
+    };
+    if rows == Rows::Time {
+        table.check_no_blank_line()?;
+    }
+    Ok(rows == Rows::Listeners)
+}
+
 /// `is_one_song` for a file of its own, which is read as time unless that is implausible.
-pub fn rows_are(table: &Table, layout: &Layout, songs: &[&[usize]], is_one_song: bool) -> Result<Rows> {
+fn rows_are(table: &Table, layout: &Layout, songs: &[&[usize]], is_one_song: bool) -> Result<Rows> {
     let pairs: usize = songs.iter().map(|rows| rows.len() - 1).sum();
     let mut correlations = Vec::new();
     for rated in &layout.rated {
