@@ -38,17 +38,27 @@ impl Rate {
             answered: usize::from(outcome.is_some()),
             cases: 1,
         };
-        outcomes.into_iter().map(one).fold(Self::default(), Self::join)
+        outcomes
+            .into_iter()
+            .map(one)
+            .fold(Self::default(), Self::join)
     }
 
     fn join(self, other: Self) -> Self {
-        Self { hits: self.hits + other.hits, answered: self.answered + other.answered, cases: self.cases + other.cases }
+        Self {
+            hits: self.hits + other.hits,
+            answered: self.answered + other.answered,
+            cases: self.cases + other.cases,
+        }
     }
 
     /// The share of `base`, and in brackets the share that was withheld.
     fn cell(self, base: usize) -> String {
         let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole as f64;
-        match (self.answered, percent(self.cases - self.answered, self.cases)) {
+        match (
+            self.answered,
+            percent(self.cases - self.answered, self.cases),
+        ) {
             (0, _) => "withheld".to_owned(),
             (_, ..0.5) => format!("{:.1}", percent(self.hits, base)),
             (_, withheld) => format!("{:.1} ({withheld:.0})", percent(self.hits, base)),
@@ -70,31 +80,58 @@ fn synthetic_noise() -> Dataset {
     let mut rng = Rng::with_seed(1);
     let song = |index: usize| {
         let rows = rng.usize(60..140);
-        let inputs = [0.5, 0.8, 0.9, 0.95].map(|pole| wander(&mut rng, rows, pole)).to_vec();
-        let outputs = [0.9, 0.97].map(|pole| wander(&mut rng, rows, pole)).to_vec();
-        Arc::new(Recording::new(index.to_string(), Music::new(rows, inputs), outputs))
+        let inputs = [0.5, 0.8, 0.9, 0.95]
+            .map(|pole| wander(&mut rng, rows, pole))
+            .to_vec();
+        let outputs = [0.9, 0.97]
+            .map(|pole| wander(&mut rng, rows, pole))
+            .to_vec();
+        Arc::new(Recording::new(
+            index.to_string(),
+            Music::new(rows, inputs),
+            outputs,
+        ))
     };
-    let (inputs, outputs) = (INPUTS.map(str::to_owned).to_vec(), vec!["x".to_owned(), "y".to_owned()]);
-    Dataset { rate: 1.0, inputs, outputs, scale: None, songs: (0..1000).map(song).collect() }
+    let (inputs, outputs) = (
+        INPUTS.map(str::to_owned).to_vec(),
+        vec!["x".to_owned(), "y".to_owned()],
+    );
+    Dataset {
+        rate: 1.0,
+        inputs,
+        outputs,
+        scale: None,
+        songs: (0..1000).map(song).collect(),
+    }
 }
 
 fn open(path: &Path) -> Result<Dataset> {
     let mut study = Study::open(Workspace::open(path)?)?;
-    study.want(&[(String::new(), ModelSpec::of_inputs(&INPUTS.map(str::to_owned)))])?;
+    study.want(&[(
+        String::new(),
+        ModelSpec::of_inputs(&INPUTS.map(str::to_owned)),
+    )])?;
     study.load(&Cache::at(folders::cache()?), || ())?;
     study.dataset()
 }
 
 /// The ratings of one song on the music of another.
 fn mismatch(music: &Recording, rated: &Recording) -> Arc<Recording> {
-    let cut =
-        |ratings: &Vec<f64>| (0..music.music.rows).map(|row| ratings.get(row).copied().unwrap_or(f64::NAN)).collect();
+    let cut = |ratings: &Vec<f64>| {
+        (0..music.music.rows)
+            .map(|row| ratings.get(row).copied().unwrap_or(f64::NAN))
+            .collect()
+    };
     let song = Recording::new(
         &music.name,
         Music::new(music.music.rows, music.music.inputs.clone()),
         rated.outputs.iter().map(cut).collect(),
     );
-    Arc::new(Recording { raters: rated.raters, ranges_rated: rated.ranges_rated.clone(), ..song })
+    Arc::new(Recording {
+        raters: rated.raters,
+        ranges_rated: rated.ranges_rated.clone(),
+        ..song
+    })
 }
 
 /// One random study, with songs that it has not seen. Every second one is centred by song.
@@ -109,19 +146,37 @@ impl Draw {
         let mut order = data.songs.clone();
         Rng::with_seed(seed).shuffle(&mut order);
         let (drawn, others) = order.split_at(songs);
-        let mismatched = || drawn.iter().zip(others).map(|(music, rated)| mismatch(music, rated)).collect();
-        let study = data.with_songs(if is_mismatched { mismatched() } else { drawn.to_vec() });
+        let mismatched = || {
+            drawn
+                .iter()
+                .zip(others)
+                .map(|(music, rated)| mismatch(music, rated))
+                .collect()
+        };
+        let study = data.with_songs(if is_mismatched {
+            mismatched()
+        } else {
+            drawn.to_vec()
+        });
         Self {
             folded: FoldedData::new(study),
             unseen: others.iter().take(400).cloned().collect(),
-            centre: if seed.is_multiple_of(2) { Centre::Global } else { Centre::Song },
+            centre: if seed.is_multiple_of(2) {
+                Centre::Global
+            } else {
+                Centre::Song
+            },
         }
     }
 
     fn structure(&self, family: Family) -> Structure {
         Structure {
             centre: self.centre,
-            ..Structure::new(family, &INPUTS.map(str::to_owned), self.folded.data.outputs.len())
+            ..Structure::new(
+                family,
+                &INPUTS.map(str::to_owned),
+                self.folded.data.outputs.len(),
+            )
         }
     }
 
@@ -130,51 +185,100 @@ impl Draw {
     }
 
     fn marks(&self, family: Family) -> Rate {
-        let Some(Evaluation { model, .. }) = self.evaluate(family) else { return Rate::default() };
-        let terms = model.terms(&self.folded.data.outputs).into_iter().zip(model.marks());
-        Rate::of(terms.filter(|(term, _)| term.input.is_some()).map(|(_, mark)| mark))
+        let Some(Evaluation { model, .. }) = self.evaluate(family) else {
+            return Rate::default();
+        };
+        let terms = model
+            .terms(&self.folded.data.outputs)
+            .into_iter()
+            .zip(model.marks());
+        Rate::of(
+            terms
+                .filter(|(term, _)| term.input.is_some())
+                .map(|(_, mark)| mark),
+        )
     }
 
     /// Whether the model's step responses leave out 0 after ten rows.
     fn step_bands(&self, family: Family) -> Rate {
-        let Some(Evaluation { model, .. }) = self.evaluate(family) else { return Rate::default() };
-        let pairs = (0..INPUTS.len())
-            .flat_map(|input| model.step_response(input, 10).into_iter().zip(model.step_standard_error(input, 10)));
-        Rate::of(pairs.map(|(response, sd)| sd[9].is_finite().then(|| response[9].abs() > Z98 * sd[9])))
+        let Some(Evaluation { model, .. }) = self.evaluate(family) else {
+            return Rate::default();
+        };
+        let pairs = (0..INPUTS.len()).flat_map(|input| {
+            model
+                .step_response(input, 10)
+                .into_iter()
+                .zip(model.step_standard_error(input, 10))
+        });
+        Rate::of(
+            pairs.map(|(response, sd)| sd[9].is_finite().then(|| response[9].abs() > Z98 * sd[9])),
+        )
     }
 
     fn steps(&self, is_hit: fn(&validate::StepEstimate) -> bool) -> Rate {
         let structure = self.structure(Family::Arx);
-        let steps = validate::estimate_steps(&self.folded, &structure, StepOptions::default(), &Cancel::default());
-        Rate::of(steps.unwrap_or_default().iter().map(|step| Some(is_hit(step))))
+        let steps = validate::estimate_steps(
+            &self.folded,
+            &structure,
+            StepOptions::default(),
+            &Cancel::default(),
+        );
+        Rate::of(
+            steps
+                .unwrap_or_default()
+                .iter()
+                .map(|step| Some(is_hit(step))),
+        )
     }
 
     fn bands(&self, family: Family) -> Rate {
-        let Some(Evaluation { model, .. }) = self.evaluate(family) else { return Rate::default() };
+        let Some(Evaluation { model, .. }) = self.evaluate(family) else {
+            return Rate::default();
+        };
         let of_song = |song: &Arc<Recording>| {
             let bands = model.band(&song.music, &model.simulate(song), false).ok();
-            let rows = song.used().flat_map(|row| (0..song.outputs.len()).map(move |output| (output, row)));
+            let rows = song
+                .used()
+                .flat_map(|row| (0..song.outputs.len()).map(move |output| (output, row)));
             Rate::of(rows.map(|(output, row)| {
                 let band = bands.as_ref()?[output][row];
                 Some((band.low..=band.high).contains(&song.outputs[output][row]))
             }))
         };
-        self.unseen.iter().take(40).map(of_song).fold(Rate::default(), Rate::join)
+        self.unseen
+            .iter()
+            .take(40)
+            .map(of_song)
+            .fold(Rate::default(), Rate::join)
     }
 
     /// Whether the interval of R² holds what the model scores on the unseen songs. That score is itself an estimate,
     /// so its distance is shrunk by as much as its own error adds.
     fn intervals(&self, family: Family) -> Rate {
-        let Some(Evaluation { model, held_out: Ok(held_out), .. }) = self.evaluate(family) else {
+        let Some(Evaluation {
+            model,
+            held_out: Ok(held_out),
+            ..
+        }) = self.evaluate(family)
+        else {
             return Rate::of([None]);
         };
-        let simulations: Vec<_> = self.unseen.iter().map(|song| model.simulate(song)).collect();
+        let simulations: Vec<_> = self
+            .unseen
+            .iter()
+            .map(|song| model.simulate(song))
+            .collect();
         let truth = ScoreSums::new(self.unseen.clone(), &simulations, self.centre);
         Rate::of((0..truth.outputs()).map(|output| {
             let interval = held_out.sums.interval(output).ok()?;
             let (estimate, unseen) = (1.0 - held_out.sums.r2(output)?, 1.0 - truth.r2(output)?);
-            let shrinkage = (1.0 + self.folded.data.songs.len() as f64 / self.unseen.len() as f64).sqrt().recip();
-            Some((interval.low..=interval.high).contains(&(1.0 - estimate * (unseen / estimate).powf(shrinkage))))
+            let shrinkage = (1.0 + self.folded.data.songs.len() as f64 / self.unseen.len() as f64)
+                .sqrt()
+                .recip();
+            Some(
+                (interval.low..=interval.high)
+                    .contains(&(1.0 - estimate * (unseen / estimate).powf(shrinkage))),
+            )
         }))
     }
 }
@@ -188,52 +292,113 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn heading(&self, title: &str) {
-        println!("\n{title}\n{:12}{}", "songs", SIZES.map(|songs| format!("{songs:>12}")).concat());
+        println!(
+            "\n{title}\n{:12}{}",
+            "songs",
+            SIZES.map(|songs| format!("{songs:>12}")).concat()
+        );
     }
 
     /// Prints a row, and returns its greatest rate.
     fn row(&self, label: &str, measure: impl Fn(&Draw) -> Rate + Sync) -> f64 {
         let rates = SIZES.map(|songs| {
             let draws = (0..if songs < 20 { 200 } else { 40 }).into_par_iter();
-            let rates = draws.map(|seed| measure(&Draw::new(self.data, songs, seed, self.is_mismatched)));
+            let rates =
+                draws.map(|seed| measure(&Draw::new(self.data, songs, seed, self.is_mismatched)));
             rates.reduce(Rate::default, Rate::join)
         });
-        let base = |rate: Rate| if self.counts_withheld { rate.cases } else { rate.answered };
-        println!("{label:12}{}", rates.map(|rate| format!("{:>12}", rate.cell(base(rate)))).concat());
-        rates.into_iter().map(|rate| rate.hits as f64 / base(rate) as f64).fold(0.0, f64::max)
+        let base = |rate: Rate| {
+            if self.counts_withheld {
+                rate.cases
+            } else {
+                rate.answered
+            }
+        };
+        println!(
+            "{label:12}{}",
+            rates
+                .map(|rate| format!("{:>12}", rate.cell(base(rate))))
+                .concat()
+        );
+        rates
+            .into_iter()
+            .map(|rate| rate.hits as f64 / base(rate) as f64)
+            .fold(0.0, f64::max)
     }
 
     fn by_family(&self, title: &str, measure: fn(&Draw, Family) -> Rate) -> f64 {
         self.heading(title);
         let families = Family::ALL.into_iter();
-        families.map(|family| self.row(family.name(), |draw| measure(draw, family))).fold(0.0, f64::max)
+        families
+            .map(|family| self.row(family.name(), |draw| measure(draw, family)))
+            .fold(0.0, f64::max)
     }
 }
 
 fn main() -> Result<ExitCode> {
     let mut sources = vec![("synthetic noise".to_owned(), synthetic_noise())];
-    for path in std::env::args().skip(1).filter(|argument| !argument.starts_with("--")) {
+    for path in std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+    {
         sources.push((path.clone(), open(path.as_ref())?));
     }
     println!("Percentages, with the percentage withheld in brackets.");
     let mut worst: f64 = 0.0;
     for (index, (name, data)) in sources.iter().enumerate() {
-        let wrong = Table { data, is_mismatched: true, counts_withheld: true };
-        worst = worst.max(wrong.by_family(&format!("{name}, wrong music: input terms marked at 2%"), Draw::marks));
-        wrong.by_family(&format!("{name}, wrong music: model's step bands that leave out 0, at 2%"), Draw::step_bands);
+        let wrong = Table {
+            data,
+            is_mismatched: true,
+            counts_withheld: true,
+        };
+        worst = worst.max(wrong.by_family(
+            &format!("{name}, wrong music: input terms marked at 2%"),
+            Draw::marks,
+        ));
+        wrong.by_family(
+            &format!("{name}, wrong music: model's step bands that leave out 0, at 2%"),
+            Draw::step_bands,
+        );
         wrong.heading(&format!("{name}, wrong music: the data's step responses"));
-        wrong.row("grade A", |draw| draw.steps(|step| step.grade == Some(Grade::A)));
+        wrong.row("grade A", |draw| {
+            draw.steps(|step| step.grade == Some(Grade::A))
+        });
         wrong.row("a delay", |draw| draw.steps(|step| step.delay.is_some()));
         wrong.row("band off 0", |draw| {
-            draw.steps(|step| step.response.last().zip(step.sd.last()).is_some_and(|(end, sd)| end.abs() > Z98 * sd))
+            draw.steps(|step| {
+                step.response
+                    .last()
+                    .zip(step.sd.last())
+                    .is_some_and(|(end, sd)| end.abs() > Z98 * sd)
+            })
         });
-        let right = Table { data, is_mismatched: false, counts_withheld: false };
-        right.by_family(&format!("{name}: unseen ratings inside the 98% band"), Draw::bands);
-        right.by_family(&format!("{name}: 95% intervals that hold the R² on unseen songs"), Draw::intervals);
+        let right = Table {
+            data,
+            is_mismatched: false,
+            counts_withheld: false,
+        };
+        right.by_family(
+            &format!("{name}: unseen ratings inside the 98% band"),
+            Draw::bands,
+        );
+        right.by_family(
+            &format!("{name}: 95% intervals that hold the R² on unseen songs"),
+            Draw::intervals,
+        );
         if index > 0 {
-            let power = Table { counts_withheld: true, ..right };
-            power.by_family(&format!("{name}, right music: input terms marked"), Draw::marks);
+            let power = Table {
+                counts_withheld: true,
+                ..right
+            };
+            power.by_family(
+                &format!("{name}, right music: input terms marked"),
+                Draw::marks,
+            );
         }
     }
-    Ok(if worst <= MAX_FALSE_MARKS { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if worst <= MAX_FALSE_MARKS {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -45,22 +45,43 @@ struct Rig {
 impl Rig {
     fn open(path: &Path) -> Result<Self> {
         let (sender, updates) = channel();
-        let workers = Workers::new(rayon::current_num_threads(), move |update| drop(sender.send(update)))?;
-        let session =
-            Session::open(Study::open(Workspace::open(path)?)?, None, Cache::at(folders::cache()?), None, workers)?;
-        let (link, options) =
-            (Link::default(), TerminalOptions { viewport: Viewport::Fixed(Rect::new(0, 0, 120, 36)) });
-        let terminal =
-            Terminal::with_options(CrosstermBackend::new(link.clone()), options).expect("the link cannot fail");
-        Ok(Self { app: App::new(session, Look::load(&LookOptions::default(), None)?), updates, terminal, link })
+        let workers = Workers::new(rayon::current_num_threads(), move |update| {
+            drop(sender.send(update))
+        })?;
+        let session = Session::open(
+            Study::open(Workspace::open(path)?)?,
+            None,
+            Cache::at(folders::cache()?),
+            None,
+            workers,
+        )?;
+        let (link, options) = (
+            Link::default(),
+            TerminalOptions {
+                viewport: Viewport::Fixed(Rect::new(0, 0, 120, 36)),
+            },
+        );
+        let terminal = Terminal::with_options(CrosstermBackend::new(link.clone()), options)
+            .expect("the link cannot fail");
+        Ok(Self {
+            app: App::new(session, Look::load(&LookOptions::default(), None)?),
+            updates,
+            terminal,
+            link,
+        })
     }
 
     /// Milliseconds from `started` until `is_done` and a frame has been drawn.
     fn frame_when(&mut self, started: Instant, is_done: fn(&Session) -> bool) -> f64 {
         while !is_done(&self.app.session) {
-            self.updates.recv().expect("the session holds a sender").apply(&mut self.app.session);
+            self.updates
+                .recv()
+                .expect("the session holds a sender")
+                .apply(&mut self.app.session);
         }
-        self.terminal.draw(|frame| self.app.render(frame)).expect("the link cannot fail");
+        self.terminal
+            .draw(|frame| self.app.render(frame))
+            .expect("the link cannot fail");
         started.elapsed().as_secs_f64() * 1e3
     }
 
@@ -83,10 +104,15 @@ impl Rig {
         let (started, before) = (Instant::now(), self.link.0.get());
         self.app.act(Action::Toggle);
         self.frame_when(started, |session| !session.fit.is_running());
-        let hinted = self.frame_when(started, |session| !session.fit.is_running() && !session.hints.job.is_running());
+        let hinted = self.frame_when(started, |session| {
+            !session.fit.is_running() && !session.hints.job.is_running()
+        });
         let hints = match self.app.session.hints.total {
             0 => String::new(),
-            total => format!("; {total} hints in {hinted:.0} ms, {} bytes with them", self.link.0.get() - before),
+            total => format!(
+                "; {total} hints in {hinted:.0} ms, {} bytes with them",
+                self.link.0.get() - before
+            ),
         };
         self.app.session.adopt(base);
         (0..times.len() / 2).for_each(|_| _ = self.app.act(Action::Up));
@@ -101,8 +127,11 @@ impl Rig {
 
 fn main() -> Result<()> {
     crossterm::style::force_color_output(true);
-    let mut paths: Vec<PathBuf> =
-        std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).map(PathBuf::from).collect();
+    let mut paths: Vec<PathBuf> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"))
+        .map(PathBuf::from)
+        .collect();
     if paths.is_empty() {
         paths.push(folders::state()?.join("demo"));
         affectid::internals::demo::write(&paths[0])?;
@@ -113,8 +142,14 @@ fn main() -> Result<()> {
         Rig::open(&path)?.frame_when(Instant::now(), is_scored);
         let started = Instant::now();
         let mut rig = Rig::open(&path)?;
-        let (shown, scored) = (rig.frame_when(started, |_| true), rig.frame_when(started, is_scored));
-        let (study, inputs) = (&rig.app.session.study, rig.app.session.draft.model.structure.input_names().len());
+        let (shown, scored) = (
+            rig.frame_when(started, |_| true),
+            rig.frame_when(started, is_scored),
+        );
+        let (study, inputs) = (
+            &rig.app.session.study,
+            rig.app.session.draft.model.structure.input_names().len(),
+        );
         println!(
             "{}: {} songs, {inputs} of {} inputs on",
             study.workspace.title(),
@@ -122,10 +157,9 @@ fn main() -> Result<()> {
             study.inputs.len()
         );
         println!("  cached: on screen in {shown:.0} ms, all songs scored in {scored:.0} ms");
-        for family in Family::ALL
-            .into_iter()
-            .filter(|family| family.is_closed_form() || !std::env::args().any(|argument| argument == "--linear"))
-        {
+        for family in Family::ALL.into_iter().filter(|family| {
+            family.is_closed_form() || !std::env::args().any(|argument| argument == "--linear")
+        }) {
             println!("  {:9} {}", family.name(), rig.time_family(family));
         }
     }

@@ -15,13 +15,20 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     InFile { path: PathBuf, cause: String },
     #[error("{}, line {line}: {cause}", path.display())]
-    AtLine { path: PathBuf, line: usize, cause: String },
+    AtLine {
+        path: PathBuf,
+        line: usize,
+        cause: String,
+    },
     /// A key of a table, for whoever knows which file the table came from to turn into a line.
     #[error("{cause}")]
     Key { key: String, cause: String },
     /// What a file seems to hold, and the line of the workspace that would say so.
     #[error("{fault}; {remedy}")]
-    Doubt { fault: Box<Error>, remedy: Box<Remedy> },
+    Doubt {
+        fault: Box<Error>,
+        remedy: Box<Remedy>,
+    },
     #[error("the model is unstable: it has a pole of modulus {modulus:.4}")]
     Unstable { modulus: f64 },
     #[error("without fold {}, {cause}", fold + 1)]
@@ -51,17 +58,46 @@ pub struct Remedy {
 
 impl Display for Remedy {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { section, key, value, otherwise, .. } = self;
-        let place = if section.is_empty() { "at the top of".to_owned() } else { format!("under [{section}] in") };
-        write!(formatter, "if so, add `{key} = {value}` {place} the workspace")?;
-        otherwise.map_or(Ok(()), |otherwise| write!(formatter, ", or else {otherwise}"))
+        let Self {
+            section,
+            key,
+            value,
+            otherwise,
+            ..
+        } = self;
+        let place = if section.is_empty() {
+            "at the top of".to_owned()
+        } else {
+            format!("under [{section}] in")
+        };
+        write!(
+            formatter,
+            "if so, add `{key} = {value}` {place} the workspace"
+        )?;
+        otherwise.map_or(Ok(()), |otherwise| {
+            write!(formatter, ", or else {otherwise}")
+        })
     }
 }
 
 impl Error {
-    pub fn doubt(self, section: &'static str, key: &'static str, value: impl Into<toml::Value>) -> Self {
-        let remedy = Remedy { section, key, value: value.into(), is_likely: false, otherwise: None };
-        Self::Doubt { fault: self.into(), remedy: remedy.into() }
+    pub fn doubt(
+        self,
+        section: &'static str,
+        key: &'static str,
+        value: impl Into<toml::Value>,
+    ) -> Self {
+        let remedy = Remedy {
+            section,
+            key,
+            value: value.into(),
+            is_likely: false,
+            otherwise: None,
+        };
+        Self::Doubt {
+            fault: self.into(),
+            remedy: remedy.into(),
+        }
     }
 
     pub fn likely(mut self, is_likely: bool) -> Self {
@@ -88,25 +124,43 @@ impl Error {
     }
 
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
-        Self::InFile { path: path.to_owned(), cause: cause.to_string() }
+        Self::InFile {
+            path: path.to_owned(),
+            cause: cause.to_string(),
+        }
     }
 
     pub fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
-        Self::AtLine { path: path.to_owned(), line, cause: cause.to_string() }
+        Self::AtLine {
+            path: path.to_owned(),
+            line,
+            cause: cause.to_string(),
+        }
     }
 
     pub fn at_key(key: &str, cause: impl Display) -> Self {
-        Self::Key { key: key.to_owned(), cause: cause.to_string() }
+        Self::Key {
+            key: key.to_owned(),
+            cause: cause.to_string(),
+        }
     }
 
     /// Fails with all the `errors`, if there are any.
     pub fn gather(errors: impl IntoIterator<Item = Self>) -> Result<()> {
         let errors: Vec<Self> = errors.into_iter().flat_map(Self::into_parts).collect();
-        if errors.is_empty() { Ok(()) } else { Err(Self::Several(errors)) }
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(Self::Several(errors))
+        }
     }
 
     pub fn into_parts(self) -> Vec<Self> {
-        if let Self::Several(errors) = self { errors } else { vec![self] }
+        if let Self::Several(errors) = self {
+            errors
+        } else {
+            vec![self]
+        }
     }
 }
 
@@ -130,8 +184,14 @@ impl<T, E: Display> InFile<T> for std::result::Result<T, E> {
 /// The sentence for a name that is not among the `known`, with the nearest that is.
 pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let typed = name.to_lowercase();
-    match known.into_iter().min_by_key(|other| strsim::damerau_levenshtein(&typed, &other.as_ref().to_lowercase())) {
-        Some(nearest) => format!("unknown {kind} `{name}`; the nearest is `{}`", nearest.as_ref()),
+    match known
+        .into_iter()
+        .min_by_key(|other| strsim::damerau_levenshtein(&typed, &other.as_ref().to_lowercase()))
+    {
+        Some(nearest) => format!(
+            "unknown {kind} `{name}`; the nearest is `{}`",
+            nearest.as_ref()
+        ),
         None => format!("unknown {kind} `{name}`; there is none to choose from"),
     }
 }
@@ -139,8 +199,17 @@ pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRe
 /// A few of the names, and how many more there are.
 pub fn some_of(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 4;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+    let shown = names
+        .iter()
+        .take(SHOWN)
+        .map(AsRef::as_ref)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if names.len() > SHOWN {
+        format!("{shown} and {} more", names.len() - SHOWN)
+    } else {
+        shown
+    }
 }
 
 thread_local! {
@@ -153,7 +222,10 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let outcome = catch_unwind(AssertUnwindSafe(work));
     CONTAINING.set(outer);
     outcome.unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         Err(Error::Internal(text.unwrap_or("no cause given").to_owned()))
     })
 }

@@ -28,17 +28,26 @@ pub const SVR_SONGS: usize = 5000;
 
 pub fn check_rate(rate: f64) -> Result<()> {
     if !RATE.contains(&rate) {
-        fail!("rate {rate} is outside the limit of {} to {} rows per second", RATE.start(), RATE.end());
+        fail!(
+            "rate {rate} is outside the limit of {} to {} rows per second",
+            RATE.start(),
+            RATE.end()
+        );
     }
     Ok(())
 }
 
 pub fn check_length(seconds: f64, rate: f64) -> Result<()> {
     if seconds > SONG_SECONDS {
-        fail!("{seconds:.0} s is beyond the limit of {} hours for one song", SONG_SECONDS / 3600.0);
+        fail!(
+            "{seconds:.0} s is beyond the limit of {} hours for one song",
+            SONG_SECONDS / 3600.0
+        );
     }
     if seconds * rate > SONG_ROWS as f64 {
-        fail!("{seconds:.0} s at {rate} rows per second is beyond the limit of {SONG_ROWS} rows for one song");
+        fail!(
+            "{seconds:.0} s at {rate} rows per second is beyond the limit of {SONG_ROWS} rows for one song"
+        );
     }
     Ok(())
 }

@@ -41,13 +41,28 @@ pub fn compare(
         if let Some(others) = &others {
             *model = others.chosen_again(model, cancel)?;
         }
-        let evaluation = others.as_ref().unwrap_or(modelling).evaluate(model, cancel, &drop)?;
+        let evaluation = others
+            .as_ref()
+            .unwrap_or(modelling)
+            .evaluate(model, cancel, &drop)?;
         Ok(Measures::new(evaluation, song))
     };
-    let one = |mut model: NamedModel| Compared { measures: measure(&mut model), model };
-    let mut all: Vec<Compared> = models.par_iter().cloned().map(one).inspect(|_| on_model()).collect();
+    let one = |mut model: NamedModel| Compared {
+        measures: measure(&mut model),
+        model,
+    };
+    let mut all: Vec<Compared> = models
+        .par_iter()
+        .cloned()
+        .map(one)
+        .inspect(|_| on_model())
+        .collect();
     if song.is_none() {
-        let skip = all.iter().flat_map(|one| &one.measures).map(|measures| measures.residuals.skip).max();
+        let skip = all
+            .iter()
+            .flat_map(|one| &one.measures)
+            .map(|measures| measures.residuals.skip)
+            .max();
         for measures in all.iter_mut().flat_map(|one| &mut one.measures) {
             measures.fpe = measures.residuals.fpe(skip.unwrap_or(0));
         }
@@ -62,8 +77,14 @@ impl Measures {
             Some(song) => validate_on(model, std::slice::from_ref(song)),
             None => evaluation.validated(),
         };
-        let bands = song.and_then(|song| model.band(&song.music, &model.simulate(song), false).ok());
-        let widest = |output: usize| bands.as_ref()?[output].iter().map(|row| row.width()).reduce(f64::max);
+        let bands =
+            song.and_then(|song| model.band(&song.music, &model.simulate(song), false).ok());
+        let widest = |output: usize| {
+            bands.as_ref()?[output]
+                .iter()
+                .map(|row| row.width())
+                .reduce(f64::max)
+        };
         Self {
             significant_share: model.significant_share(),
             is_stable: model.is_stable(),

@@ -12,8 +12,10 @@ use crate::error::Result;
 use crate::validate::{StepEstimate, StepOptions, estimate_steps};
 
 /// The presets that the thesis takes on to its Table 5.6, with the ARX models of Table 5.4.
-const COMPARED_PRESETS: [&str; 9] =
-    ["PSS2_1", "ARX44_2", "ARX33_2", "ARX22_2", "ARX11_2", "ARX11S_1", "ARX11S_2", "ARX21S_1", "ARX21S_2"];
+const COMPARED_PRESETS: [&str; 9] = [
+    "PSS2_1", "ARX44_2", "ARX33_2", "ARX22_2", "ARX11_2", "ARX11S_1", "ARX11S_2", "ARX21S_1",
+    "ARX21S_2",
+];
 
 pub struct Dossier<'a> {
     pub summary: Summary<'a>,
@@ -27,17 +29,35 @@ pub struct Dossier<'a> {
 impl<'a> Dossier<'a> {
     pub fn new(summary: Summary<'a>, modelling: &Modelling, cancel: &Cancel) -> Result<Self> {
         let Summary { study, model, .. } = summary;
-        let mut names: IndexSet<&str> =
-            study.workspace.manifest.models.keys().map(String::as_str).chain(COMPARED_PRESETS).collect();
+        let mut names: IndexSet<&str> = study
+            .workspace
+            .manifest
+            .models
+            .keys()
+            .map(String::as_str)
+            .chain(COMPARED_PRESETS)
+            .collect();
         names.shift_remove(model.name.as_str());
-        let others = names
-            .into_iter()
-            .flat_map(|name| study.model(Some(name)).and_then(|(name, spec)| NamedModel::of(study, &name, &spec)));
+        let others = names.into_iter().flat_map(|name| {
+            study
+                .model(Some(name))
+                .and_then(|(name, spec)| NamedModel::of(study, &name, &spec))
+        });
         let models: Vec<NamedModel> = [model.clone()].into_iter().chain(others).collect();
-        let steps =
-            estimate_steps(&modelling.folded, &model.structure, StepOptions::default(), cancel).unwrap_or_default();
+        let steps = estimate_steps(
+            &modelling.folded,
+            &model.structure,
+            StepOptions::default(),
+            cancel,
+        )
+        .unwrap_or_default();
         let comparison = compare(modelling, &models, None, cancel, || ());
         cancel.check()?;
-        Ok(Self { summary, steps, comparison, listeners: Listeners::of(study) })
+        Ok(Self {
+            summary,
+            steps,
+            comparison,
+            listeners: Listeners::of(study),
+        })
     }
 }

@@ -34,17 +34,29 @@ impl Modelling {
 
     fn new(data: Dataset, cache: &Cache) -> Self {
         let bytes = |(choices, _): &(Choices, usize)| {
-            choices.without_fold.iter().map(|chosen| size_of_val(&*chosen.inputs)).sum()
+            choices
+                .without_fold
+                .iter()
+                .map(|chosen| size_of_val(&*chosen.inputs))
+                .sum()
         };
-        Self { folded: FoldedData::new(data), cache: cache.clone(), choices: Memo::new(16 * MEGABYTE, bytes) }
+        Self {
+            folded: FoldedData::new(data),
+            cache: cache.clone(),
+            choices: Memo::new(16 * MEGABYTE, bytes),
+        }
     }
 
     /// On the songs that share no group with this one.
     pub fn without(&self, song: &Recording) -> Self {
-        let is_other =
-            |other: &&Arc<Recording>| other.name != song.name && (song.group.is_none() || other.group != song.group);
+        let is_other = |other: &&Arc<Recording>| {
+            other.name != song.name && (song.group.is_none() || other.group != song.group)
+        };
         let data = &self.folded.data;
-        Self::new(data.with_songs(data.songs.iter().filter(is_other).cloned().collect()), &self.cache)
+        Self::new(
+            data.with_songs(data.songs.iter().filter(is_other).cloned().collect()),
+            &self.cache,
+        )
     }
 
     /// For a model as a search or a scan left it, the held-out simulations are the nested ones.
@@ -64,7 +76,10 @@ impl Modelling {
     /// The model as it would have come about on these data.
     pub fn chosen_again(&self, model: &NamedModel, cancel: &Cancel) -> Result<NamedModel> {
         let mut model = model.clone();
-        if let Some((choices, provenance)) = self.choices_behind(&model, cancel, &drop).zip(model.provenance.as_mut()) {
+        if let Some((choices, provenance)) = self
+            .choices_behind(&model, cancel, &drop)
+            .zip(model.provenance.as_mut())
+        {
             model.structure = choices?.on_all;
             provenance.structure = digest(&model.structure);
         }
@@ -80,9 +95,18 @@ impl Modelling {
         cancel: &Cancel,
         report: &(dyn Fn(Progress) + Sync),
     ) -> Result<NamedModel> {
-        let (Choices { on_all: structure, .. }, tried) = self.run(self.searching(&inputs, centre)?, cancel, report)?;
+        let (
+            Choices {
+                on_all: structure, ..
+            },
+            tried,
+        ) = self.run(self.searching(&inputs, centre)?, cancel, report)?;
         let provenance = before.provenance(inputs, None, tried, &structure);
-        Ok(NamedModel { name: name.to_owned(), structure, provenance: Some(provenance) })
+        Ok(NamedModel {
+            name: name.to_owned(),
+            structure,
+            provenance: Some(provenance),
+        })
     }
 
     /// A search takes all the inputs but those that never vary, or that name a key or a pitch class.
@@ -91,11 +115,16 @@ impl Modelling {
         let mut names = inputs.expand(&data.inputs)?;
         names.retain(|name| {
             let mut values = self.columns(name).flatten();
-            let varies = values.next().is_some_and(|first| values.any(|value| value != first));
+            let varies = values
+                .next()
+                .is_some_and(|first| values.any(|value| value != first));
             varies && catalogue::find(name).is_none_or(|feature| !feature.is_detail)
         });
         Ok(Procedure {
-            base: Structure { centre, ..Structure::new(Family::Lags, &names, data.outputs.len()) },
+            base: Structure {
+                centre,
+                ..Structure::new(Family::Lags, &names, data.outputs.len())
+            },
             grid: None,
         })
     }
@@ -104,7 +133,9 @@ impl Modelling {
     fn columns(&self, input: &str) -> impl Iterator<Item = &Vec<f64>> {
         let data = &self.folded.data;
         let column = data.inputs.iter().position(|name| name == input);
-        data.songs.iter().filter_map(move |song| Some(&song.music.inputs[column?]))
+        data.songs
+            .iter()
+            .filter_map(move |song| Some(&song.music.inputs[column?]))
     }
 
     /// None unless the model is as a search or a scan left it.
@@ -114,21 +145,34 @@ impl Modelling {
         cancel: &Cancel,
         report: &(dyn Fn(Progress) + Sync),
     ) -> Option<Result<Choices>> {
-        let (Origin::Chosen(by), Some(provenance)) = (model.origin(), &model.provenance) else { return None };
+        let (Origin::Chosen(by), Some(provenance)) = (model.origin(), &model.provenance) else {
+            return None;
+        };
         let procedure = match by {
             Chooser::Search => self.searching(&provenance.inputs, model.structure.centre),
-            Chooser::Scan => provenance.inputs.expand(&self.folded.data.inputs).map(|names| {
-                let mut base = model.structure.trimmed();
-                if base.inputs.is_empty() {
-                    base.inputs = Structure::new(Family::Arx, &names, base.outputs).inputs;
-                }
-                Procedure { base, grid: Some(provenance.grid.unwrap_or_default()) }
-            }),
+            Chooser::Scan => provenance
+                .inputs
+                .expand(&self.folded.data.inputs)
+                .map(|names| {
+                    let mut base = model.structure.trimmed();
+                    if base.inputs.is_empty() {
+                        base.inputs = Structure::new(Family::Arx, &names, base.outputs).inputs;
+                    }
+                    Procedure {
+                        base,
+                        grid: Some(provenance.grid.unwrap_or_default()),
+                    }
+                }),
         };
-        let choices = procedure.and_then(|procedure| self.run(procedure, cancel, report)).map(|(choices, _)| choices);
-        Some(
-            choices.map_err(|cause| Error::new(format!("the {} cannot be repeated on these data: {cause}", by.name()))),
-        )
+        let choices = procedure
+            .and_then(|procedure| self.run(procedure, cancel, report))
+            .map(|(choices, _)| choices);
+        Some(choices.map_err(|cause| {
+            Error::new(format!(
+                "the {} cannot be repeated on these data: {cause}",
+                by.name()
+            ))
+        }))
     }
 
     fn run(
@@ -144,38 +188,70 @@ impl Modelling {
             }
             report(Progress::default());
             let (choices, tried) = match procedure.grid {
-                Some(grid) => (Choices::of(&Scan::new(folded, &procedure.base, grid), folded, cancel)?, grid.size()),
+                Some(grid) => (
+                    Choices::of(&Scan::new(folded, &procedure.base, grid), folded, cancel)?,
+                    grid.size(),
+                ),
                 None => {
                     let search = Search::new(folded, &procedure.base, catalogue::kind_of, report);
                     (Choices::of(&search, folded, cancel)?, search.tried())
                 }
             };
-            let specs: Vec<ModelSpec> =
-                choices.without_fold.iter().chain([&choices.on_all]).map(ModelSpec::of).collect();
-            self.cache.keep(key, &serde_json::json!((specs, tried)).to_string());
+            let specs: Vec<ModelSpec> = choices
+                .without_fold
+                .iter()
+                .chain([&choices.on_all])
+                .map(ModelSpec::of)
+                .collect();
+            self.cache
+                .keep(key, &serde_json::json!((specs, tried)).to_string());
             Ok((choices, tried))
         })
     }
 
     fn load(&self, key: blake3::Hash) -> Option<(Choices, usize)> {
-        let (specs, tried): (Vec<ModelSpec>, usize) = serde_json::from_str(&self.cache.load::<String>(key)?).ok()?;
+        let (specs, tried): (Vec<ModelSpec>, usize) =
+            serde_json::from_str(&self.cache.load::<String>(key)?).ok()?;
         let data = &self.folded.data;
         let structure = |spec: &ModelSpec| spec.structure(&data.inputs, data.outputs.len()).ok();
-        let mut without_fold: Vec<Structure> = specs.iter().map(structure).collect::<Option<_>>()?;
-        Some((Choices { on_all: without_fold.pop()?, without_fold }, tried))
+        let mut without_fold: Vec<Structure> =
+            specs.iter().map(structure).collect::<Option<_>>()?;
+        Some((
+            Choices {
+                on_all: without_fold.pop()?,
+                without_fold,
+            },
+            tried,
+        ))
     }
 
     /// Of the procedure, and of every number that it sees.
     fn key(&self, procedure: &Procedure) -> blake3::Hash {
         let (data, mut hasher) = (&self.folded.data, blake3::Hasher::new());
-        let songs: Vec<_> =
-            data.songs.iter().map(|song| (song.music.heard_rows, song.raters, &song.ranges_rated)).collect();
-        let settings = (env!("CARGO_PKG_VERSION"), procedure, data.rate, data.scale, &self.folded.folds.of_song, songs);
+        let songs: Vec<_> = data
+            .songs
+            .iter()
+            .map(|song| (song.music.heard_rows, song.raters, &song.ranges_rated))
+            .collect();
+        let settings = (
+            env!("CARGO_PKG_VERSION"),
+            procedure,
+            data.rate,
+            data.scale,
+            &self.folded.folds.of_song,
+            songs,
+        );
         hasher.update(format!("{settings:?}").as_bytes());
-        let inputs = procedure.base.inputs.iter().flat_map(|input| self.columns(&input.name));
+        let inputs = procedure
+            .base
+            .inputs
+            .iter()
+            .flat_map(|input| self.columns(&input.name));
         for column in inputs.chain(data.songs.iter().flat_map(|song| &song.outputs)) {
             let bytes: Vec<[u8; 8]> = column.iter().map(|value| value.to_le_bytes()).collect();
-            hasher.update(&column.len().to_le_bytes()).update(bytes.as_flattened());
+            hasher
+                .update(&column.len().to_le_bytes())
+                .update(bytes.as_flattened());
         }
         hasher.finalize()
     }

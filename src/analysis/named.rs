@@ -29,7 +29,11 @@ pub enum Origin {
 
 impl NamedModel {
     pub fn of(study: &Study, name: &str, spec: &ModelSpec) -> Result<Self> {
-        Ok(Self { name: name.to_owned(), structure: study.structure(name, spec)?, provenance: spec.chosen.clone() })
+        Ok(Self {
+            name: name.to_owned(),
+            structure: study.structure(name, spec)?,
+            provenance: spec.chosen.clone(),
+        })
     }
 
     pub fn spec(&self) -> ModelSpec {
@@ -38,16 +42,30 @@ impl NamedModel {
 
     /// One of the `points` of a scan of this model. Only the best counts as the scan's own choice, and not even that
     /// if a search chose the inputs.
-    pub fn scanned(&self, name: &str, grid: ScanGrid, points: &[ScanPoint], taken: usize, before: &Background) -> Self {
+    pub fn scanned(
+        &self,
+        name: &str,
+        grid: ScanGrid,
+        points: &[ScanPoint],
+        taken: usize,
+        before: &Background,
+    ) -> Self {
         let provenance = match &self.provenance {
             Some(provenance) if provenance.by == Chooser::Search => provenance.clone(),
             None if self.origin() == Origin::Unrecorded => Provenance::unknown_search(points.len()),
             _ => {
-                let (best, inputs) = (best_point(points).unwrap_or(taken), Inputs::Many(self.structure.input_names()));
+                let (best, inputs) = (
+                    best_point(points).unwrap_or(taken),
+                    Inputs::Many(self.structure.input_names()),
+                );
                 before.provenance(inputs, Some(grid), points.len(), &points[best].structure)
             }
         };
-        Self { name: name.to_owned(), structure: points[taken].structure.clone(), provenance: Some(provenance) }
+        Self {
+            name: name.to_owned(),
+            structure: points[taken].structure.clone(),
+            provenance: Some(provenance),
+        }
     }
 
     /// Whether its held-out score owes something to a choice that was made on all the songs.
@@ -63,8 +81,10 @@ impl NamedModel {
     /// The `fitted` model's blind score on the sealed songs, unless they may have had a part in choosing it.
     pub fn score_on_sealed(&self, fitted: &Fitted, study: &Study) -> Result<ScoreSums> {
         let (songs, [open, sealed]) = (study.open_seal()?, study.song_digests());
-        if let Some(chosen) =
-            self.provenance.as_ref().filter(|chosen| chosen.songs[0] != open && chosen.songs[1] != sealed)
+        if let Some(chosen) = self
+            .provenance
+            .as_ref()
+            .filter(|chosen| chosen.songs[0] != open && chosen.songs[1] != sealed)
         {
             let (name, by) = (&self.name, chosen.by.name());
             fail!(
@@ -75,10 +95,14 @@ impl NamedModel {
     }
 
     pub fn origin(&self) -> Origin {
-        let is_found =
-            self.name.strip_prefix("found").is_some_and(|rest| rest.is_empty() || rest.parse::<i32>().is_ok());
+        let is_found = self
+            .name
+            .strip_prefix("found")
+            .is_some_and(|rest| rest.is_empty() || rest.parse::<i32>().is_ok());
         match &self.provenance {
-            Some(provenance) if provenance.structure == digest(&self.structure) => Origin::Chosen(provenance.by),
+            Some(provenance) if provenance.structure == digest(&self.structure) => {
+                Origin::Chosen(provenance.by)
+            }
             Some(provenance) => Origin::EditedAfter(provenance.by),
             None if is_found => Origin::Unrecorded,
             None => Origin::ByHand,
@@ -101,14 +125,23 @@ impl Tried {
         let mut tried = Self::default();
         for spec in study.workspace.manifest.models.values().chain(others) {
             if let Ok(structure) = spec.structure(&study.offered, study.outputs.len()) {
-                tried.add(&NamedModel { name: String::new(), structure, provenance: spec.chosen.clone() });
+                tried.add(&NamedModel {
+                    name: String::new(),
+                    structure,
+                    provenance: spec.chosen.clone(),
+                });
             }
         }
         tried
     }
 
     pub fn add(&mut self, model: &NamedModel) {
-        self.choices.extend(model.provenance.iter().map(|chosen| (chosen.structure.clone(), chosen.tried)));
+        self.choices.extend(
+            model
+                .provenance
+                .iter()
+                .map(|chosen| (chosen.structure.clone(), chosen.tried)),
+        );
         if !matches!(model.origin(), Origin::Chosen(_)) {
             self.by_hand.insert(digest(&model.structure));
         }
@@ -149,8 +182,21 @@ impl Background {
         tried: usize,
         chosen: &Structure,
     ) -> Provenance {
-        let by = if grid.is_some() { Chooser::Scan } else { Chooser::Search };
-        let picked_after = (self.tried > 1 && inputs.is_picked(&self.offered)).then_some(self.tried);
-        Provenance { by, tried, inputs, grid, structure: digest(chosen), songs: self.songs.clone(), picked_after }
+        let by = if grid.is_some() {
+            Chooser::Scan
+        } else {
+            Chooser::Search
+        };
+        let picked_after =
+            (self.tried > 1 && inputs.is_picked(&self.offered)).then_some(self.tried);
+        Provenance {
+            by,
+            tried,
+            inputs,
+            grid,
+            structure: digest(chosen),
+            songs: self.songs.clone(),
+            picked_after,
+        }
     }
 }

@@ -33,10 +33,15 @@ impl<'a> Summary<'a> {
         let (panels, outputs) = (study.panels(), study.outputs.len());
         Ok(Self {
             ceilings: ratings::ceilings(&panels, outputs, study.consensus()),
-            leftovers: (0..outputs).map(|output| evaluation.residuals.strongest_leftover(output)).collect(),
+            leftovers: (0..outputs)
+                .map(|output| evaluation.residuals.strongest_leftover(output))
+                .collect(),
             interpolated: ratings::interpolated_share(&panels),
             no_inputs: evaluation.no_inputs(),
-            fitted_start: evaluation.validated().ok().map(|scores| scores.fitted_start),
+            fitted_start: evaluation
+                .validated()
+                .ok()
+                .map(|scores| scores.fitted_start),
             fpe: evaluation.residuals.fpe(0),
             collinear: evaluation.collinear_inputs(cancel)?,
             study,

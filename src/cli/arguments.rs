@@ -62,7 +62,9 @@ pub struct Workbench {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Write a workspace.toml for the files in a folder, and say what was matched
-    #[command(after_help = "Examples:\n  affectid init study\n  affectid init DEAM --template deam")]
+    #[command(
+        after_help = "Examples:\n  affectid init study\n  affectid init DEAM --template deam"
+    )]
     Init {
         #[arg(default_value = ".")]
         folder: PathBuf,
@@ -71,7 +73,9 @@ pub enum Command {
         template: Option<String>,
     },
     /// Say how every table is read, and what is left out
-    #[command(after_help = "Examples:\n  affectid check study\n  affectid check ratings.xlsx --json")]
+    #[command(
+        after_help = "Examples:\n  affectid check study\n  affectid check ratings.xlsx --json"
+    )]
     Check {
         /// A workspace, or a table of ratings
         #[arg(default_value = ".")]
@@ -91,7 +95,9 @@ pub enum Command {
         settings: FeatureSettings,
     },
     /// How well the raters agree, and what cleaning removed
-    #[command(after_help = "Examples:\n  affectid ratings study --outliers korhonen\n  affectid ratings raters.csv")]
+    #[command(
+        after_help = "Examples:\n  affectid ratings study --outliers korhonen\n  affectid ratings raters.csv"
+    )]
     Ratings(Ratings),
     /// Estimate a model, and validate it on held-out songs
     #[command(
@@ -107,7 +113,9 @@ pub enum Command {
     #[command(after_help = "Example:\n  affectid compare study --presets --validate-on morning")]
     Compare(Compare),
     /// Fit against size, over a grid of ARX orders and delays
-    #[command(after_help = "Example:\n  affectid scan study --na 1-3 --nb 1 --nk 0-4 --save-as scanned")]
+    #[command(
+        after_help = "Example:\n  affectid scan study --na 1-3 --nb 1 --nk 0-4 --save-as scanned"
+    )]
     Scan(Scan),
     /// Find a structure and add it to the workspace
     #[command(
@@ -233,7 +241,12 @@ pub struct Steps {
     #[command(flatten)]
     pub model: ModelChoice,
     /// For the data's responses [default: the inputs of the first model]
-    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "model")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "A,B",
+        conflicts_with = "model"
+    )]
     pub inputs: Vec<String>,
     /// Rows of response [default: up to 15 from the data, 60 from a model]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
@@ -264,16 +277,27 @@ where
     T: Copy + Send + Sync + EnumMessage + Into<&'static str>,
 {
     let value = |&choice: &T| PossibleValue::new(choice.into()).help(choice.get_documentation());
-    let chosen =
-        move |typed: String| choices.iter().copied().find(|&choice| choice.into() == typed).ok_or("no such choice");
+    let chosen = move |typed: String| {
+        choices
+            .iter()
+            .copied()
+            .find(|&choice| choice.into() == typed)
+            .ok_or("no such choice")
+    };
     PossibleValuesParser::new(choices.iter().map(value)).try_map(chosen)
 }
 
 fn range(text: &str) -> Result<[usize; 2], String> {
     let (low, high) = text.split_once('-').unwrap_or((text, text));
-    let bounds =
-        low.parse().ok().zip(high.parse().ok()).filter(|&(low, high)| low <= high && high <= crate::limits::ORDER);
-    bounds.map(Into::into).ok_or(format!("write a number or a range such as 1-5, up to {}", crate::limits::ORDER))
+    let bounds = low
+        .parse()
+        .ok()
+        .zip(high.parse().ok())
+        .filter(|&(low, high)| low <= high && high <= crate::limits::ORDER);
+    bounds.map(Into::into).ok_or(format!(
+        "write a number or a range such as 1-5, up to {}",
+        crate::limits::ORDER
+    ))
 }
 
 #[derive(Debug, Args)]
@@ -345,7 +369,10 @@ pub enum KernelName {
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value| (1e-9..=1e6).contains(value)).ok_or("write a number from 1e-9 to 1e6")
+    text.parse()
+        .ok()
+        .filter(|value| (1e-9..=1e6).contains(value))
+        .ok_or("write a number from 1e-9 to 1e6")
 }
 
 #[derive(Debug, Args)]

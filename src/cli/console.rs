@@ -35,8 +35,11 @@ pub fn warn_of(warnings: impl IntoIterator<Item = String>) {
 pub fn progress(label: &'static str, length: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {msg}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::stderr_with_hz(10));
-    bar.with_style(style).with_prefix(label).with_finish(ProgressFinish::AndClear)
+    let bar =
+        ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::stderr_with_hz(10));
+    bar.with_style(style)
+        .with_prefix(label)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 impl Console {
@@ -44,24 +47,43 @@ impl Console {
         let threads = common.jobs.map_or(0, |jobs| jobs.get().min(1024));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         // With one job, handing work to another thread would only add delay.
-        if threads == 1 && is_batch { pool.use_current_thread() } else { pool }.build_global().map_err(Error::new)?;
-        let cache = folders::cache().ok().filter(|_| !common.no_cache).map(Cache::at).unwrap_or_default();
-        Ok(Self { json: common.json, cache })
+        if threads == 1 && is_batch {
+            pool.use_current_thread()
+        } else {
+            pool
+        }
+        .build_global()
+        .map_err(Error::new)?;
+        let cache = folders::cache()
+            .ok()
+            .filter(|_| !common.no_cache)
+            .map(Cache::at)
+            .unwrap_or_default();
+        Ok(Self {
+            json: common.json,
+            cache,
+        })
     }
 
     /// A reader that has seen enough, as `head` does, is no failure.
     pub fn bytes(&self, bytes: &[u8]) -> Result<()> {
         let mut out = std::io::stdout().lock();
         match out.write_all(bytes).and_then(|()| out.flush()) {
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-                Err(Error::new(format!("the result could not be written: {cause}")))
-            }
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::new(format!(
+                "the result could not be written: {cause}"
+            ))),
             _ => Ok(()),
         }
     }
 
     pub fn lines(&self, lines: &[String]) -> Result<()> {
-        self.bytes(lines.iter().map(|line| safe(line) + "\n").collect::<String>().as_bytes())
+        self.bytes(
+            lines
+                .iter()
+                .map(|line| safe(line) + "\n")
+                .collect::<String>()
+                .as_bytes(),
+        )
     }
 
     pub fn json(&self, value: &serde_json::Value) -> Result<()> {
@@ -69,7 +91,11 @@ impl Console {
     }
 
     pub fn report(&self, report: &Report) -> Result<()> {
-        if self.json { self.json(&report.json) } else { self.lines(&report.document.lines()) }
+        if self.json {
+            self.json(&report.json)
+        } else {
+            self.lines(&report.document.lines())
+        }
     }
 
     /// Measures the study's songs, and says what is doubtful about them.

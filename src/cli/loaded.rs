@@ -36,7 +36,10 @@ impl Opened {
         if let Some(rater) = rater {
             let mut known = study.raters();
             let rater = known.swap_remove(Name::find("rater", rater, &known).in_file(path)?);
-            study.select(Selection { only_rater: Some(rater), ..Selection::default() });
+            study.select(Selection {
+                only_rater: Some(rater),
+                ..Selection::default()
+            });
         }
         Ok(Self { study, started })
     }
@@ -56,13 +59,21 @@ impl Opened {
         others.retain(|(_, spec)| spec.input_names(&study.offered).is_ok());
         study.want(&[models, &others].concat())?;
         let named = |study: &Study| {
-            models.iter().map(|(name, spec)| NamedModel::of(study, name, spec)).collect::<Result<Vec<_>>>()
+            models
+                .iter()
+                .map(|(name, spec)| NamedModel::of(study, name, spec))
+                .collect::<Result<Vec<_>>>()
         };
         // A mistake in a model should not have to wait for the songs to be measured.
         named(&study)?;
         console.load(&mut study)?;
         let modelling = Modelling::of(&study, &console.cache)?;
-        Ok(Loaded { models: named(&study)?, study, modelling, time: self.started.elapsed() })
+        Ok(Loaded {
+            models: named(&study)?,
+            study,
+            modelling,
+            time: self.started.elapsed(),
+        })
     }
 }
 
@@ -83,32 +94,58 @@ impl Loaded {
     }
 
     pub fn evaluate(&self, model: &NamedModel) -> Result<Evaluation> {
-        let evaluation = self.with_progress(|report| self.modelling.evaluate(model, &Cancel::default(), report));
+        let evaluation =
+            self.with_progress(|report| self.modelling.evaluate(model, &Cancel::default(), report));
         evaluation.map_err(|cause| {
-            self.study.workspace.file.error(&["models", &model.name], format!("model `{}`: {cause}", model.name))
+            self.study.workspace.file.error(
+                &["models", &model.name],
+                format!("model `{}`: {cause}", model.name),
+            )
         })
     }
 
     /// Puts the `models` on the workbench's board, so that what scripts try is counted too.
     pub fn count_tried(&self, models: &[NamedModel]) -> Tried {
-        let entries = models.iter().map(|model| Entry::of(model, self.study.selection.clone()));
-        let board = add_to_board(folders::state().ok().as_deref(), &self.study.workspace.file.path, entries);
+        let entries = models
+            .iter()
+            .map(|model| Entry::of(model, self.study.selection.clone()));
+        let board = add_to_board(
+            folders::state().ok().as_deref(),
+            &self.study.workspace.file.path,
+            entries,
+        );
         board.tried(&self.study)
     }
 
-    pub fn summary<'a>(&'a self, model: &'a NamedModel, evaluation: &'a Evaluation) -> Result<Summary<'a>> {
-        Summary::new(&self.study, model, evaluation, self.count_tried(std::slice::from_ref(model)), &Cancel::default())
+    pub fn summary<'a>(
+        &'a self,
+        model: &'a NamedModel,
+        evaluation: &'a Evaluation,
+    ) -> Result<Summary<'a>> {
+        Summary::new(
+            &self.study,
+            model,
+            evaluation,
+            self.count_tried(std::slice::from_ref(model)),
+            &Cancel::default(),
+        )
     }
 }
 
 /// Before any work, refuses files that hold the study, or that two results would share.
-pub fn check_destinations<'a>(workspace: &Path, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+pub fn check_destinations<'a>(
+    workspace: &Path,
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
     let mut targets = Vec::new();
     for path in paths {
         Workspace::open(workspace)?.check_destination(path)?;
         let target = std::path::absolute(path).in_file(path)?;
         if targets.contains(&target) {
-            return Err(Error::in_file(path, "is named for two results; give each its own file"));
+            return Err(Error::in_file(
+                path,
+                "is named for two results; give each its own file",
+            ));
         }
         targets.push(target);
     }

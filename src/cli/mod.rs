@@ -37,18 +37,35 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { command, workbench, common } = arguments;
+    let Arguments {
+        command,
+        workbench,
+        common,
+    } = arguments;
     let console = Console::new(&common, command.is_some())?;
-    let Some(command) = command else { return interactive::workbench(&workbench, &console) };
+    let Some(command) = command else {
+        return interactive::workbench(&workbench, &console);
+    };
     match command {
-        Command::Init { folder, template } => console.lines(&ratings::init(&folder, template.as_deref())?),
+        Command::Init { folder, template } => {
+            console.lines(&ratings::init(&folder, template.as_deref())?)
+        }
         Command::Check { workspace } => ratings::check(&workspace, &console),
         Command::Demo { folder } => {
-            if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-                return Err(Error::in_file(&folder, "is not empty; name a new folder for the demo"));
+            if folder
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_some())
+            {
+                return Err(Error::in_file(
+                    &folder,
+                    "is not empty; name a new folder for the demo",
+                ));
             }
             crate::demo::write(&folder)?;
-            console.lines(&[format!("wrote six synthetic pieces and simulated ratings to {}", folder.display())])
+            console.lines(&[format!(
+                "wrote six synthetic pieces and simulated ratings to {}",
+                folder.display()
+            )])
         }
         Command::Features(arguments) => songs::features(&arguments, &console),
         Command::Beats { file, settings } => songs::beats(&file, &settings, &console),
@@ -74,7 +91,10 @@ fn run(arguments: Arguments) -> Result<()> {
 
 /// One page, with each command's options in a section of its own.
 fn manual() -> std::io::Result<Vec<u8>> {
-    let (mut page, mut command) = (Vec::new(), Arguments::command().disable_help_subcommand(true));
+    let (mut page, mut command) = (
+        Vec::new(),
+        Arguments::command().disable_help_subcommand(true),
+    );
     command.build();
     clap_mangen::Man::new(command.clone()).render(&mut page)?;
     for subcommand in command.get_subcommands() {

@@ -15,23 +15,33 @@ use crate::workspace::{Inputs, ModelSpec, add_model, presets, save_model};
 use crate::{analysis, report, store};
 
 pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
-    check_destinations(&arguments.model.workspace, arguments.save.iter().chain(&arguments.export))?;
+    check_destinations(
+        &arguments.model.workspace,
+        arguments.save.iter().chain(&arguments.export),
+    )?;
     let loaded = Loaded::one(&arguments.model, console)?;
     let (study, model) = (&loaded.study, &loaded.models[0]);
     let evaluation = loaded.evaluate(model)?;
     let (summary, fitted) = (loaded.summary(model, &evaluation)?, &evaluation.model);
-    let sealed = arguments.open_seal.then(|| model.score_on_sealed(fitted, study)).transpose()?;
+    let sealed = arguments
+        .open_seal
+        .then(|| model.score_on_sealed(fitted, study))
+        .transpose()?;
     let mut report = report::fit::report(&summary, sealed.as_ref(), loaded.time);
     if arguments.equations {
         report.document.heading("Equations");
-        report.document.code(report::equations::lines(fitted, &study.outputs));
+        report
+            .document
+            .code(report::equations::lines(fitted, &study.outputs));
     }
     if console.json {
         warn_of(report::fit::warnings(&summary));
     }
     console.report(&report)?;
     if let Some(path) = &arguments.save {
-        study.saved_model(fitted, model.provenance.clone(), &evaluation.folded.data).write(path)?;
+        study
+            .saved_model(fitted, model.provenance.clone(), &evaluation.folded.data)
+            .write(path)?;
     }
     if let Some(path) = &arguments.export {
         store::write(path, report::matrices::mat_file(fitted, &study.outputs)?)?;
@@ -40,7 +50,11 @@ pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
 }
 
 pub fn steps(arguments: &arguments::Steps, console: &Console) -> Result<()> {
-    let ModelChoice { workspace, model: name, rater } = &arguments.model;
+    let ModelChoice {
+        workspace,
+        model: name,
+        rater,
+    } = &arguments.model;
     let opened = Opened::new(workspace, rater.as_ref())?;
     let (label, spec) = match &arguments.inputs[..] {
         [] => opened.model(name.as_deref())?,
@@ -59,9 +73,17 @@ pub fn steps(arguments: &arguments::Steps, console: &Console) -> Result<()> {
         warn_of(evaluation.training.as_ref().err().map(Error::to_string));
         validate::model_steps(&evaluation.model, &loaded.study.outputs, lags.unwrap_or(60))
     } else {
-        let options = StepOptions { seed: arguments.seed, lags };
-        validate::estimate_steps(&loaded.modelling.folded, &model.structure, options, &Cancel::default())
-            .in_file(workspace)?
+        let options = StepOptions {
+            seed: arguments.seed,
+            lags,
+        };
+        validate::estimate_steps(
+            &loaded.modelling.folded,
+            &model.structure,
+            options,
+            &Cancel::default(),
+        )
+        .in_file(workspace)?
     };
     console.report(&report::steps::report(&steps, loaded.study.rate()))
 }
@@ -75,21 +97,44 @@ pub fn compare(arguments: &arguments::Compare, console: &Console) -> Result<()> 
     if arguments.presets {
         names.extend(presets::names());
     }
-    let mut specs = names.iter().map(|name| opened.model(Some(name))).collect::<Result<Vec<_>>>()?;
+    let mut specs = names
+        .iter()
+        .map(|name| opened.model(Some(name)))
+        .collect::<Result<Vec<_>>>()?;
     if specs.is_empty() {
         specs.push(opened.model(None)?);
     }
     let loaded = opened.load(&specs, Vec::new(), console)?;
     let data = &loaded.modelling.folded.data;
     let songs: Vec<&String> = data.songs.iter().map(|song| &song.name).collect();
-    let song = arguments.validate_on.as_ref().map(|name| Name::find("song", name, &songs)).transpose();
-    let song = song.in_file(&arguments.workspace)?.map(|song| &data.songs[song]);
+    let song = arguments
+        .validate_on
+        .as_ref()
+        .map(|name| Name::find("song", name, &songs))
+        .transpose();
+    let song = song
+        .in_file(&arguments.workspace)?
+        .map(|song| &data.songs[song]);
     let bar = progress("fitting", specs.len());
-    let compared = analysis::compare(&loaded.modelling, &loaded.models, song, &Cancel::default(), || bar.inc(1));
+    let compared = analysis::compare(
+        &loaded.modelling,
+        &loaded.models,
+        song,
+        &Cancel::default(),
+        || bar.inc(1),
+    );
     drop(bar);
-    let mut report = report::compare::comparison(&compared, &data.outputs, song.map(|song| song.name.as_str()));
+    let mut report = report::compare::comparison(
+        &compared,
+        &data.outputs,
+        song.map(|song| song.name.as_str()),
+    );
     let tried = loaded.count_tried(&loaded.models);
-    report.document.texts(report::origin::of_tries(Origin::ByHand, &tried, loaded.study.sealed_count() > 0));
+    report.document.texts(report::origin::of_tries(
+        Origin::ByHand,
+        &tried,
+        loaded.study.sealed_count() > 0,
+    ));
     console.report(&report)
 }
 
@@ -102,7 +147,13 @@ pub fn scan(arguments: &arguments::Scan, console: &Console) -> Result<()> {
         nk: arguments.nk.unwrap_or(thesis.nk),
     };
     let bar = progress("fitting", grid.size());
-    let points = validate::scan(&loaded.modelling.folded, &base.structure, grid, &Cancel::default(), || bar.inc(1))?;
+    let points = validate::scan(
+        &loaded.modelling.folded,
+        &base.structure,
+        grid,
+        &Cancel::default(),
+        || bar.inc(1),
+    )?;
     drop(bar);
     let Some((name, best)) = arguments.save_as.as_ref().zip(best_point(&points)) else {
         console.report(&report::scan::report(&points, &study.outputs, None))?;
@@ -111,21 +162,46 @@ pub fn scan(arguments: &arguments::Scan, console: &Console) -> Result<()> {
         }
         return Ok(());
     };
-    let model = base.scanned(name, grid, &points, best, &Background::new(study, &loaded.count_tried(&loaded.models)));
+    let model = base.scanned(
+        name,
+        grid,
+        &points,
+        best,
+        &Background::new(study, &loaded.count_tried(&loaded.models)),
+    );
     let evaluation = loaded.evaluate(&model)?;
-    console.report(&report::scan::report(&points, &study.outputs, Some(&loaded.summary(&model, &evaluation)?)))?;
-    let save = if arguments.replace { save_model } else { add_model };
-    let saved = save(&study.workspace, name, &model.spec().abbreviated(&study.offered))?;
+    console.report(&report::scan::report(
+        &points,
+        &study.outputs,
+        Some(&loaded.summary(&model, &evaluation)?),
+    ))?;
+    let save = if arguments.replace {
+        save_model
+    } else {
+        add_model
+    };
+    let saved = save(
+        &study.workspace,
+        name,
+        &model.spec().abbreviated(&study.offered),
+    )?;
     tell(&format!("saved as `{}`", saved.name));
     Ok(())
 }
 
 pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
-    let names = if arguments.inputs.is_empty() { &["all".to_owned()][..] } else { &arguments.inputs };
+    let names = if arguments.inputs.is_empty() {
+        &["all".to_owned()][..]
+    } else {
+        &arguments.inputs
+    };
     let on_offer = [("--inputs".to_owned(), ModelSpec::of_inputs(names))];
     let loaded = Opened::new(&arguments.workspace, None)?.load(&on_offer, Vec::new(), console)?;
     let (workspace, started) = (&loaded.study.workspace, Instant::now());
-    let name = arguments.save_as.clone().unwrap_or_else(|| workspace.unused_name("found"));
+    let name = arguments
+        .save_as
+        .clone()
+        .unwrap_or_else(|| workspace.unused_name("found"));
     let before = Background::new(&loaded.study, &loaded.count_tried(&[]));
     let search = |report: &(dyn Fn(Progress) + Sync)| {
         loaded.modelling.search(
@@ -139,11 +215,24 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
     };
     let found = loaded.with_progress(search).in_file(&arguments.workspace)?;
     let (evaluation, time) = (loaded.evaluate(&found)?, started.elapsed());
-    let save = if arguments.replace { save_model } else { add_model };
-    let saved = (!arguments.no_save).then(|| save(workspace, &name, &found.spec())).transpose();
+    let save = if arguments.replace {
+        save_model
+    } else {
+        add_model
+    };
+    let saved = (!arguments.no_save)
+        .then(|| save(workspace, &name, &found.spec()))
+        .transpose();
     // The result is printed even if it could not be saved, and then with its structure.
-    let saved_as = saved.as_ref().ok().and_then(|saved| Some(saved.as_ref()?.name.as_str()));
-    console.report(&report::search::report(&loaded.summary(&found, &evaluation)?, saved_as, time))?;
+    let saved_as = saved
+        .as_ref()
+        .ok()
+        .and_then(|saved| Some(saved.as_ref()?.name.as_str()));
+    console.report(&report::search::report(
+        &loaded.summary(&found, &evaluation)?,
+        saved_as,
+        time,
+    ))?;
     match saved {
         Err(error) if arguments.save_as.is_none() => warn(&error.to_string()),
         saved => drop(saved?),
@@ -156,9 +245,16 @@ pub fn report(choice: &ModelChoice, output: &PathBuf, console: &Console) -> Resu
     let opened = Opened::new(&choice.workspace, choice.rater.as_ref())?;
     let model = opened.model(choice.model.as_deref())?;
     let mut others = Vec::from_iter(opened.study.workspace.manifest.models.clone());
-    others.push(("thesis".to_owned(), ModelSpec::of_inputs(&["thesis".to_owned()])));
+    others.push((
+        "thesis".to_owned(),
+        ModelSpec::of_inputs(&["thesis".to_owned()]),
+    ));
     let loaded = opened.load(&[model], others, console)?;
     let evaluation = loaded.evaluate(&loaded.models[0])?;
-    let dossier = Dossier::new(loaded.summary(&loaded.models[0], &evaluation)?, &loaded.modelling, &Cancel::default())?;
+    let dossier = Dossier::new(
+        loaded.summary(&loaded.models[0], &evaluation)?,
+        &loaded.modelling,
+        &Cancel::default(),
+    )?;
     store::write(output, report::page::html(&dossier)?)
 }

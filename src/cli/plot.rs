@@ -19,7 +19,10 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
     }
     let mut specs = vec![opened.model(arguments.model.as_deref())?];
     if let Some(input) = &arguments.input {
-        specs.push(("--input".to_owned(), ModelSpec::of_inputs(std::slice::from_ref(input))));
+        specs.push((
+            "--input".to_owned(),
+            ModelSpec::of_inputs(std::slice::from_ref(input)),
+        ));
     }
     let (loaded, cancel) = (opened.load(&specs, Vec::new(), console)?, Cancel::default());
     let (folded, structure) = (&loaded.modelling.folded, &loaded.models[0].structure);
@@ -28,15 +31,21 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
     let (mut steps, mut singular_values, mut scan) = (Vec::new(), Vec::new(), Vec::new());
     match arguments.plot {
         Plot::Step | Plot::StepGrid => {
-            steps = validate::estimate_steps(folded, structure, StepOptions::default(), &cancel).unwrap_or_default()
+            steps = validate::estimate_steps(folded, structure, StepOptions::default(), &cancel)
+                .unwrap_or_default()
         }
         Plot::SingularValues => singular_values = structure.singular_values(folded, &cancel)?,
-        Plot::Scan => scan = validate::scan(folded, structure, ScanGrid::default(), &cancel, || ())?,
+        Plot::Scan => {
+            scan = validate::scan(folded, structure, ScanGrid::default(), &cancel, || ())?
+        }
         _ => {}
     }
     let scene = Scene {
         evaluation: Some(&evaluation),
-        input: loaded.models.last().and_then(|model| Some(model.structure.inputs.first()?.name.as_str())),
+        input: loaded
+            .models
+            .last()
+            .and_then(|model| Some(model.structure.inputs.first()?.name.as_str())),
         interpolated: crate::ratings::interpolated_share(&loaded.study.panels()),
         steps: &steps,
         singular_values: &singular_values,
@@ -48,13 +57,25 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
 
 fn write(arguments: &arguments::PlotArguments, scene: Scene, console: &Console) -> Result<()> {
     let songs: Vec<&str> = scene.study.songs.iter().map(|song| song.name()).collect();
-    let song = arguments.song.as_ref().map_or(Ok(0), |name| Name::find("song", name, &songs))?;
-    let figure = arguments.plot.figure(&Scene { song, cursor: arguments.time, show_bands: true, ..scene });
+    let song = arguments
+        .song
+        .as_ref()
+        .map_or(Ok(0), |name| Name::find("song", name, &songs))?;
+    let figure = arguments.plot.figure(&Scene {
+        song,
+        cursor: arguments.time,
+        show_bands: true,
+        ..scene
+    });
     if figure.panels.is_empty() {
         return Err(Error::in_file(&arguments.workspace, &figure.note));
     }
     match &arguments.output {
-        Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) => {
+        Some(path)
+            if path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) =>
+        {
             store::write(path, figure.csv())
         }
         Some(path) => store::write(path, figure.svg()?),

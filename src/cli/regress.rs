@@ -23,8 +23,11 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
     super::loaded::check_destinations(source, &arguments.save)?;
     let study = measured_study(arguments, console)?;
     let values = study.song_values()?;
-    let targets: Vec<usize> =
-        arguments.target.iter().map(|name| values.find(name).in_file(source)).collect::<Result<_>>()?;
+    let targets: Vec<usize> = arguments
+        .target
+        .iter()
+        .map(|name| values.find(name).in_file(source))
+        .collect::<Result<_>>()?;
     let links = columns(&study, &values, &arguments.through).in_file(source)?;
     let mut inputs = match arguments.inputs.is_empty() {
         true => default_inputs(&study, &values, &targets, &links).in_file(source)?,
@@ -33,11 +36,17 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
     inputs.retain(|input| !links.contains(input));
     let method = arguments.method();
     let (folds, repeats) = (arguments.folds.into(), arguments.repeats.into());
-    let resampling = Resampling { folds, repeats, seed: arguments.seed, groups: study.groups_of(&values) };
+    let resampling = Resampling {
+        folds,
+        repeats,
+        seed: arguments.seed,
+        groups: study.groups_of(&values),
+    };
     let mut reports = Vec::new();
     for target in targets {
         let design = values.design(target, &inputs, &links).in_file(source)?;
-        let regression = regress::regress(&design, method, &resampling, &Cancel::default()).in_file(source)?;
+        let regression =
+            regress::regress(&design, method, &resampling, &Cancel::default()).in_file(source)?;
         let regressed = Regressed {
             values: &values,
             target,
@@ -49,18 +58,33 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
         };
         reports.push(regressed.report(arguments.correlations));
         if let Some(path) = &arguments.save {
-            let trained = study.trained(design.songs.iter().map(|&song| values.songs[song].clone()).collect());
-            let design =
-                Design { names: design.names.iter().map(|name| study.input_of_column(name)).collect(), ..design };
-            SavedModel::linear(&regression, &design, &values.names[target], trained)?.write(path)?;
+            let trained = study.trained(
+                design
+                    .songs
+                    .iter()
+                    .map(|&song| values.songs[song].clone())
+                    .collect(),
+            );
+            let design = Design {
+                names: design
+                    .names
+                    .iter()
+                    .map(|name| study.input_of_column(name))
+                    .collect(),
+                ..design
+            };
+            SavedModel::linear(&regression, &design, &values.names[target], trained)?
+                .write(path)?;
         }
     }
     match &reports[..] {
         [report] => console.report(report),
-        _ if console.json => {
-            console.json(&json!({ "targets": Vec::from_iter(reports.iter().map(|report| &report.json)) }))
-        }
-        _ => console.lines(&Vec::from_iter(reports.iter().map(|report| report.document.lines())).join(&String::new())),
+        _ if console.json => console
+            .json(&json!({ "targets": Vec::from_iter(reports.iter().map(|report| &report.json)) })),
+        _ => console.lines(
+            &Vec::from_iter(reports.iter().map(|report| report.document.lines()))
+                .join(&String::new()),
+        ),
     }
 }
 
@@ -70,11 +94,20 @@ impl Regress {
     }
 
     fn method(&self) -> Method {
-        let kernel = if self.kernel == KernelName::Rbf { Kernel::Rbf } else { Kernel::Polynomial(self.degree) };
+        let kernel = if self.kernel == KernelName::Rbf {
+            Kernel::Rbf
+        } else {
+            Kernel::Polynomial(self.degree)
+        };
         match self.method {
             MethodName::Ols => Method::Ols,
             MethodName::Pls => Method::Pls(self.components),
-            MethodName::Svr => Method::Svr(Svr { kernel, cost: self.cost, gamma: self.gamma, epsilon: self.epsilon }),
+            MethodName::Svr => Method::Svr(Svr {
+                kernel,
+                cost: self.cost,
+                gamma: self.gamma,
+                epsilon: self.epsilon,
+            }),
         }
     }
 }
@@ -85,14 +118,29 @@ fn measured_study(arguments: &Regress, console: &Console) -> Result<Study> {
         // What the other columns hold does not matter.
         let naming = workspace.manifest.rating_options().naming;
         let header = &Table::sheets(&arguments.source, &naming)?[0].header;
-        let columns: Option<Vec<usize>> = arguments.named().map(|name| Name::position(name, header)).collect();
-        let names = columns.into_iter().flatten().map(|column| header[column].clone());
-        workspace.manifest.outputs =
-            Vec::from_iter(names.filter(|name| Role::of(name) == Role::Value).collect::<indexmap::IndexSet<_>>());
+        let columns: Option<Vec<usize>> = arguments
+            .named()
+            .map(|name| Name::position(name, header))
+            .collect();
+        let names = columns
+            .into_iter()
+            .flatten()
+            .map(|column| header[column].clone());
+        workspace.manifest.outputs = Vec::from_iter(
+            names
+                .filter(|name| Role::of(name) == Role::Value)
+                .collect::<indexmap::IndexSet<_>>(),
+        );
     }
     let mut study = Study::open(workspace)?;
-    let is_measured = |name: &&String| !study.workspace.is_table && Name::position(name, &study.outputs).is_none();
-    let measured: Vec<String> = arguments.named().filter(is_measured).map(|name| study.input_of_column(name)).collect();
+    let is_measured = |name: &&String| {
+        !study.workspace.is_table && Name::position(name, &study.outputs).is_none()
+    };
+    let measured: Vec<String> = arguments
+        .named()
+        .filter(is_measured)
+        .map(|name| study.input_of_column(name))
+        .collect();
     let mut wanted = vec![("--inputs".to_owned(), ModelSpec::of_inputs(&measured))];
     if arguments.inputs.is_empty() && !study.offered.is_empty() {
         wanted.push(("--inputs".to_owned(), ModelSpec::supplied()));
@@ -107,26 +155,52 @@ fn columns(study: &Study, values: &SongValues, names: &[String]) -> Result<Vec<u
     let columns = |name: &String| match values.find(name) {
         Ok(column) => Ok(vec![column]),
         Err(unknown) => {
-            let members = expand_inputs(std::slice::from_ref(name), &study.inputs).map_err(|_| unknown)?;
-            members.iter().map(|input| values.find(&study.column_of_input(input))).collect()
+            let members =
+                expand_inputs(std::slice::from_ref(name), &study.inputs).map_err(|_| unknown)?;
+            members
+                .iter()
+                .map(|input| values.find(&study.column_of_input(input)))
+                .collect()
         }
     };
-    Ok(names.iter().map(columns).collect::<Result<Vec<_>>>()?.concat())
+    Ok(names
+        .iter()
+        .map(columns)
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
-fn default_inputs(study: &Study, values: &SongValues, targets: &[usize], links: &[usize]) -> Result<Vec<usize>> {
+fn default_inputs(
+    study: &Study,
+    values: &SongValues,
+    targets: &[usize],
+    links: &[usize],
+) -> Result<Vec<usize>> {
     let inputs = study.default_predictors(values, targets);
-    let is_other =
-        |column: &usize| inputs.binary_search(column).is_err() && !targets.contains(column) && !links.contains(column);
-    let others: Vec<&String> = (0..values.names.len()).filter(is_other).map(|column| &values.names[column]).collect();
+    let is_other = |column: &usize| {
+        inputs.binary_search(column).is_err()
+            && !targets.contains(column)
+            && !links.contains(column)
+    };
+    let others: Vec<&String> = (0..values.names.len())
+        .filter(is_other)
+        .map(|column| &values.names[column])
+        .collect();
     if inputs.is_empty() {
         return Err(Error::new(format!(
             "nothing here measures the music, and other ratings are inputs only if `--inputs` names them ({})",
-            if others.is_empty() { "there are none".to_owned() } else { some_of(&others) }
+            if others.is_empty() {
+                "there are none".to_owned()
+            } else {
+                some_of(&others)
+            }
         )));
     }
     if study.workspace.is_table && !others.is_empty() {
-        warn(&format!("ratings or empty columns, so inputs only if `--inputs` names them: {}", some_of(&others)));
+        warn(&format!(
+            "ratings or empty columns, so inputs only if `--inputs` names them: {}",
+            some_of(&others)
+        ));
     }
     Ok(inputs)
 }

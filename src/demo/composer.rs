@@ -14,12 +14,42 @@ pub struct Piece {
 }
 
 pub const PIECES: [Piece; 6] = [
-    Piece { name: "aubade", tonic: 62, brightness: 0.45, sections: ["mmMMMmMM", "12357532", "12468643", "34567765"] },
-    Piece { name: "chase", tonic: 57, brightness: 0.7, sections: ["mmmMmmMm", "68957998", "57948996", "45673468"] },
-    Piece { name: "elegy", tonic: 55, brightness: 0.35, sections: ["mmmMMmmm", "10123410", "23157821", "22345321"] },
-    Piece { name: "jig", tonic: 60, brightness: 0.6, sections: ["MMmMMmMM", "78569489", "64376298", "67548677"] },
-    Piece { name: "lullaby", tonic: 65, brightness: 0.3, sections: ["MMmmMMMM", "21342110", "32542310", "56457654"] },
-    Piece { name: "tempest", tonic: 53, brightness: 0.65, sections: ["MmmmMmmM", "25894973", "27993895", "53246325"] },
+    Piece {
+        name: "aubade",
+        tonic: 62,
+        brightness: 0.45,
+        sections: ["mmMMMmMM", "12357532", "12468643", "34567765"],
+    },
+    Piece {
+        name: "chase",
+        tonic: 57,
+        brightness: 0.7,
+        sections: ["mmmMmmMm", "68957998", "57948996", "45673468"],
+    },
+    Piece {
+        name: "elegy",
+        tonic: 55,
+        brightness: 0.35,
+        sections: ["mmmMMmmm", "10123410", "23157821", "22345321"],
+    },
+    Piece {
+        name: "jig",
+        tonic: 60,
+        brightness: 0.6,
+        sections: ["MMmMMmMM", "78569489", "64376298", "67548677"],
+    },
+    Piece {
+        name: "lullaby",
+        tonic: 65,
+        brightness: 0.3,
+        sections: ["MMmmMMMM", "21342110", "32542310", "56457654"],
+    },
+    Piece {
+        name: "tempest",
+        tonic: 53,
+        brightness: 0.65,
+        sections: ["MmmmMmmM", "25894973", "27993895", "53246325"],
+    },
 ];
 
 /// What the music is doing at one moment. All but the mode run from 0 to 1.
@@ -46,8 +76,13 @@ impl Piece {
         let section = (time / 8.0).clamp(0.0, 7.0) as usize;
         // Each section holds its value, and reaches the next in 2 s.
         let glide = |row: usize| {
-            let value = |section: usize| f64::from(self.sections[row].as_bytes()[section] - b'0') / 9.0;
-            interpolate(&[0.0, 2.0], &[value(section.saturating_sub(1)), value(section)], time - 8.0 * section as f64)
+            let value =
+                |section: usize| f64::from(self.sections[row].as_bytes()[section] - b'0') / 9.0;
+            interpolate(
+                &[0.0, 2.0],
+                &[value(section.saturating_sub(1)), value(section)],
+                time - 8.0 * section as f64,
+            )
         };
         Mood {
             is_major: self.sections[0].as_bytes()[section] == b'M',
@@ -66,7 +101,11 @@ impl Piece {
             if time + 2.0 * interval > SECONDS {
                 break;
             }
-            let scale = if mood.is_major { [0, 2, 4, 5, 7, 9, 11] } else { [0, 2, 3, 5, 7, 8, 10] };
+            let scale = if mood.is_major {
+                [0, 2, 4, 5, 7, 9, 11]
+            } else {
+                [0, 2, 3, 5, 7, 8, 10]
+            };
             let pitch = |degree: usize| self.tonic + 12 * (degree / 7) as u8 + scale[degree % 7];
             let root = [0, 3, 0, 4][step / 8 % 4];
             let held = 1.0 - 0.4 * mood.speed;
@@ -91,9 +130,12 @@ impl Piece {
             }
             // The melody wanders among the notes of the chord, near the section's register.
             let aim = 5.0 + 9.0 * mood.register + 5.0 * (rng.f64() - 0.5);
-            let chord_tones =
-                (3..18).filter(|degree| [0, 2, 4].contains(&((degree + 7 - root) % 7)) && *degree != melody);
-            melody = chord_tones.min_by_key(|&degree| ((degree as f64 - aim).abs() * 100.0) as usize).unwrap_or(melody);
+            let chord_tones = (3..18).filter(|degree| {
+                [0, 2, 4].contains(&((degree + 7 - root) % 7)) && *degree != melody
+            });
+            melody = chord_tones
+                .min_by_key(|&degree| ((degree as f64 - aim).abs() * 100.0) as usize)
+                .unwrap_or(melody);
             time += interval;
         }
         notes

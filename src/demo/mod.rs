@@ -38,13 +38,26 @@ pub fn write(folder: &Path) -> Result<()> {
     if folder.join(MANIFEST).exists() {
         return Ok(());
     }
-    composer::PIECES.par_iter().enumerate().try_for_each(|(index, piece)| {
-        let mut rng = fastrand::Rng::with_seed(index as u64);
-        let notes = piece.compose(&mut rng);
-        let path = |kind: &str, extension: &str| folder.join(kind).join(format!("{}.{extension}", piece.name));
-        store::write(&path("audio", "wav"), synthesiser::wav(&notes, piece).in_file(&path("audio", "wav"))?)?;
-        store::write(&path("midi", "mid"), synthesiser::midi(&notes).in_file(&path("midi", "mid"))?)?;
-        store::write(&path("ratings", "csv"), listeners::table(piece, &mut rng))
-    })?;
+    composer::PIECES
+        .par_iter()
+        .enumerate()
+        .try_for_each(|(index, piece)| {
+            let mut rng = fastrand::Rng::with_seed(index as u64);
+            let notes = piece.compose(&mut rng);
+            let path = |kind: &str, extension: &str| {
+                folder
+                    .join(kind)
+                    .join(format!("{}.{extension}", piece.name))
+            };
+            store::write(
+                &path("audio", "wav"),
+                synthesiser::wav(&notes, piece).in_file(&path("audio", "wav"))?,
+            )?;
+            store::write(
+                &path("midi", "mid"),
+                synthesiser::midi(&notes).in_file(&path("midi", "mid"))?,
+            )?;
+            store::write(&path("ratings", "csv"), listeners::table(piece, &mut rng))
+        })?;
     store::write(&folder.join(MANIFEST), WORKSPACE)
 }

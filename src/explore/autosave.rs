@@ -41,7 +41,13 @@ fn read(path: &Path) -> Result<Kept> {
         return Err(Error::in_file(path, "was written by a newer affectid"));
     }
     // In format 1, only its name shows that an entry is a search's.
-    for entry in kept.board.entries.iter_mut().filter(|_| kept.format == 1).map(Arc::make_mut) {
+    for entry in kept
+        .board
+        .entries
+        .iter_mut()
+        .filter(|_| kept.format == 1)
+        .map(Arc::make_mut)
+    {
         if matches!(entry.name.as_deref(), Some("found" | "best so far")) {
             if let Some(model) = kept.unsaved.as_mut().filter(|model| **model == entry.model) {
                 model.chosen = Some(Provenance::unknown_search(0));
@@ -54,17 +60,32 @@ fn read(path: &Path) -> Result<Kept> {
 
 /// The board's file, and the workspace's full path.
 fn locate(folder: &Path, workspace: &Path) -> (PathBuf, String) {
-    let workspace = workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned());
+    let workspace = workspace
+        .canonicalize()
+        .unwrap_or_else(|_| workspace.to_owned());
     let hash = blake3::hash(workspace.as_os_str().as_encoded_bytes()).to_hex();
-    (folder.join("boards").join(format!("{}.json", &hash[..24])), workspace.display().to_string())
+    (
+        folder.join("boards").join(format!("{}.json", &hash[..24])),
+        workspace.display().to_string(),
+    )
 }
 
 /// For a command: adds to the workspace's board in the state `folder`, and returns the board. One that cannot be read
 /// or written is left as it is.
-pub fn add_to_board(folder: Option<&Path>, workspace: &Path, entries: impl IntoIterator<Item = Entry>) -> Board {
+pub fn add_to_board(
+    folder: Option<&Path>,
+    workspace: &Path,
+    entries: impl IntoIterator<Item = Entry>,
+) -> Board {
     let place = folder.map(|folder| locate(folder, workspace));
-    let _lock = place.as_ref().and_then(|(path, _)| store::lock(store::folder_of(path)));
-    let old = place.as_ref().filter(|(path, _)| path.exists()).map(|(path, _)| read(path)).transpose();
+    let _lock = place
+        .as_ref()
+        .and_then(|(path, _)| store::lock(store::folder_of(path)));
+    let old = place
+        .as_ref()
+        .filter(|(path, _)| path.exists())
+        .map(|(path, _)| read(path))
+        .transpose();
     let mut kept = old.clone().ok().flatten().unwrap_or_default();
     let before = kept.board.clone();
     for entry in entries {
@@ -81,19 +102,30 @@ impl Autosave {
     /// Also returns what was kept. A file that cannot be read is moved aside, never overwritten.
     pub fn open(folder: &Path, workspace: &Path) -> (Self, Result<Option<Kept>>) {
         let (path, workspace) = locate(folder, workspace);
-        let kept = path.exists().then(|| read(&path)).transpose().map_err(|error| {
-            let aside = (1..)
-                .map(|number| path.with_extension(format!("unread-{number}")))
-                .find(|aside| !aside.exists())
-                .unwrap_or_default();
-            let _ = std::fs::rename(&path, &aside);
-            Error::new(format!("the board starts empty, and the old one is now {}: {error}", aside.display()))
-        });
+        let kept = path
+            .exists()
+            .then(|| read(&path))
+            .transpose()
+            .map_err(|error| {
+                let aside = (1..)
+                    .map(|number| path.with_extension(format!("unread-{number}")))
+                    .find(|aside| !aside.exists())
+                    .unwrap_or_default();
+                let _ = std::fs::rename(&path, &aside);
+                Error::new(format!(
+                    "the board starts empty, and the old one is now {}: {error}",
+                    aside.display()
+                ))
+            });
         let (sender, receiver) = channel::<Kept>();
         let failure = Arc::new(Mutex::new(None));
         let report = Arc::clone(&failure);
         let writer = std::thread::spawn(move || {
-            let mut file = File { path, last_written: String::new(), foreign: Board::default() };
+            let mut file = File {
+                path,
+                last_written: String::new(),
+                foreign: Board::default(),
+            };
             while let Ok(first) = receiver.recv() {
                 let kept = Kept {
                     format: FORMAT,
@@ -103,7 +135,14 @@ impl Autosave {
                 *report.lock().unwrap_or_else(PoisonError::into_inner) = file.write(kept).err();
             }
         });
-        (Self { sender: Some(sender), writer: Some(writer), failure }, kept)
+        (
+            Self {
+                sender: Some(sender),
+                writer: Some(writer),
+                failure,
+            },
+            kept,
+        )
     }
 
     pub fn keep(&self, kept: Kept) {
@@ -114,7 +153,10 @@ impl Autosave {
 
     /// Why the last write failed.
     pub fn failure(&self) -> Option<Error> {
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     /// Waits for the last write.
@@ -144,11 +186,18 @@ impl File {
         if std::fs::read_to_string(&self.path).is_ok_and(|text| text != self.last_written)
             && let Ok(other) = read(&self.path)
         {
-            let unsaved = other.unsaved.map(|model| Entry::new(model, other.selection).into());
+            let unsaved = other
+                .unsaved
+                .map(|model| Entry::new(model, other.selection).into());
             let mut own = kept.board.clone();
             let count = own.entries.len();
-            self.foreign.entries =
-                other.board.entries.into_iter().chain(unsaved).filter(|entry| own.place(entry) >= count).collect();
+            self.foreign.entries = other
+                .board
+                .entries
+                .into_iter()
+                .chain(unsaved)
+                .filter(|entry| own.place(entry) >= count)
+                .collect();
         }
         for entry in &self.foreign.entries {
             _ = kept.board.place(entry);

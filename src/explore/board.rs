@@ -53,7 +53,12 @@ impl Entry {
     pub fn of(model: &NamedModel, selection: Selection) -> Self {
         let is_flattered = model.is_flattered();
         let (tried_as, parameters) = (Some(model.name.clone()), model.structure.parameters());
-        Self { tried_as, is_flattered, parameters, ..Self::new(model.spec(), selection) }
+        Self {
+            tried_as,
+            is_flattered,
+            parameters,
+            ..Self::new(model.spec(), selection)
+        }
     }
 
     pub fn set_scores(&mut self, r2: Vec<Option<f64>>, data: Option<&String>) {
@@ -73,8 +78,13 @@ impl Board {
             .iter()
             .position(|known| known.model == entry.model && known.selection == entry.selection)
             .unwrap_or_else(|| {
-                let spare = self.entries.iter().position(|entry| !entry.pinned && entry.name.is_none());
-                spare.filter(|_| self.entries.len() >= MAX_ENTRIES).map(|oldest| self.entries.remove(oldest));
+                let spare = self
+                    .entries
+                    .iter()
+                    .position(|entry| !entry.pinned && entry.name.is_none());
+                spare
+                    .filter(|_| self.entries.len() >= MAX_ENTRIES)
+                    .map(|oldest| self.entries.remove(oldest));
                 self.entries.push(entry.clone().into());
                 self.entries.len() - 1
             })
@@ -90,6 +100,9 @@ impl Board {
 
     /// What an entry is called: its name, or its number.
     pub fn label(&self, place: usize) -> String {
-        self.entries[place].name.clone().unwrap_or_else(|| format!("#{}", place + 1))
+        self.entries[place]
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("#{}", place + 1))
     }
 }

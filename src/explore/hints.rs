@@ -35,14 +35,21 @@ impl Hints {
     /// The change in one output's R², or in the mean of all. The inner none is an edit that leaves no score.
     pub fn change(&self, edit: Edit, output: Option<usize>) -> Option<Option<f64>> {
         let of = |r2: &[Option<f64>]| output.map_or_else(|| mean_r2(r2), |output| r2[output]);
-        self.scores.get(&edit).map(|r2| Some(of(r2)? - of(&self.now).unwrap_or(0.0)))
+        self.scores
+            .get(&edit)
+            .map(|r2| Some(of(r2)? - of(&self.now).unwrap_or(0.0)))
     }
 
     /// The edit known so far that gains most.
     pub fn best(&self) -> Option<(Edit, f64)> {
-        let gains = self.scores.keys().filter_map(|&edit| Some((edit, self.change(edit, None)??)));
+        let gains = self
+            .scores
+            .keys()
+            .filter_map(|&edit| Some((edit, self.change(edit, None)??)));
         // Equal gains are told apart by the edit itself, so that the choice does not depend on the order of arrival.
-        gains.filter(|(_, gain)| *gain >= MIN_GAIN).max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)))
+        gains
+            .filter(|(_, gain)| *gain >= MIN_GAIN)
+            .max_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)))
     }
 }
 
@@ -50,17 +57,40 @@ impl Hints {
 pub(super) fn edits(structure: &Structure, near: usize) -> Vec<Edit> {
     let outputs = || (0..structure.outputs).map(Some).chain([None]);
     let settings = structure.settings().into_iter();
-    let mut edits: Vec<(usize, Edit)> =
-        settings.flat_map(|setting| [-1, 1].map(|step| (near, Edit::Step { setting, step }))).collect();
-    for (input, output) in (0..structure.inputs.len()).flat_map(|input| outputs().map(move |output| (input, output))) {
+    let mut edits: Vec<(usize, Edit)> = settings
+        .flat_map(|setting| [-1, 1].map(|step| (near, Edit::Step { setting, step })))
+        .collect();
+    for (input, output) in
+        (0..structure.inputs.len()).flat_map(|input| outputs().map(move |output| (input, output)))
+    {
         let distance = input.abs_diff(near);
         edits.push((distance, Edit::Toggle { input, output }));
         let links = &structure.inputs[input].links;
         if output.map_or(structure.inputs[input].is_on(), |output| links[output].on) {
-            let steps = [-1, 1]
-                .into_iter()
-                .flat_map(|step| [Edit::Order { input, output, step }, Edit::Delay { input, output, step }]);
-            edits.extend(steps.map(|edit| (if distance == 0 { 0 } else { distance + FINER_AFTER }, edit)));
+            let steps = [-1, 1].into_iter().flat_map(|step| {
+                [
+                    Edit::Order {
+                        input,
+                        output,
+                        step,
+                    },
+                    Edit::Delay {
+                        input,
+                        output,
+                        step,
+                    },
+                ]
+            });
+            edits.extend(steps.map(|edit| {
+                (
+                    if distance == 0 {
+                        0
+                    } else {
+                        distance + FINER_AFTER
+                    },
+                    edit,
+                )
+            }));
         }
     }
     edits.sort_by_key(|(distance, _)| *distance);

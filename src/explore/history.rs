@@ -10,7 +10,10 @@ pub struct History<T> {
 
 impl<T> Default for History<T> {
     fn default() -> Self {
-        Self { past: Vec::new(), future: Vec::new() }
+        Self {
+            past: Vec::new(),
+            future: Vec::new(),
+        }
     }
 }
 
@@ -28,10 +31,16 @@ impl<T> History<T> {
 
     /// Whether there was a step to take.
     pub fn undo(&mut self, present: &mut T) -> bool {
-        self.past.pop().map(|state| self.future.push(std::mem::replace(present, state))).is_some()
+        self.past
+            .pop()
+            .map(|state| self.future.push(std::mem::replace(present, state)))
+            .is_some()
     }
 
     pub fn redo(&mut self, present: &mut T) -> bool {
-        self.future.pop().map(|state| self.past.push(std::mem::replace(present, state))).is_some()
+        self.future
+            .pop()
+            .map(|state| self.past.push(std::mem::replace(present, state)))
+            .is_some()
     }
 }

@@ -56,7 +56,11 @@ pub struct Worker<S> {
 
 impl<S> Worker<S> {
     pub fn progress(&self, apply: impl FnOnce(&mut S) + Send + 'static) {
-        (self.send)(Update { cancel: self.cancel.clone(), apply: Box::new(apply), is_progress: true });
+        (self.send)(Update {
+            cancel: self.cancel.clone(),
+            apply: Box::new(apply),
+            is_progress: true,
+        });
     }
 }
 
@@ -82,9 +86,16 @@ impl<S: 'static> Workers<S> {
             #[cfg(target_os = "linux")]
             let _ = rustix::process::nice(19);
         };
-        let [refit, background] =
-            [pool().build(), pool().start_handler(yield_to_refits).build()].map(|pool| pool.map_err(Error::new));
-        Ok(Self { refit: refit?, background: background?, send: Arc::new(send) })
+        let [refit, background] = [
+            pool().build(),
+            pool().start_handler(yield_to_refits).build(),
+        ]
+        .map(|pool| pool.map_err(Error::new));
+        Ok(Self {
+            refit: refit?,
+            background: background?,
+            send: Arc::new(send),
+        })
     }
 
     /// Cancels the job's last request and runs `work`. A panic in it reaches `finish` as an error.
@@ -97,15 +108,29 @@ impl<S: 'static> Workers<S> {
         finish: impl FnOnce(&mut S, Result<T>) + Send + 'static,
     ) {
         job(state).is_running = true;
-        let worker = Worker { cancel: job(state).cancel.renew(), send: self.send.clone() };
-        let pool = if priority == Priority::Refit { &self.refit } else { &self.background };
+        let worker = Worker {
+            cancel: job(state).cancel.renew(),
+            send: self.send.clone(),
+        };
+        let pool = if priority == Priority::Refit {
+            &self.refit
+        } else {
+            &self.background
+        };
         pool.spawn(move || {
-            let result = worker.cancel.check().and_then(|()| contain(|| work(&worker)));
+            let result = worker
+                .cancel
+                .check()
+                .and_then(|()| contain(|| work(&worker)));
             let apply = Box::new(move |state: &mut S| {
                 job(state).is_running = false;
                 finish(state, result);
             });
-            (worker.send)(Update { cancel: worker.cancel, apply, is_progress: priority == Priority::Background });
+            (worker.send)(Update {
+                cancel: worker.cancel,
+                apply,
+                is_progress: priority == Priority::Background,
+            });
         });
     }
 }

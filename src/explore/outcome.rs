@@ -35,20 +35,35 @@ impl Outcome {
         let held_out = evaluation.held_out_sums();
         let before = before.filter(|before| Arc::ptr_eq(&before.folded, &evaluation.folded));
         // A nested score and a plain one do not measure the same thing.
-        let alike = before.filter(|before| before.choices.is_some() == evaluation.choices.is_some());
+        let alike =
+            before.filter(|before| before.choices.is_some() == evaluation.choices.is_some());
         let change = |output| Some(held_out?.gain_over(alike?.held_out_sums()?, output)?.0);
         let common = |before: &Evaluation| {
-            Some(evaluation.residuals.fpe(before.model.skip())? / before.residuals.fpe(evaluation.model.skip())?)
+            Some(
+                evaluation.residuals.fpe(before.model.skip())?
+                    / before.residuals.fpe(evaluation.model.skip())?,
+            )
         };
         Self {
             scores: outputs
                 .clone()
-                .map(|output| held_out.map(|sums| (sums.score(output), sums.interval(output).ok())).unwrap_or_default())
+                .map(|output| {
+                    held_out
+                        .map(|sums| (sums.score(output), sums.interval(output).ok()))
+                        .unwrap_or_default()
+                })
                 .collect(),
-            no_inputs: evaluation.no_inputs().map(|sums| sums.all_r2()).unwrap_or(vec![None; outputs.len()]),
+            no_inputs: evaluation
+                .no_inputs()
+                .map(|sums| sums.all_r2())
+                .unwrap_or(vec![None; outputs.len()]),
             song_r2: outputs
                 .clone()
-                .map(|output| held_out.map(|sums| sums.song_r2(output)).unwrap_or_default())
+                .map(|output| {
+                    held_out
+                        .map(|sums| sums.song_r2(output))
+                        .unwrap_or_default()
+                })
                 .collect(),
             fpe: evaluation.residuals.fpe(0),
             r2_changes: outputs.map(change).collect(),

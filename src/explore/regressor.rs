@@ -42,7 +42,11 @@ impl Regressor {
 
     pub fn toggle_all(&mut self) {
         let all = (0..self.values.names.len()).filter(|&column| column != self.target);
-        self.predictors = if self.predictors.is_empty() { all.collect() } else { BTreeSet::new() };
+        self.predictors = if self.predictors.is_empty() {
+            all.collect()
+        } else {
+            BTreeSet::new()
+        };
     }
 
     pub fn set_target(&mut self, column: usize) {
@@ -58,7 +62,9 @@ impl Regressor {
         self.method = if self.method < 3 {
             3
         } else {
-            self.method.saturating_add_signed(step).clamp(3, 3 + self.predictors.len())
+            self.method
+                .saturating_add_signed(step)
+                .clamp(3, 3 + self.predictors.len())
         };
     }
 }

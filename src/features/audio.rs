@@ -98,9 +98,15 @@ impl Analyser {
             preferred_bpm: settings.preferred_bpm,
             wants_tempo: wants(Tempo),
             samples: 0,
-            long: [Loudness, Tones, Key, Notes].into_iter().any(wants).then(|| (stft(LONG), long())),
+            long: [Loudness, Tones, Key, Notes]
+                .into_iter()
+                .any(wants)
+                .then(|| (stft(LONG), long())),
             short: wants(Marsyas).then(|| (stft(SHORT), MarsyasRows::new(rate))),
-            fast: [Tempo, Spectrum, Onsets].into_iter().any(wants).then(|| (stft(FAST), fast())),
+            fast: [Tempo, Spectrum, Onsets]
+                .into_iter()
+                .any(wants)
+                .then(|| (stft(FAST), fast())),
         }
     }
 
@@ -135,22 +141,42 @@ impl Analyser {
 
     pub fn finish(mut self) -> Measured {
         self.feed(&[], true);
-        let clock = Clock { rate: self.rate, seconds: self.seconds() };
-        let mut measured = Measured { seconds: clock.seconds, ..Measured::default() };
-        let mut results = vec![(Family::Marsyas, self.short.map(|(_, rows)| rows.finish(clock)))];
+        let clock = Clock {
+            rate: self.rate,
+            seconds: self.seconds(),
+        };
+        let mut measured = Measured {
+            seconds: clock.seconds,
+            ..Measured::default()
+        };
+        let mut results = vec![(
+            Family::Marsyas,
+            self.short.map(|(_, rows)| rows.finish(clock)),
+        )];
         if let Some((_, long)) = self.long {
-            results.push((Family::Loudness, long.loudness.map(|rows| rows.finish(clock))));
+            results.push((
+                Family::Loudness,
+                long.loudness.map(|rows| rows.finish(clock)),
+            ));
             results.push((Family::Tones, long.tones.map(|rows| rows.finish(clock))));
             results.push((Family::Key, long.key.map(|rows| rows.finish(clock))));
             results.push((Family::Notes, long.notes.map(|rows| rows.finish(clock))));
         }
         if let Some((_, fast)) = self.fast {
             if self.wants_tempo {
-                (measured.beats, measured.tempo_warning) = tempo::track(&fast.flux, self.preferred_bpm);
+                (measured.beats, measured.tempo_warning) =
+                    tempo::track(&fast.flux, self.preferred_bpm);
                 results.push((Family::Tempo, Some(tempo::tracked(&measured.beats, clock))));
             }
-            results.push((Family::Spectrum, fast.spectrum.map(|rows| rows.finish(clock))));
-            results.push((Family::Onsets, fast.onsets.map(|all| all.finish(&fast.flux, clock, self.preferred_bpm))));
+            results.push((
+                Family::Spectrum,
+                fast.spectrum.map(|rows| rows.finish(clock)),
+            ));
+            results.push((
+                Family::Onsets,
+                fast.onsets
+                    .map(|all| all.finish(&fast.flux, clock, self.preferred_bpm)),
+            ));
         }
         for (family, tracks) in results {
             if let Some(tracks) = tracks {
@@ -159,7 +185,9 @@ impl Analyser {
         }
         // What silence leaves undefined throughout is 0, which is the least of most features. A tempo has no least.
         for (name, track) in &mut measured.tracks {
-            if track.rows.is_empty() && catalogue::find(name).is_some_and(|feature| feature.unit != "BPM") {
+            if track.rows.is_empty()
+                && catalogue::find(name).is_some_and(|feature| feature.unit != "BPM")
+            {
                 track.rows = vec![0.0; clock.rows()];
             }
             track.whole = track.whole.or((!track.rows.is_empty()).then_some(0.0));

@@ -99,21 +99,36 @@ static DECLARED: LazyLock<Vec<Feature>> = LazyLock::new(|| {
         (Family::Tempo, tempo::declared()),
         (Family::Spectrum, spectrum::declared()),
         (Family::Onsets, onsets::declared()),
-        (Family::Key, [key::declared_chroma(), key::declared()].concat()),
-        (Family::Notes, [notes::declared(), chords::declared()].concat()),
+        (
+            Family::Key,
+            [key::declared_chroma(), key::declared()].concat(),
+        ),
+        (
+            Family::Notes,
+            [notes::declared(), chords::declared()].concat(),
+        ),
         (Family::Voices, voices::declared()),
         (Family::Score, midi::declared()),
     ];
     let features = families.into_iter().flat_map(|(family, declared)| {
-        declared.into_iter().map(move |Declared { name, unit, meaning, label, is_proxy, is_detail }| Feature {
-            name,
-            unit,
-            meaning,
-            label,
-            family,
-            is_proxy,
-            is_detail,
-        })
+        declared.into_iter().map(
+            move |Declared {
+                      name,
+                      unit,
+                      meaning,
+                      label,
+                      is_proxy,
+                      is_detail,
+                  }| Feature {
+                name,
+                unit,
+                meaning,
+                label,
+                family,
+                is_proxy,
+                is_detail,
+            },
+        )
     });
     features.collect()
 });
@@ -123,9 +138,18 @@ pub fn all() -> &'static [&'static Feature] {
     static ORDERED: LazyLock<Vec<&Feature>> = LazyLock::new(|| {
         let mut features: Vec<&Feature> = DECLARED.iter().collect();
         features.sort_by_key(|feature| {
-            let in_thesis = THESIS_ORDER.iter().position(|label| Some(*label) == feature.label);
-            let quality = PERCEPTUAL_ORDER.iter().position(|name| *name == feature.name.trim_start_matches("midi_"));
-            (in_thesis.unwrap_or(usize::MAX), !feature.is_proxy, feature.family.is_midi(), quality)
+            let in_thesis = THESIS_ORDER
+                .iter()
+                .position(|label| Some(*label) == feature.label);
+            let quality = PERCEPTUAL_ORDER
+                .iter()
+                .position(|name| *name == feature.name.trim_start_matches("midi_"));
+            (
+                in_thesis.unwrap_or(usize::MAX),
+                !feature.is_proxy,
+                feature.family.is_midi(),
+                quality,
+            )
         });
         features
     });
@@ -138,17 +162,32 @@ pub fn find(name: &str) -> Option<&'static Feature> {
 
 /// What a search calls the group of an input. A user's columns go by the start of their names, as openSMILE's do.
 pub fn kind_of(input: &str) -> String {
-    let prefix = || input.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-    find(input).map_or_else(prefix, |feature| feature.family.title()).to_owned()
+    let prefix = || {
+        input
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or_default()
+    };
+    find(input)
+        .map_or_else(prefix, |feature| feature.family.title())
+        .to_owned()
 }
 
 pub(super) fn of_family(family: Family) -> impl Iterator<Item = &'static Feature> + Clone {
-    DECLARED.iter().filter(move |feature| feature.family == family)
+    DECLARED
+        .iter()
+        .filter(move |feature| feature.family == family)
 }
 
 /// The members of one of the [`SETS`].
 pub fn set(name: &str) -> Option<Vec<&'static Feature>> {
-    SETS.contains(&name).then(|| all().iter().copied().filter(|feature| feature.is_in(name)).collect())
+    SETS.contains(&name).then(|| {
+        all()
+            .iter()
+            .copied()
+            .filter(|feature| feature.is_in(name))
+            .collect()
+    })
 }
 
 impl Feature {
@@ -169,12 +208,22 @@ mod tests {
 
     #[test]
     fn names_are_unique_and_the_sets_are_whole() {
-        let names: std::collections::HashSet<_> = all().iter().map(|feature| &feature.name).collect();
+        let names: std::collections::HashSet<_> =
+            all().iter().map(|feature| &feature.name).collect();
         assert_eq!(names.len(), all().len());
         let thesis = set("thesis").unwrap();
-        assert_eq!(thesis.iter().map(|feature| feature.label.unwrap()).collect::<Vec<_>>(), THESIS_ORDER);
-        let proxies: Vec<&str> =
-            set("perceptual").unwrap().iter().map(|feature| feature.name.trim_start_matches("midi_")).collect();
+        assert_eq!(
+            thesis
+                .iter()
+                .map(|feature| feature.label.unwrap())
+                .collect::<Vec<_>>(),
+            THESIS_ORDER
+        );
+        let proxies: Vec<&str> = set("perceptual")
+            .unwrap()
+            .iter()
+            .map(|feature| feature.name.trim_start_matches("midi_"))
+            .collect();
         assert_eq!(proxies, [PERCEPTUAL_ORDER, PERCEPTUAL_ORDER].concat());
     }
 }

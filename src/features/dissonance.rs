@@ -25,7 +25,9 @@ pub fn sethares_curve(lower: f32, upper: f32) -> Option<f32> {
 /// Σ wᵢ·wⱼ·curve(fᵢ, fⱼ) over the pairs of `(frequency, weight)` components, which rise in frequency.
 pub fn pair_sum(components: &[(f32, f32)], curve: impl Fn(f32, f32) -> Option<f32>) -> f64 {
     let with_higher = |(i, &(lower, weight)): (usize, &(f32, f32))| {
-        let higher = components[i + 1..].iter().map_while(|&(upper, other)| Some(other * curve(lower, upper)?));
+        let higher = components[i + 1..]
+            .iter()
+            .map_while(|&(upper, other)| Some(other * curve(lower, upper)?));
         f64::from(weight) * f64::from(higher.sum::<f32>())
     };
     components.iter().enumerate().map(with_higher).sum()
@@ -33,17 +35,26 @@ pub fn pair_sum(components: &[(f32, f32)], curve: impl Fn(f32, f32) -> Option<f3
 
 /// Of `(frequency, amplitude)` components; overall gain does not matter.
 pub fn hutchinson_knopoff(components: &[(f32, f32)]) -> f64 {
-    let power = components.iter().map(|&(_, amplitude)| f64::from(amplitude).powi(2)).sum();
+    let power = components
+        .iter()
+        .map(|&(_, amplitude)| f64::from(amplitude).powi(2))
+        .sum();
     ratio(pair_sum(components, hutchinson_knopoff_curve), power)
 }
 
 /// Both measures of the tones, weighted by sensation level as PsySound does.
 pub fn of_tones(tones: &[Tone]) -> [f64; 2] {
     let weighted = |weight: fn(f32) -> f32| {
-        tones.iter().map(|tone| (tone.peak.frequency, weight(tone.sensation))).collect::<Vec<_>>()
+        tones
+            .iter()
+            .map(|tone| (tone.peak.frequency, weight(tone.sensation)))
+            .collect::<Vec<_>>()
     };
     let amplitudes = weighted(|level| (level * (std::f32::consts::LN_10 / 20.0)).exp());
-    [hutchinson_knopoff(&amplitudes), pair_sum(&weighted(|level| level / 20.0), sethares_curve)]
+    [
+        hutchinson_knopoff(&amplitudes),
+        pair_sum(&weighted(|level| level / 20.0), sethares_curve),
+    ]
 }
 
 /// The compact spectrum's frequencies are fixed, so both curves are tabulated by how many components apart a pair is.
@@ -57,9 +68,17 @@ struct SpectralTables {
 static TABLES: LazyLock<SpectralTables> = LazyLock::new(|| {
     let frequencies = peaks::component_frequencies();
     let diagonals = |curve: fn(f32, f32) -> Option<f32>| {
-        let pair = |i: usize, apart: usize| curve(*frequencies.get(i)? as f32, *frequencies.get(i + apart)? as f32);
+        let pair = |i: usize, apart: usize| {
+            curve(
+                *frequencies.get(i)? as f32,
+                *frequencies.get(i + apart)? as f32,
+            )
+        };
         let diagonal = |apart| std::array::from_fn(|i| pair(i, apart).unwrap_or(0.0));
-        (1..).map(diagonal).take_while(|weights: &[f32; PADDED]| weights.iter().any(|&weight| weight > 0.0)).collect()
+        (1..)
+            .map(diagonal)
+            .take_while(|weights: &[f32; PADDED]| weights.iter().any(|&weight| weight > 0.0))
+            .collect()
     };
     let sensitivity = |&f: &f64| 10f64.powf(-peaks::threshold_in_quiet(f).min(200.0) / 10.0) as f32;
     SpectralTables {
@@ -76,21 +95,35 @@ pub fn of_spectrum(components: &[f32; COMPONENTS]) -> [f64; 2] {
     let (mut amplitudes, mut weights) = ([0.0; 2 * PADDED], [0.0; 2 * PADDED]);
     for i in 0..COMPONENTS {
         weights[i] = components[i] * tables.sensitivity[i];
-        amplitudes[i] = if weights[i] > 1.0 { weights[i].sqrt() } else { 0.0 };
+        amplitudes[i] = if weights[i] > 1.0 {
+            weights[i].sqrt()
+        } else {
+            0.0
+        };
     }
     vector::to_decibels(&mut weights[..PADDED], 1.0);
     for level in weights[..PADDED].iter_mut() {
         *level = (*level - 40.0).max(0.0) / 100.0;
     }
     let power = vector::dot(&amplitudes[..PADDED], &amplitudes);
-    [ratio(banded_form(&tables.hutchinson_knopoff, &amplitudes), power.into()), banded_form(&tables.sethares, &weights)]
+    [
+        ratio(
+            banded_form(&tables.hutchinson_knopoff, &amplitudes),
+            power.into(),
+        ),
+        banded_form(&tables.sethares, &weights),
+    ]
 }
 
 #[inline(always)]
 fn banded_form(diagonals: &[[f32; PADDED]], weights: &[f32; 2 * PADDED]) -> f64 {
     let mut with_higher = [0.0; PADDED];
     for (apart, diagonal) in diagonals.iter().enumerate() {
-        for ((total, curve), weight) in with_higher.iter_mut().zip(diagonal).zip(&weights[apart + 1..]) {
+        for ((total, curve), weight) in with_higher
+            .iter_mut()
+            .zip(diagonal)
+            .zip(&weights[apart + 1..])
+        {
             *total += curve * weight;
         }
     }

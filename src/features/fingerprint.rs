@@ -46,23 +46,36 @@ pub struct Fingerprint {
 
 /// One step of a multiplicative hash. Fingerprints are stored, so it must never change.
 fn mix(state: u64, word: u64) -> u64 {
-    (state.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    (state.rotate_left(23) ^ word)
+        .wrapping_add(1)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 fn landmark(words: impl IntoIterator<Item = u64>, time: u32) -> Landmark {
-    Landmark { hash: (words.into_iter().fold(0, mix) >> 32) as u32, time }
+    Landmark {
+        hash: (words.into_iter().fold(0, mix) >> 32) as u32,
+        time,
+    }
 }
 
 impl Fingerprint {
     /// Runs of pitches, timed in the frames of audio.
     pub fn of_score(score: &Score) -> Self {
         let frames_per_second = COARSE.frames_per_second() / DECIMATION as f64;
-        let mut notes: Vec<(u32, u64)> =
-            score.notes.iter().map(|note| ((note.start * frames_per_second) as u32, note.pitch.into())).collect();
+        let mut notes: Vec<(u32, u64)> = score
+            .notes
+            .iter()
+            .map(|note| ((note.start * frames_per_second) as u32, note.pitch.into()))
+            .collect();
         notes.sort_unstable();
         Self {
-            digest: notes.iter().fold(0, |state, &(frame, pitch)| mix(mix(state, frame.into()), pitch)),
-            landmarks: notes.windows(RUN).map(|run| landmark(run.iter().map(|note| note.1), run[0].0)).collect(),
+            digest: notes.iter().fold(0, |state, &(frame, pitch)| {
+                mix(mix(state, frame.into()), pitch)
+            }),
+            landmarks: notes
+                .windows(RUN)
+                .map(|run| landmark(run.iter().map(|note| note.1), run[0].0))
+                .collect(),
         }
     }
 
@@ -70,20 +83,41 @@ impl Fingerprint {
     pub fn of_table(columns: &[(String, Vec<f64>)]) -> Self {
         let bits = |value: f64| u64::from((value as f32 + 0.0).to_bits());
         let mut seen = BTreeSet::new();
-        let mut values = columns.iter().flat_map(|(_, values)| values).filter(|value| value.is_finite());
+        let mut values = columns
+            .iter()
+            .flat_map(|(_, values)| values)
+            .filter(|value| value.is_finite());
         if !values.any(|&value| seen.insert(bits(value)) && seen.len() >= MIN_TABLE_VALUES) {
             return Self::default();
         }
-        let mut rows = vec![0_u64; columns.iter().map(|(_, values)| values.len()).max().unwrap_or(0)];
+        let mut rows = vec![
+            0_u64;
+            columns
+                .iter()
+                .map(|(_, values)| values.len())
+                .max()
+                .unwrap_or(0)
+        ];
         for (name, values) in columns {
             let name = name.bytes().map(u64::from).fold(0, mix);
-            for (row, &value) in rows.iter_mut().zip(values).filter(|(_, value)| value.is_finite()) {
+            for (row, &value) in rows
+                .iter_mut()
+                .zip(values)
+                .filter(|(_, value)| value.is_finite())
+            {
                 *row = row.wrapping_add(mix(mix(name, bits(value)), 0));
             }
         }
-        let changing = (0..).zip(rows.windows(RUN)).filter(|(_, run)| run[0] != run[1]);
-        let landmarks = changing.map(|(time, run)| landmark(run.iter().copied(), time)).collect();
-        Self { digest: rows.into_iter().fold(0, mix), landmarks }
+        let changing = (0..)
+            .zip(rows.windows(RUN))
+            .filter(|(_, run)| run[0] != run[1]);
+        let landmarks = changing
+            .map(|(time, run)| landmark(run.iter().copied(), time))
+            .collect();
+        Self {
+            digest: rows.into_iter().fold(0, mix),
+            landmarks,
+        }
     }
 }
 
@@ -114,13 +148,21 @@ impl Peaks {
         let mut greatest = vec![0.0; BINS.len()];
         for frame in &self.frames {
             for (greatest, &intensity) in greatest.iter_mut().zip(frame) {
-                *greatest = if intensity > *greatest { intensity } else { *greatest };
+                *greatest = if intensity > *greatest {
+                    intensity
+                } else {
+                    *greatest
+                };
             }
         }
         let floor = PEAK_FLOOR * greatest.iter().copied().fold(0.0, f32::max);
         for (bin, &intensity) in self.frames[PEAK_FRAMES].iter().enumerate() {
-            let near = &greatest[bin.saturating_sub(PEAK_BINS)..BINS.len().min(bin + PEAK_BINS + 1)];
-            if intensity == greatest[bin] && intensity > floor && near.iter().all(|&other| other <= intensity) {
+            let near =
+                &greatest[bin.saturating_sub(PEAK_BINS)..BINS.len().min(bin + PEAK_BINS + 1)];
+            if intensity == greatest[bin]
+                && intensity > floor
+                && near.iter().all(|&other| other <= intensity)
+            {
                 self.found.push((self.examined, bin));
             }
         }
@@ -131,7 +173,12 @@ impl Peaks {
 
 impl Default for AudioPrinter {
     fn default() -> Self {
-        Self { stft: Stft::new(COARSE, 0.0), waiting: Vec::new(), digest: 0, peaks: Peaks::default() }
+        Self {
+            stft: Stft::new(COARSE, 0.0),
+            waiting: Vec::new(),
+            digest: 0,
+            peaks: Peaks::default(),
+        }
     }
 }
 
@@ -139,27 +186,46 @@ impl AudioPrinter {
     /// Takes mono samples at 44,100 Hz.
     pub fn push(&mut self, samples: &[f32]) {
         self.waiting.extend_from_slice(samples);
-        let decimated: Vec<f32> =
-            self.waiting.as_chunks::<DECIMATION>().0.iter().map(|group| group.iter().sum()).collect();
+        let decimated: Vec<f32> = self
+            .waiting
+            .as_chunks::<DECIMATION>()
+            .0
+            .iter()
+            .map(|group| group.iter().sum())
+            .collect();
         self.waiting.drain(..decimated.len() * DECIMATION);
-        self.digest = decimated.iter().fold(self.digest, |state, sample| mix(state, sample.to_bits().into()));
-        self.stft.push(&decimated, false, |frame| self.peaks.add(&frame.intensity[BINS]));
+        self.digest = decimated.iter().fold(self.digest, |state, sample| {
+            mix(state, sample.to_bits().into())
+        });
+        self.stft.push(&decimated, false, |frame| {
+            self.peaks.add(&frame.intensity[BINS])
+        });
     }
 
     pub fn finish(self) -> Fingerprint {
         let (peaks, mut landmarks) = (&self.peaks.found, Vec::new());
         for (index, &(time, bin)) in peaks.iter().enumerate() {
-            let later = peaks[index..].iter().filter(|peak| peak.0 >= time + PARTNER_GAP).take(PARTNERS);
-            let mut partners: Vec<[u64; 2]> =
-                later.map(|&(then, bin)| [bin as u64, ((then - time) / INTERVAL_STEP).into()]).collect();
+            let later = peaks[index..]
+                .iter()
+                .filter(|peak| peak.0 >= time + PARTNER_GAP)
+                .take(PARTNERS);
+            let mut partners: Vec<[u64; 2]> = later
+                .map(|&(then, bin)| [bin as u64, ((then - time) / INTERVAL_STEP).into()])
+                .collect();
             // Two peaks of one moment may swap places in time, but not in frequency.
             partners.sort_unstable();
             for (place, first) in partners.iter().enumerate() {
                 for second in &partners[place + 1..] {
-                    landmarks.push(landmark([bin as u64, first[0], first[1], second[0], second[1]], time));
+                    landmarks.push(landmark(
+                        [bin as u64, first[0], first[1], second[0], second[1]],
+                        time,
+                    ));
                 }
             }
         }
-        Fingerprint { digest: self.digest, landmarks }
+        Fingerprint {
+            digest: self.digest,
+            landmarks,
+        }
     }
 }

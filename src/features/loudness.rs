@@ -17,8 +17,18 @@ pub fn declared() -> Vec<Declared> {
     vec![
         declare("loudness", "phon", "how loud the music sounds").thesis("LN"),
         declare("loudness_max", "sone", "the loudest moment in the row").thesis("NMax"),
-        declare("sharpness", "acum", "how much of the loudness lies at high frequencies").thesis("S(Z&F)"),
-        declare("timbral_width", "", "how widely loudness spreads beyond its strongest band, 0 to 1").thesis("TW"),
+        declare(
+            "sharpness",
+            "acum",
+            "how much of the loudness lies at high frequencies",
+        )
+        .thesis("S(Z&F)"),
+        declare(
+            "timbral_width",
+            "",
+            "how widely loudness spreads beyond its strongest band, 0 to 1",
+        )
+        .thesis("TW"),
     ]
 }
 
@@ -39,8 +49,12 @@ const EAR: [[f64; 40]; 4] = [
 
 /// Hz, and the excitation at the threshold of hearing in dB.
 const THRESHOLD: [[f64; 11]; 2] = [
-    [50., 63., 80., 100., 125., 160., 200., 250., 315., 400., 500.],
-    [28.18, 23.90, 19.20, 15.68, 12.67, 10.09, 8.08, 6.30, 5.30, 4.50, 3.63],
+    [
+        50., 63., 80., 100., 125., 160., 200., 250., 315., 400., 500.,
+    ],
+    [
+        28.18, 23.90, 19.20, 15.68, 12.67, 10.09, 8.08, 6.30, 5.30, 4.50, 3.63,
+    ],
 ];
 
 /// The cochlea's low-level gain in dB, and the exponent α and offset A that go with it.
@@ -67,8 +81,14 @@ const NEGLIGIBLE_WEIGHT: f64 = 1e-7;
 const SONE_SCALE: f32 = 0.046871;
 
 pub fn ear_gain(frequency: f64, field: Field) -> f64 {
-    let outer = if field == Field::Free { &EAR[1] } else { &EAR[2] };
-    10f64.powf((interpolate(&EAR[0], outer, frequency) + interpolate(&EAR[0], &EAR[3], frequency)) / 10.0)
+    let outer = if field == Field::Free {
+        &EAR[1]
+    } else {
+        &EAR[2]
+    };
+    10f64.powf(
+        (interpolate(&EAR[0], outer, frequency) + interpolate(&EAR[0], &EAR[3], frequency)) / 10.0,
+    )
 }
 
 pub fn phon(sone: f64) -> f64 {
@@ -83,7 +103,11 @@ fn slope(frequency: f64) -> f64 {
 /// The rounded-exponential filter at relative distance `g` from its centre.
 fn roex(slope: f64, g: f64) -> f64 {
     let distance = slope * g.abs();
-    if g > 2.0 || distance > 30.0 { 0.0 } else { (1.0 + distance) * (-distance).exp() }
+    if g > 2.0 || distance > 30.0 {
+        0.0
+    } else {
+        (1.0 + distance) * (-distance).exp()
+    }
 }
 
 /// Weights from `first` on, with the negligible ends cut off at multiples of eight.
@@ -96,9 +120,15 @@ impl Band {
     fn of(weights: &[f64]) -> Self {
         let matters = |weight: &f64| *weight >= NEGLIGIBLE_WEIGHT;
         let first = weights.iter().position(matters).unwrap_or(0) / 8 * 8;
-        let end = weights.iter().rposition(matters).map_or(0, |last| (last + 1).next_multiple_of(8));
+        let end = weights
+            .iter()
+            .rposition(matters)
+            .map_or(0, |last| (last + 1).next_multiple_of(8));
         let kept = |index: usize| weights.get(index).copied().filter(matters).unwrap_or(0.0) as f32;
-        Self { first, weights: (first..end).map(kept).collect() }
+        Self {
+            first,
+            weights: (first..end).map(kept).collect(),
+        }
     }
 }
 
@@ -128,17 +158,35 @@ pub struct Percept {
 
 impl Cochlea {
     pub fn new(frequencies: &[f64]) -> Self {
-        let centre = |filter: usize| (10f64.powf((1.8 + CAM_STEP * filter as f64) / 21.366) - 1.0) / 0.004368;
-        let per_filter = |value: &dyn Fn(f64) -> f64| std::array::from_fn(|filter| value(centre(filter)) as f32);
+        let centre = |filter: usize| {
+            (10f64.powf((1.8 + CAM_STEP * filter as f64) / 21.366) - 1.0) / 0.004368
+        };
+        let per_filter =
+            |value: &dyn Fn(f64) -> f64| std::array::from_fn(|filter| value(centre(filter)) as f32);
         let threshold_db = |centre: f64| interpolate(&THRESHOLD[0], &THRESHOLD[1], centre);
-        let by_gain =
-            |table: usize, centre: f64| interpolate(&COMPRESSION[0], &COMPRESSION[table], 3.63 - threshold_db(centre));
-        let to_level = |source: f64| frequencies.iter().map(|&f| roex(slope(f), (source - f) / f)).collect::<Vec<_>>();
+        let by_gain = |table: usize, centre: f64| {
+            interpolate(
+                &COMPRESSION[0],
+                &COMPRESSION[table],
+                3.63 - threshold_db(centre),
+            )
+        };
+        let to_level = |source: f64| {
+            frequencies
+                .iter()
+                .map(|&f| roex(slope(f), (source - f) / f))
+                .collect::<Vec<_>>()
+        };
         let mut cochlea = Self {
             frequencies: frequencies.to_vec(),
             centres: (0..FILTERS).map(centre).collect(),
-            to_levels: frequencies.iter().map(|&source| Band::of(&to_level(source))).collect(),
-            to_filters: std::iter::repeat_with(OnceLock::new).take(frequencies.len() * LEVELS).collect(),
+            to_levels: frequencies
+                .iter()
+                .map(|&source| Band::of(&to_level(source)))
+                .collect(),
+            to_filters: std::iter::repeat_with(OnceLock::new)
+                .take(frequencies.len() * LEVELS)
+                .collect(),
             threshold: per_filter(&|f| 10f64.powf(threshold_db(f) / 10.0)),
             gain: per_filter(&|f| 10f64.powf((3.63 - threshold_db(f)) / 10.0)),
             exponent: per_filter(&|f| by_gain(1, f)),
@@ -149,7 +197,8 @@ impl Cochlea {
                 0.11 * (0.066 * (0.171 * bark).exp()).max(1.0) * bark
             }),
         };
-        cochlea.floor = std::array::from_fn(|filter| cochlea.offset[filter].powf(cochlea.exponent[filter]));
+        cochlea.floor =
+            std::array::from_fn(|filter| cochlea.offset[filter].powf(cochlea.exponent[filter]));
         cochlea
     }
 
@@ -159,7 +208,14 @@ impl Cochlea {
         let widening = 1.0 - 0.35 * (level as f64 - 51.0) / slope(1000.0);
         let weight = |&centre: &f64| {
             let g = (self.frequencies[component] - centre) / centre;
-            roex(if g < 0.0 { (slope(centre) * widening).max(0.1) } else { slope(centre) }, g)
+            roex(
+                if g < 0.0 {
+                    (slope(centre) * widening).max(0.1)
+                } else {
+                    slope(centre)
+                },
+                g,
+            )
         };
         Band::of(&self.centres.iter().map(weight).collect::<Vec<_>>())
     }
@@ -170,10 +226,20 @@ impl Cochlea {
         let total = f64::from(vector::sum(&pattern));
         let sone = 2.0 * CAM_STEP * total;
         if sone < 0.01 {
-            return Percept { sone, sharpness: 0.0, timbral_width: 0.0 };
+            return Percept {
+                sone,
+                sharpness: 0.0,
+                timbral_width: 0.0,
+            };
         }
-        let largest = pattern.iter().copied().fold(0.0, |a, b| if b > a { b } else { a });
-        let peak = pattern.iter().position(|&value| value == largest).unwrap_or(0);
+        let largest = pattern
+            .iter()
+            .copied()
+            .fold(0.0, |a, b| if b > a { b } else { a });
+        let peak = pattern
+            .iter()
+            .position(|&value| value == largest)
+            .unwrap_or(0);
         let one_cam: f32 = pattern[peak.saturating_sub(2)..peak + 2].iter().sum();
         Percept {
             sone,
@@ -186,7 +252,13 @@ impl Cochlea {
 #[multiversion(targets("x86_64+avx2"))]
 fn specific_loudness(cochlea: &Cochlea, intensities: &[f32]) -> [f32; PADDED] {
     // Components this far under any threshold add nothing, and would only slow the sums with subnormal numbers.
-    let audible = || intensities.iter().copied().enumerate().filter(|(_, intensity)| *intensity > 1e-6);
+    let audible = || {
+        intensities
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, intensity)| *intensity > 1e-6)
+    };
     let mut levels = [0.0; COMPONENTS.next_multiple_of(8)];
     for (component, intensity) in audible() {
         let band = &cochlea.to_levels[component];
@@ -196,19 +268,26 @@ fn specific_loudness(cochlea: &Cochlea, intensities: &[f32]) -> [f32; PADDED] {
     let mut pattern = [0.0; PADDED];
     for (component, intensity) in audible() {
         let level = ((levels[component] + 0.5) as usize).min(LEVELS - 1);
-        let band = cochlea.to_filters[component * LEVELS + level].get_or_init(|| cochlea.spread(component, level));
+        let band = cochlea.to_filters[component * LEVELS + level]
+            .get_or_init(|| cochlea.spread(component, level));
         vector::add_scaled(&mut pattern[band.first..], intensity, &band.weights);
     }
-    let mut compressed: [f32; PADDED] = std::array::from_fn(|c| cochlea.gain[c] * pattern[c] + cochlea.offset[c]);
+    let mut compressed: [f32; PADDED] =
+        std::array::from_fn(|c| cochlea.gain[c] * pattern[c] + cochlea.offset[c]);
     vector::map_wide(&mut compressed, f32x8::ln);
     for (value, exponent) in compressed.iter_mut().zip(cochlea.exponent) {
         *value *= exponent;
     }
     vector::map_wide(&mut compressed, f32x8::exp);
-    let is_overloaded = pattern.iter().fold(false, |any, &excitation| any | (excitation > 1e10));
+    let is_overloaded = pattern
+        .iter()
+        .fold(false, |any, &excitation| any | (excitation > 1e10));
     let mut specific: [f32; PADDED] = std::array::from_fn(|c| {
         let near_threshold = (2.0 * pattern[c] / (pattern[c] + cochlea.threshold[c])).min(1.0);
-        SONE_SCALE * (compressed[c] - cochlea.floor[c]).max(0.0) * near_threshold * near_threshold.sqrt()
+        SONE_SCALE
+            * (compressed[c] - cochlea.floor[c]).max(0.0)
+            * near_threshold
+            * near_threshold.sqrt()
     });
     for c in (0..FILTERS).filter(|&c| is_overloaded && pattern[c] > 1e10) {
         specific[c] = SONE_SCALE * (pattern[c] / 1.0707).powf(0.2);
@@ -224,23 +303,55 @@ pub struct LoudnessRows {
 
 impl LoudnessRows {
     pub fn new(rate: f64, field: Field) -> Self {
-        let ear_gains = LONG.frequencies().into_iter().map(|f| ear_gain(f.into(), field) as f32).collect();
-        Self { ear_gains, at_cochlea: Vec::new(), sums: RowSums::new(rate) }
+        let ear_gains = LONG
+            .frequencies()
+            .into_iter()
+            .map(|f| ear_gain(f.into(), field) as f32)
+            .collect();
+        Self {
+            ear_gains,
+            at_cochlea: Vec::new(),
+            sums: RowSums::new(rate),
+        }
     }
 
     pub fn add(&mut self, frame: &Frame) {
-        static COCHLEA: LazyLock<Cochlea> = LazyLock::new(|| Cochlea::new(&peaks::component_frequencies()));
+        static COCHLEA: LazyLock<Cochlea> =
+            LazyLock::new(|| Cochlea::new(&peaks::component_frequencies()));
         self.at_cochlea.clear();
-        self.at_cochlea.extend(frame.intensity.iter().zip(&self.ear_gains).map(|(intensity, gain)| intensity * gain));
-        let Percept { sone, sharpness, timbral_width } = COCHLEA.hear(&peaks::compact(&self.at_cochlea));
+        self.at_cochlea.extend(
+            frame
+                .intensity
+                .iter()
+                .zip(&self.ear_gains)
+                .map(|(intensity, gain)| intensity * gain),
+        );
+        let Percept {
+            sone,
+            sharpness,
+            timbral_width,
+        } = COCHLEA.hear(&peaks::compact(&self.at_cochlea));
         let audible = f64::from(frame.is_audible());
-        self.sums.add(frame.time, frame.is_audible(), [sone, audible * sharpness, audible * timbral_width]);
+        self.sums.add(
+            frame.time,
+            frame.is_audible(),
+            [sone, audible * sharpness, audible * timbral_width],
+        );
     }
 
     pub fn finish(self, clock: Clock) -> Named {
-        self.sums.tracks(clock, ["loudness", "loudness_max", "sharpness", "timbral_width"], |row| {
-            let [_, sharpness, timbral_width] = row.means();
-            [phon(ratio(row.sums[0], row.frames)), row.peak, sharpness, timbral_width]
-        })
+        self.sums.tracks(
+            clock,
+            ["loudness", "loudness_max", "sharpness", "timbral_width"],
+            |row| {
+                let [_, sharpness, timbral_width] = row.means();
+                [
+                    phon(ratio(row.sums[0], row.frames)),
+                    row.peak,
+                    sharpness,
+                    timbral_width,
+                ]
+            },
+        )
     }
 }

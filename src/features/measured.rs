@@ -33,6 +33,9 @@ impl Measured {
 
     pub(super) fn add(&mut self, family: Family, tracks: Named) {
         self.tracks.extend(tracks);
-        assert!(self.has(family), "{family:?} did not measure all that it declares");
+        assert!(
+            self.has(family),
+            "{family:?} did not measure all that it declares"
+        );
     }
 }

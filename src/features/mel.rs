@@ -19,7 +19,11 @@ static FILTERS: LazyLock<Vec<(usize, Vec<[f32; 8]>)>> = LazyLock::new(|| {
     };
     let filter = |band: usize| {
         let [low, centre, high] = [band, band + 1, band + 2].map(corner);
-        let weight = |bin: f64| ((bin - low) / (centre - low)).min((high - bin) / (high - centre)).max(0.0) as f32;
+        let weight = |bin: f64| {
+            ((bin - low) / (centre - low))
+                .min((high - bin) / (high - centre))
+                .max(0.0) as f32
+        };
         let first = low.ceil() as usize;
         (
             first,
@@ -50,8 +54,9 @@ impl MelBands {
 
     /// The mean rise over the bands, in dB; 0 in the first frame.
     pub fn onset_strength(&self) -> f32 {
-        let rises =
-            |(now, before): ([f32; BANDS], [f32; BANDS])| vector::sum_pairs(&now, &before, |a, b| (a - b).max(0.0));
+        let rises = |(now, before): ([f32; BANDS], [f32; BANDS])| {
+            vector::sum_pairs(&now, &before, |a, b| (a - b).max(0.0))
+        };
         self.now.zip(self.before).map_or(0.0, rises) / BANDS as f32
     }
 }
@@ -64,7 +69,8 @@ fn levels(intensity: &[f32]) -> [f32; BANDS] {
             *lanes = std::array::from_fn(|lane| lanes[lane] + weights[lane] * bins[lane]);
         }
     }
-    let mut bands = lanes.map(|x| ((x[0] + x[4]) + (x[1] + x[5])) + ((x[2] + x[6]) + (x[3] + x[7])));
+    let mut bands =
+        lanes.map(|x| ((x[0] + x[4]) + (x[1] + x[5])) + ((x[2] + x[6]) + (x[3] + x[7])));
     vector::to_decibels(&mut bands, SILENCE);
     bands
 }

@@ -11,22 +11,56 @@ use super::{Clock, chords, key};
 pub(super) fn declared() -> Vec<Declared> {
     let own = vec![
         declare("speed", "octaves", "log₂(1 + onsets per second)").proxy(),
-        declare("articulation", "", "duration over the interval to the next onset, at most 1 for each note").proxy(),
+        declare(
+            "articulation",
+            "",
+            "duration over the interval to the next onset, at most 1 for each note",
+        )
+        .proxy(),
         declare("dynamics", "dB", "the mean level of the notes").proxy(),
         declare("pitch", "MIDI pitch", "the mean pitch of the notes").proxy(),
-        declare("brightness", "MIDI pitch", "the pitch of the notes' mean frequency, in which high notes count most")
-            .proxy(),
-        declare("pitch_spread", "semitones", "the standard deviation of the notes' pitches"),
+        declare(
+            "brightness",
+            "MIDI pitch",
+            "the pitch of the notes' mean frequency, in which high notes count most",
+        )
+        .proxy(),
+        declare(
+            "pitch_spread",
+            "semitones",
+            "the standard deviation of the notes' pitches",
+        ),
         declare("polyphony", "notes", "how many notes sound at once"),
-        declare("rhythmic_clarity", "", "how periodic the onsets are, 0 to 1").proxy(),
-        declare("rhythmic_complexity", "bits", "the entropy of the intervals between onsets").proxy(),
+        declare(
+            "rhythmic_clarity",
+            "",
+            "how periodic the onsets are, 0 to 1",
+        )
+        .proxy(),
+        declare(
+            "rhythmic_complexity",
+            "bits",
+            "the entropy of the intervals between onsets",
+        )
+        .proxy(),
     ];
-    [own, key::declared(), chords::declared()].concat().into_iter().map(Declared::for_midi).collect()
+    [own, key::declared(), chords::declared()]
+        .concat()
+        .into_iter()
+        .map(Declared::for_midi)
+        .collect()
 }
 
 /// Seconds for which each pitch class sounds, by block.
 fn chroma_blocks(pitched: &[Played], clock: Clock) -> Vec<Chroma> {
-    let mut blocks = vec![[0.0; 12]; Clock { rate: BLOCKS_PER_SECOND, ..clock }.rows()];
+    let mut blocks = vec![
+        [0.0; 12];
+        Clock {
+            rate: BLOCKS_PER_SECOND,
+            ..clock
+        }
+        .rows()
+    ];
     for note in pitched {
         let (from, to) = (note.start * BLOCKS_PER_SECOND, note.end * BLOCKS_PER_SECOND);
         for block in from as usize..(to.ceil() as usize).min(blocks.len()) {
@@ -41,7 +75,14 @@ fn chroma_blocks(pitched: &[Played], clock: Clock) -> Vec<Chroma> {
 }
 
 fn pulse_clarity(notes: &[Played], clock: Clock) -> Named {
-    let mut counts = vec![0.0_f32; Clock { rate: FRAMES_PER_SECOND, ..clock }.rows()];
+    let mut counts = vec![
+        0.0_f32;
+        Clock {
+            rate: FRAMES_PER_SECOND,
+            ..clock
+        }
+        .rows()
+    ];
     for note in notes {
         if let Some(count) = counts.get_mut((note.start * FRAMES_PER_SECOND).round() as usize) {
             *count += 1.0;
@@ -52,7 +93,9 @@ fn pulse_clarity(notes: &[Played], clock: Clock) -> Named {
     let local = pulse::per_second(&emphasised, clarity);
     transpose(
         ["rhythmic_clarity"],
-        &(0..clock.rows()).map(|row| pulse::mean_over(&local, &clock.span(row, 0.0))).collect::<Vec<_>>(),
+        &(0..clock.rows())
+            .map(|row| pulse::mean_over(&local, &clock.span(row, 0.0)))
+            .collect::<Vec<_>>(),
         clarity(&emphasised),
     )
 }
@@ -63,18 +106,48 @@ pub(super) fn tracks(notes: &[Played], clock: Clock) -> Named {
     let blocks = chroma_blocks(&pitched, clock);
     let feel = clock.tracks(EVENT_CONTEXT, ["speed", "articulation"], |span| {
         let speed = pulse::speed(within(&onsets, &span, |&time| time).len(), &span);
-        [speed, mean_in(&pitched, &span, |note| note.articulation.clamp(0.0, 1.0))]
+        [
+            speed,
+            mean_in(&pitched, &span, |note| note.articulation.clamp(0.0, 1.0)),
+        ]
     });
-    let sound = clock.tracks(0.0, ["dynamics", "pitch", "brightness", "pitch_spread", "polyphony"], |span| {
-        let level = mean_in(notes, &span, |note| note.level);
-        let [pitch, square] = [1, 2].map(|power| mean_in(&pitched, &span, |note| f64::from(note.pitch).powi(power)));
-        let centroid = 12.0 * mean_in(&pitched, &span, |note| (f64::from(note.pitch) / 12.0).exp2()).log2();
-        let sounding = sampled(&blocks, BLOCKS_PER_SECOND, &span);
-        let spread = if pitch.is_nan() { f64::NAN } else { deviation(pitch, square) };
-        [level, pitch, centroid, spread, sounding.as_flattened().iter().sum::<f64>() / sounding.len() as f64]
-    });
+    let sound = clock.tracks(
+        0.0,
+        [
+            "dynamics",
+            "pitch",
+            "brightness",
+            "pitch_spread",
+            "polyphony",
+        ],
+        |span| {
+            let level = mean_in(notes, &span, |note| note.level);
+            let [pitch, square] = [1, 2]
+                .map(|power| mean_in(&pitched, &span, |note| f64::from(note.pitch).powi(power)));
+            let centroid = 12.0
+                * mean_in(&pitched, &span, |note| {
+                    (f64::from(note.pitch) / 12.0).exp2()
+                })
+                .log2();
+            let sounding = sampled(&blocks, BLOCKS_PER_SECOND, &span);
+            let spread = if pitch.is_nan() {
+                f64::NAN
+            } else {
+                deviation(pitch, square)
+            };
+            [
+                level,
+                pitch,
+                centroid,
+                spread,
+                sounding.as_flattened().iter().sum::<f64>() / sounding.len() as f64,
+            ]
+        },
+    );
     let complexity = clock.tracks(pulse::CONTEXT, ["rhythmic_complexity"], |span| {
-        [pulse::interval_entropy(within(&onsets, &span, |&time| time))]
+        [pulse::interval_entropy(within(&onsets, &span, |&time| {
+            time
+        }))]
     });
     [
         feel,

@@ -9,8 +9,17 @@ use super::{Clock, chords};
 
 pub fn declared() -> Vec<Declared> {
     vec![
-        declare("pitch", "MIDI pitch", "the mean pitch of the notes as they begin").proxy(),
-        declare("pitch_spread", "semitones", "the standard deviation of the notes' pitches"),
+        declare(
+            "pitch",
+            "MIDI pitch",
+            "the mean pitch of the notes as they begin",
+        )
+        .proxy(),
+        declare(
+            "pitch_spread",
+            "semitones",
+            "the standard deviation of the notes' pitches",
+        ),
         declare("polyphony", "notes", "how many notes sound at once"),
     ]
 }
@@ -28,7 +37,11 @@ pub struct NoteRows {
 
 impl NoteRows {
     pub fn new(rate: f64) -> Self {
-        Self { blocks: Vec::new(), recent: [[0.0; _]; _], sums: RowSums::new(rate) }
+        Self {
+            blocks: Vec::new(),
+            recent: [[0.0; _]; _],
+            sums: RowSums::new(rate),
+        }
     }
 
     pub fn add(&mut self, frame: &Frame, peaks: &[Peak]) {
@@ -54,7 +67,12 @@ impl NoteRows {
             let presence = f64::from((relative - 0.1).max(0.0)).sqrt();
             let beginning = f64::from((relative - earlier[pitch]).max(0.0)).powi(2);
             chroma[pitch % 12] += presence;
-            let values = [beginning, beginning * pitch as f64, beginning * (pitch * pitch) as f64, presence];
+            let values = [
+                beginning,
+                beginning * pitch as f64,
+                beginning * (pitch * pitch) as f64,
+                presence,
+            ];
             for (sum, value) in sums.iter_mut().zip(values) {
                 *sum += value;
             }
@@ -63,14 +81,20 @@ impl NoteRows {
     }
 
     pub fn finish(self, clock: Clock) -> Named {
-        let register = self.sums.tracks(clock, ["pitch", "pitch_spread", "polyphony"], |row| {
-            let [weight, pitch, square, polyphony] = row.means();
-            [
-                pitch / weight,
-                if weight > 0.0 { deviation(pitch / weight, square / weight) } else { f64::NAN },
-                polyphony,
-            ]
-        });
+        let register = self
+            .sums
+            .tracks(clock, ["pitch", "pitch_spread", "polyphony"], |row| {
+                let [weight, pitch, square, polyphony] = row.means();
+                [
+                    pitch / weight,
+                    if weight > 0.0 {
+                        deviation(pitch / weight, square / weight)
+                    } else {
+                        f64::NAN
+                    },
+                    polyphony,
+                ]
+            });
         [register, chords::tracks(&self.blocks, clock)].concat()
     }
 }

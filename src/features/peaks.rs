@@ -25,14 +25,22 @@ pub fn component_frequencies() -> [f64; COMPONENTS] {
 #[multiversion(targets("x86_64+avx2"))]
 pub fn compact(intensity: &[f32]) -> [f32; COMPONENTS] {
     static EDGES: LazyLock<Vec<usize>> = LazyLock::new(|| {
-        let edge = |band: usize| (FIRST_BAND * ((band as f64 - 0.5) / 12.0).exp2() / LONG.bin_width()).ceil() as usize;
-        (0..=COMPONENTS - SINGLE_BINS).map(|band| edge(band).clamp(SINGLE_BINS + 1, LONG.bins())).collect()
+        let edge = |band: usize| {
+            (FIRST_BAND * ((band as f64 - 0.5) / 12.0).exp2() / LONG.bin_width()).ceil() as usize
+        };
+        (0..=COMPONENTS - SINGLE_BINS)
+            .map(|band| edge(band).clamp(SINGLE_BINS + 1, LONG.bins()))
+            .collect()
     });
     let mut components = [0.0; COMPONENTS];
     components[..SINGLE_BINS].copy_from_slice(&intensity[1..=SINGLE_BINS]);
     for (component, edges) in components[SINGLE_BINS..].iter_mut().zip(EDGES.windows(2)) {
         let bins = &intensity[edges[0]..edges[1]];
-        *component = if bins.len() < 16 { bins.iter().sum() } else { vector::sum(bins) };
+        *component = if bins.len() < 16 {
+            bins.iter().sum()
+        } else {
+            vector::sum(bins)
+        };
     }
     components
 }
@@ -54,8 +62,12 @@ impl Peak {
     fn at(bin: usize, intensity: &[f32]) -> Self {
         let [below, top, above] = [bin - 1, bin, bin + 1].map(|bin| intensity[bin].max(1e-10));
         let (fall_below, fall_above) = ((below / top).ln(), (above / top).ln());
-        let shift = 0.5 * (fall_below - fall_above) / (fall_below + fall_above).min(-f32::MIN_POSITIVE);
-        Self { frequency: (bin as f32 + shift) * LONG.bin_width() as f32, intensity: below + top + above }
+        let shift =
+            0.5 * (fall_below - fall_above) / (fall_below + fall_above).min(-f32::MIN_POSITIVE);
+        Self {
+            frequency: (bin as f32 + shift) * LONG.bin_width() as f32,
+            intensity: below + top + above,
+        }
     }
 
     /// The nearest MIDI pitch.
@@ -76,7 +88,8 @@ pub struct Tone {
 #[multiversion(targets("x86_64+avx2"))]
 fn maxima(intensity: &[f32], first: usize, floor: f32, margin: f32, found: &mut Vec<usize>) {
     let count = LAST_PEAK_BIN + 1 - first;
-    let [a, b, c, top, d, e, f] = std::array::from_fn(|shift| &intensity[first + shift - 3..][..count]);
+    let [a, b, c, top, d, e, f] =
+        std::array::from_fn(|shift| &intensity[first + shift - 3..][..count]);
     let mut is_peak = [0u8; (LAST_PEAK_BIN + 1).next_multiple_of(8)];
     let larger = |x: f32, y: f32| if x > y { x } else { y };
     for (i, is_peak) in is_peak[..count].iter_mut().enumerate() {
@@ -107,9 +120,16 @@ pub fn find_tones(intensity: &[f32]) -> Vec<Tone> {
     let tone = |&bin: &usize| {
         let peak = Peak::at(bin, intensity);
         let threshold = THRESHOLDS[(peak.frequency * (8.0 / LONG.bin_width() as f32)) as usize];
-        Tone { peak, sensation: peak.intensity.ln() * (10.0 / std::f32::consts::LN_10) - threshold }
+        Tone {
+            peak,
+            sensation: peak.intensity.ln() * (10.0 / std::f32::consts::LN_10) - threshold,
+        }
     };
-    let mut tones: Vec<Tone> = bins.iter().map(tone).filter(|tone| tone.sensation > 0.0).collect();
+    let mut tones: Vec<Tone> = bins
+        .iter()
+        .map(tone)
+        .filter(|tone| tone.sensation > 0.0)
+        .collect();
     if tones.len() > MAX_TONES {
         tones.sort_by(|a, b| b.sensation.total_cmp(&a.sensation));
         tones.truncate(MAX_TONES);
@@ -121,9 +141,18 @@ pub fn find_tones(intensity: &[f32]) -> Vec<Tone> {
 /// Peaks within 30 dB of the strongest from bin 10 up. Unlike tones they may crowd each other, which keeps
 /// the thirds below middle C. Returns how many lie in bins 5 to 9, too low for their pitch class to be sure.
 pub fn find_prominent(intensity: &[f32], peaks: &mut Vec<Peak>) -> usize {
-    let strongest = intensity[10..=LAST_PEAK_BIN].iter().copied().fold(0.0, f32::max);
+    let strongest = intensity[10..=LAST_PEAK_BIN]
+        .iter()
+        .copied()
+        .fold(0.0, f32::max);
     let mut bins = Vec::with_capacity(128);
-    maxima(intensity, 5, SILENCE.max(strongest / 1000.0), 0.0, &mut bins);
+    maxima(
+        intensity,
+        5,
+        SILENCE.max(strongest / 1000.0),
+        0.0,
+        &mut bins,
+    );
     peaks.clear();
     peaks.extend(bins.iter().map(|&bin| Peak::at(bin, intensity)));
     bins.partition_point(|&bin| bin < 10)

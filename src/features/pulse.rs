@@ -23,10 +23,17 @@ pub type Autocorrelation = [f32; *PERIODS.end() + 1];
 pub fn pick_onsets(function: &[f32], least: f32) -> Vec<usize> {
     let margin = (0.07 * function.iter().copied().fold(0.0, f32::max)).max(least);
     let is_onset = |&frame: &usize| {
-        let around = |reach: usize| frame.saturating_sub(reach)..(frame + reach + 1).min(function.len());
+        let around =
+            |reach: usize| frame.saturating_sub(reach)..(frame + reach + 1).min(function.len());
         let value = function[frame];
         value > margin
-            && around(3).all(|other| if other < frame { function[other] < value } else { function[other] <= value })
+            && around(3).all(|other| {
+                if other < frame {
+                    function[other] < value
+                } else {
+                    function[other] <= value
+                }
+            })
             && value > function[around(10)].iter().sum::<f32>() / around(10).len() as f32 + margin
     };
     (0..function.len()).filter(is_onset).collect()
@@ -38,18 +45,36 @@ pub fn emphasise(function: &[f32]) -> Vec<f32> {
     const REACH: usize = 8;
     let count = function.len();
     let mut detrended = vec![0.0; count + 2 * REACH];
-    let mut total: f64 = function.iter().take(50).map(|&value| f64::from(value)).sum();
+    let mut total: f64 = function
+        .iter()
+        .take(50)
+        .map(|&value| f64::from(value))
+        .sum();
     for frame in 0..count {
-        total += function.get(frame + 50).map_or(0.0, |&value| f64::from(value));
-        total -= frame.checked_sub(51).map_or(0.0, |old| f64::from(function[old]));
+        total += function
+            .get(frame + 50)
+            .map_or(0.0, |&value| f64::from(value));
+        total -= frame
+            .checked_sub(51)
+            .map_or(0.0, |old| f64::from(function[old]));
         let width = (frame + 51).min(count) - frame.saturating_sub(50);
         detrended[REACH + frame] = function[frame] - (total / width as f64) as f32;
     }
     let mut smooth = vec![0.0; count];
     for tap in 0..=2 * REACH {
-        vector::add_scaled(&mut smooth, (-0.125 * (tap as f32 - REACH as f32).powi(2)).exp(), &detrended[tap..]);
+        vector::add_scaled(
+            &mut smooth,
+            (-0.125 * (tap as f32 - REACH as f32).powi(2)).exp(),
+            &detrended[tap..],
+        );
     }
-    let moment = |power: i32| smooth.iter().map(|&value| f64::from(value).powi(power)).sum::<f64>() / count as f64;
+    let moment = |power: i32| {
+        smooth
+            .iter()
+            .map(|&value| f64::from(value).powi(power))
+            .sum::<f64>()
+            / count as f64
+    };
     let scale = super::rows::ratio(1.0, super::rows::deviation(moment(1), moment(2))) as f32;
     smooth.iter().map(|value| value * scale).collect()
 }
@@ -60,24 +85,36 @@ pub fn autocorrelation(signal: &[f32]) -> Autocorrelation {
     for (lag, product) in products.iter_mut().enumerate().take(signal.len()) {
         *product = vector::dot(signal, &signal[lag..]);
     }
-    let scale = if products[0] > 1e-12 { 1.0 / products[0] } else { 0.0 };
+    let scale = if products[0] > 1e-12 {
+        1.0 / products[0]
+    } else {
+        0.0
+    };
     products.map(|product| product * scale)
 }
 
 /// Calls `each` once per second with the Hann-weighted 8 s around that second.
 pub fn per_second<T>(emphasised: &[f32], mut each: impl FnMut(&[f32]) -> T) -> Vec<T> {
     let length = (CONTEXT * FRAMES_PER_SECOND) as usize;
-    let window: Vec<f32> = (0..length).map(|n| (PI * n as f32 / length as f32).sin().powi(2)).collect();
+    let window: Vec<f32> = (0..length)
+        .map(|n| (PI * n as f32 / length as f32).sin().powi(2))
+        .collect();
     let mut stretch = Vec::with_capacity(length);
     let around = |centre: usize| {
         let weights = &window[(length / 2).saturating_sub(centre)..];
         stretch.clear();
         stretch.extend(
-            emphasised[centre.saturating_sub(length / 2)..].iter().zip(weights).map(|(value, weight)| value * weight),
+            emphasised[centre.saturating_sub(length / 2)..]
+                .iter()
+                .zip(weights)
+                .map(|(value, weight)| value * weight),
         );
         each(&stretch)
     };
-    (0..emphasised.len()).step_by(FRAMES_PER_SECOND as usize).map(around).collect()
+    (0..emphasised.len())
+        .step_by(FRAMES_PER_SECOND as usize)
+        .map(around)
+        .collect()
 }
 
 /// The largest ρ between 40 and 200 BPM (Lartillot et al. 2008).
@@ -88,13 +125,17 @@ pub fn clarity(rho: &Autocorrelation) -> f64 {
 /// How much each of the [`PERIODS`] is preferred: a Gaussian of one octave around `preferred_bpm`.
 pub fn preference(preferred_bpm: f64) -> Vec<f32> {
     let preferred = 60.0 * FRAMES_PER_SECOND / preferred_bpm;
-    PERIODS.map(|period| (-0.5 * (period as f64 / preferred).log2().powi(2)).exp() as f32).collect()
+    PERIODS
+        .map(|period| (-0.5 * (period as f64 / preferred).log2().powi(2)).exp() as f32)
+        .collect()
 }
 
 /// The mean, over `span`, of values that were measured once per second.
 pub fn mean_over<const N: usize>(per_second: &[[f64; N]], span: &Span) -> [f64; N] {
     let seconds = sampled(per_second, 1.0, span);
-    std::array::from_fn(|i| seconds.iter().map(|values| values[i]).sum::<f64>() / seconds.len() as f64)
+    std::array::from_fn(|i| {
+        seconds.iter().map(|values| values[i]).sum::<f64>() / seconds.len() as f64
+    })
 }
 
 /// The entropy, in bits, of the intervals between onsets, sorted into half-octave classes around their median.

@@ -41,7 +41,9 @@ impl Clock {
         if context == 0.0 {
             return row as f64 / self.rate..((row + 1) as f64 / self.rate).min(self.seconds);
         }
-        let start = ((row as f64 + 0.5) / self.rate - width / 2.0).min(self.seconds - width).max(0.0);
+        let start = ((row as f64 + 0.5) / self.rate - width / 2.0)
+            .min(self.seconds - width)
+            .max(0.0);
         start..(start + width).min(self.seconds)
     }
 
@@ -58,13 +60,22 @@ impl Clock {
         names: [impl ToString; N],
         measure: impl Fn(Span) -> [f64; N],
     ) -> Named {
-        let rows: Vec<[f64; N]> = (0..self.rows()).map(|row| measure(self.span(row, context))).collect();
+        let rows: Vec<[f64; N]> = (0..self.rows())
+            .map(|row| measure(self.span(row, context)))
+            .collect();
         transpose(names, &rows, measure(0.0..self.seconds))
     }
 }
 
-pub(super) fn transpose<const N: usize>(names: [impl ToString; N], rows: &[[f64; N]], whole: [f64; N]) -> Named {
-    let track = |i: usize| Track { rows: hold(rows.iter().map(|row| row[i]).collect()), whole: finite(whole[i]) };
+pub(super) fn transpose<const N: usize>(
+    names: [impl ToString; N],
+    rows: &[[f64; N]],
+    whole: [f64; N],
+) -> Named {
+    let track = |i: usize| Track {
+        rows: hold(rows.iter().map(|row| row[i]).collect()),
+        whole: finite(whole[i]),
+    };
     (0..N).map(|i| (names[i].to_string(), track(i))).collect()
 }
 
@@ -84,7 +95,11 @@ pub(super) fn sampled<'a, T>(series: &'a [T], per_second: f64, span: &Span) -> &
 
 /// 0 where the denominator is.
 pub(super) fn ratio(numerator: f64, denominator: f64) -> f64 {
-    if denominator == 0.0 { 0.0 } else { numerator / denominator }
+    if denominator == 0.0 {
+        0.0
+    } else {
+        numerator / denominator
+    }
 }
 
 /// Sums over the frames of one row.
@@ -99,7 +114,12 @@ pub(super) struct FrameSums<const N: usize> {
 }
 
 impl<const N: usize> FrameSums<N> {
-    const EMPTY: Self = Self { sums: [0.0; N], peak: 0.0, frames: 0.0, audible: 0.0 };
+    const EMPTY: Self = Self {
+        sums: [0.0; N],
+        peak: 0.0,
+        frames: 0.0,
+        audible: 0.0,
+    };
 
     /// Over the frames that were not silent.
     pub fn means(&self) -> [f64; N] {
@@ -129,13 +149,22 @@ pub(super) struct RowSums<const N: usize> {
 
 impl<const N: usize> RowSums<N> {
     pub fn new(rate: f64) -> Self {
-        Self { rate, rows: Vec::new() }
+        Self {
+            rate,
+            rows: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, time: f64, is_audible: bool, values: [f64; N]) {
         let row = (time * self.rate + 1e-9) as usize;
-        self.rows.resize(self.rows.len().max(row + 1), FrameSums::EMPTY);
-        self.rows[row].add(&FrameSums { sums: values, peak: values[0], frames: 1.0, audible: f64::from(is_audible) });
+        self.rows
+            .resize(self.rows.len().max(row + 1), FrameSums::EMPTY);
+        self.rows[row].add(&FrameSums {
+            sums: values,
+            peak: values[0],
+            frames: 1.0,
+            audible: f64::from(is_audible),
+        });
     }
 
     pub fn add_silence(&mut self, time: f64) {
@@ -149,12 +178,20 @@ impl<const N: usize> RowSums<N> {
         names: [impl ToString; M],
         summarise: impl Fn(&FrameSums<N>) -> [f64; M],
     ) -> Named {
-        let row =
-            |row| self.rows.get(row).filter(|sums: &&FrameSums<N>| sums.frames > 0.0).map_or([f64::NAN; M], &summarise);
+        let row = |row| {
+            self.rows
+                .get(row)
+                .filter(|sums: &&FrameSums<N>| sums.frames > 0.0)
+                .map_or([f64::NAN; M], &summarise)
+        };
         let mut whole = FrameSums::EMPTY;
         for sums in &self.rows {
             whole.add(sums);
         }
-        transpose(names, &(0..clock.rows()).map(row).collect::<Vec<_>>(), summarise(&whole))
+        transpose(
+            names,
+            &(0..clock.rows()).map(row).collect::<Vec<_>>(),
+            summarise(&whole),
+        )
     }
 }

@@ -15,7 +15,10 @@ pub fn measure_score(
     settings: &Settings,
 ) -> Measured {
     let notes = voices::played(score, &settings.voices);
-    let mut measured = Measured { seconds: score.seconds, ..Measured::default() };
+    let mut measured = Measured {
+        seconds: score.seconds,
+        ..Measured::default()
+    };
     if families.contains(&Family::Voices) {
         measured.add(Family::Voices, voices::tracks(score, &notes, clock));
     }

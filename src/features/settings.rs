@@ -8,7 +8,17 @@ use crate::error::{Error, Result};
 
 /// The sound field in which the music is heard.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, EnumMessage, IntoStaticStr, VariantArray,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -56,7 +66,11 @@ impl Settings {
             if !range.contains(&value) {
                 return Err(Error::at_key(
                     key,
-                    format!("`{key}` is {value}, but must be from {} to {}", range.start(), range.end()),
+                    format!(
+                        "`{key}` is {value}, but must be from {} to {}",
+                        range.start(),
+                        range.end()
+                    ),
                 ));
             }
         }

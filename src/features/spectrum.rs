@@ -21,40 +21,91 @@ pub fn declared() -> Vec<Declared> {
     let mut all = vec![
         declare("zcr", "Hz", "zero crossings per second, halved"),
         declare("rms", "full scale", "the root mean square of the samples"),
-        declare("silence_ratio", "", "the share of frames under half the song's mean intensity"),
+        declare(
+            "silence_ratio",
+            "",
+            "the share of frames under half the song's mean intensity",
+        ),
     ];
-    all.extend(
-        BRIGHTNESS_CUTS
-            .map(|cut| declare(format!("brightness_{cut}"), "", format!("the share of the magnitude above {cut} Hz"))),
-    );
+    all.extend(BRIGHTNESS_CUTS.map(|cut| {
+        declare(
+            format!("brightness_{cut}"),
+            "",
+            format!("the share of the magnitude above {cut} Hz"),
+        )
+    }));
     all.extend([
-        declare("spectral_centroid", "Hz", "the mean of the magnitude spectrum"),
-        declare("spectral_spread", "Hz", "the standard deviation of the magnitude spectrum"),
-        declare("spectral_skewness", "", "the skewness of the magnitude spectrum"),
-        declare("spectral_kurtosis", "", "the kurtosis of the magnitude spectrum"),
+        declare(
+            "spectral_centroid",
+            "Hz",
+            "the mean of the magnitude spectrum",
+        ),
+        declare(
+            "spectral_spread",
+            "Hz",
+            "the standard deviation of the magnitude spectrum",
+        ),
+        declare(
+            "spectral_skewness",
+            "",
+            "the skewness of the magnitude spectrum",
+        ),
+        declare(
+            "spectral_kurtosis",
+            "",
+            "the kurtosis of the magnitude spectrum",
+        ),
         declare(
             "spectral_flatness",
             "",
             "geometric over arithmetic mean of the magnitudes: 0 for a tone, high for noise",
         ),
-        declare("rolloff_85", "Hz", "the frequency below which 85% of the magnitude lies"),
-        declare("rolloff_95", "Hz", "the frequency below which 95% of the magnitude lies"),
-        declare("spectral_flux", "", "the Euclidean distance between successive magnitude spectra"),
-        declare("brightness", "octaves", "the spectral centroid, in octaves above 1 kHz").proxy(),
-        declare("dynamics", "dB SPL", "the mean level of the frames that sound").proxy(),
+        declare(
+            "rolloff_85",
+            "Hz",
+            "the frequency below which 85% of the magnitude lies",
+        ),
+        declare(
+            "rolloff_95",
+            "Hz",
+            "the frequency below which 95% of the magnitude lies",
+        ),
+        declare(
+            "spectral_flux",
+            "",
+            "the Euclidean distance between successive magnitude spectra",
+        ),
+        declare(
+            "brightness",
+            "octaves",
+            "the spectral centroid, in octaves above 1 kHz",
+        )
+        .proxy(),
+        declare(
+            "dynamics",
+            "dB SPL",
+            "the mean level of the frames that sound",
+        )
+        .proxy(),
     ]);
-    all.extend(
-        (1..=MFCCS)
-            .map(|j| declare(format!("mfcc{j}"), "dB", format!("mel cepstral coefficient {j}, a trait of the timbre"))),
-    );
+    all.extend((1..=MFCCS).map(|j| {
+        declare(
+            format!("mfcc{j}"),
+            "dB",
+            format!("mel cepstral coefficient {j}, a trait of the timbre"),
+        )
+    }));
     all
 }
 
 type Magnitudes = [f32; FAST.bins()];
 
 static COSINES: LazyLock<[[f32; BANDS]; MFCCS]> = LazyLock::new(|| {
-    let cosine = |j: usize, band: usize| (PI * (j + 1) as f32 * (band as f32 + 0.5) / BANDS as f32).cos();
-    std::array::from_fn(|j| std::array::from_fn(|band| (2.0 / BANDS as f32).sqrt() * cosine(j, band)))
+    let cosine =
+        |j: usize, band: usize| (PI * (j + 1) as f32 * (band as f32 + 0.5) / BANDS as f32).cos();
+    std::array::from_fn(|j| {
+        std::array::from_fn(|band| (2.0 / BANDS as f32).sqrt() * cosine(j, band))
+    })
 });
 
 pub struct SpectrumRows {
@@ -87,18 +138,29 @@ impl SpectrumRows {
         self.totals.push(frame.total);
         let samples = frame.samples;
         let crosses = |a: f32, b: f32| f32::from((a < 0.0) != (b < 0.0));
-        let at_join =
-            self.last_sample.replace(samples[samples.len() - 1]).map_or(0.0, |last| crosses(last, samples[0]));
+        let at_join = self
+            .last_sample
+            .replace(samples[samples.len() - 1])
+            .map_or(0.0, |last| crosses(last, samples[0]));
         let crossings = at_join + vector::sum_pairs(samples, &samples[1..], crosses);
-        let waveform = [crossings, vector::dot(samples, samples), samples.len() as f32];
-        self.waveform.add(frame.time, frame.is_audible(), waveform.map(f64::from));
+        let waveform = [
+            crossings,
+            vector::dot(samples, samples),
+            samples.len() as f32,
+        ];
+        self.waveform
+            .add(frame.time, frame.is_audible(), waveform.map(f64::from));
 
         let mut shape = measure_shape(frame, &self.frequencies, &mut self.previous).map(f64::from);
         if frame.is_audible() {
             shape[10] *= self.gain;
             let levels = mel.levels();
             self.shape.add(frame.time, true, shape);
-            self.cepstrum.add(frame.time, true, std::array::from_fn(|j| vector::dot(&COSINES[j], &levels).into()));
+            self.cepstrum.add(
+                frame.time,
+                true,
+                std::array::from_fn(|j| vector::dot(&COSINES[j], &levels).into()),
+            );
         } else {
             self.shape.add_silence(frame.time);
             self.cepstrum.add_silence(frame.time);
@@ -108,17 +170,37 @@ impl SpectrumRows {
     pub fn finish(self, clock: Clock) -> Named {
         let waveform = self.waveform.tracks(clock, ["zcr", "rms"], |row| {
             let [crossings, squares, samples] = row.means();
-            [ratio(crossings, samples) * SAMPLE_RATE as f64 / 2.0, self.gain * ratio(squares, samples).sqrt()]
+            [
+                ratio(crossings, samples) * SAMPLE_RATE as f64 / 2.0,
+                self.gain * ratio(squares, samples).sqrt(),
+            ]
         });
-        let mean = self.totals.iter().map(|&total| f64::from(total)).sum::<f64>() / self.totals.len() as f64;
+        let mean = self
+            .totals
+            .iter()
+            .map(|&total| f64::from(total))
+            .sum::<f64>()
+            / self.totals.len() as f64;
         let silence = clock.tracks(0.0, ["silence_ratio"], |span| {
             let frames = sampled(&self.totals, FAST.frames_per_second(), &span);
-            [frames.iter().filter(|&&total| total == 0.0 || f64::from(total) < mean / 2.0).count() as f64
+            [frames
+                .iter()
+                .filter(|&&total| total == 0.0 || f64::from(total) < mean / 2.0)
+                .count() as f64
                 / frames.len() as f64]
         });
-        let cepstrum =
-            self.cepstrum.tracks(clock, std::array::from_fn(|j| format!("mfcc{}", j + 1)), |row| row.means());
-        [waveform, silence, self.shape.tracks(clock, SHAPE, |row| row.means()), cepstrum].concat()
+        let cepstrum = self.cepstrum.tracks(
+            clock,
+            std::array::from_fn(|j| format!("mfcc{}", j + 1)),
+            |row| row.means(),
+        );
+        [
+            waveform,
+            silence,
+            self.shape.tracks(clock, SHAPE, |row| row.means()),
+            cepstrum,
+        ]
+        .concat()
     }
 }
 
@@ -141,24 +223,35 @@ const SHAPE: [&str; 13] = [
 
 /// The values mean nothing for a silent frame, which only takes its turn as `previous`.
 #[multiversion(targets("x86_64+avx2"))]
-fn measure_shape(frame: &Frame, frequencies: &[f32], previous: &mut Option<Box<Magnitudes>>) -> [f32; SHAPE_VALUES] {
+fn measure_shape(
+    frame: &Frame,
+    frequencies: &[f32],
+    previous: &mut Option<Box<Magnitudes>>,
+) -> [f32; SHAPE_VALUES] {
     let mut magnitudes: Magnitudes = [0.0; _];
     for (magnitude, intensity) in magnitudes.iter_mut().zip(frame.intensity) {
         *magnitude = intensity.max(1e-10).sqrt();
     }
     magnitudes[0] = 0.0;
     let previous = previous.get_or_insert_with(|| Box::new(magnitudes));
-    let flux = (vector::sum_pairs(&magnitudes, &previous[..], |now, then| (now - then).powi(2)) / frame.scale).sqrt();
+    let flux = (vector::sum_pairs(&magnitudes, &previous[..], |now, then| (now - then).powi(2))
+        / frame.scale)
+        .sqrt();
     **previous = magnitudes;
 
     let total = vector::sum(&magnitudes);
-    let above =
-        BRIGHTNESS_CUTS.map(|cut| vector::sum(&magnitudes[(cut as f64 / FAST.bin_width()) as usize + 1..]) / total);
+    let above = BRIGHTNESS_CUTS.map(|cut| {
+        vector::sum(&magnitudes[(cut as f64 / FAST.bin_width()) as usize + 1..]) / total
+    });
     let centroid = vector::dot(&magnitudes, frequencies) / total;
     let khz = |frequency: f32| (frequency - centroid) * 1e-3;
     let second = vector::sum_pairs(&magnitudes, frequencies, |m, f| m * khz(f) * khz(f)) / total;
-    let third = vector::sum_pairs(&magnitudes, frequencies, |m, f| m * khz(f) * (khz(f) * khz(f))) / total;
-    let fourth = vector::sum_pairs(&magnitudes, frequencies, |m, f| m * (khz(f) * khz(f)) * (khz(f) * khz(f))) / total;
+    let third = vector::sum_pairs(&magnitudes, frequencies, |m, f| {
+        m * khz(f) * (khz(f) * khz(f))
+    }) / total;
+    let fourth = vector::sum_pairs(&magnitudes, frequencies, |m, f| {
+        m * (khz(f) * khz(f)) * (khz(f) * khz(f))
+    }) / total;
     let rolloffs = [0.85, 0.95].map(|share| frequencies[vector::reach(&magnitudes, share * total)]);
 
     // The logarithm is the slow step, so it is taken of products of four magnitudes, each relative to their mean.
@@ -168,7 +261,8 @@ fn measure_shape(frame: &Frame, frequencies: &[f32], previous: &mut Option<Box<M
     for magnitude in magnitudes.iter_mut() {
         *magnitude = (*magnitude * (count / total)).max(1e-9);
     }
-    let mut logs: [f32; QUARTER] = std::array::from_fn(|i| (0..4).map(|part| magnitudes[i + part * QUARTER]).product());
+    let mut logs: [f32; QUARTER] =
+        std::array::from_fn(|i| (0..4).map(|part| magnitudes[i + part * QUARTER]).product());
     vector::map_wide(&mut logs, f32x8::ln);
     [
         above[0],

@@ -23,13 +23,29 @@ pub struct Shape {
 }
 
 /// For pitch and loudness.
-pub const LONG: Shape = Shape { size: 4096, hop: 1024, window: 0.5 };
+pub const LONG: Shape = Shape {
+    size: 4096,
+    hop: 1024,
+    window: 0.5,
+};
 /// For the features after MARSYAS.
-pub const SHORT: Shape = Shape { size: 512, hop: 512, window: 0.54 };
+pub const SHORT: Shape = Shape {
+    size: 512,
+    hop: 512,
+    window: 0.54,
+};
 /// For onsets and timbre, 100 frames per second.
-pub const FAST: Shape = Shape { size: 2048, hop: 441, window: 0.5 };
+pub const FAST: Shape = Shape {
+    size: 2048,
+    hop: 441,
+    window: 0.5,
+};
 /// For fingerprints, on decimated samples.
-pub const COARSE: Shape = Shape { size: 512, hop: 128, window: 0.5 };
+pub const COARSE: Shape = Shape {
+    size: 512,
+    hop: 128,
+    window: 0.5,
+};
 
 impl Shape {
     pub const fn bins(self) -> usize {
@@ -45,7 +61,9 @@ impl Shape {
     }
 
     pub fn frequencies(self) -> Vec<f32> {
-        (0..self.bins()).map(|bin| (bin as f64 * self.bin_width()) as f32).collect()
+        (0..self.bins())
+            .map(|bin| (bin as f64 * self.bin_width()) as f32)
+            .collect()
     }
 }
 
@@ -86,7 +104,9 @@ pub struct Stft {
 impl Stft {
     pub fn new(shape: Shape, full_scale_db: f64) -> Self {
         let fft = RealFftPlanner::new().plan_fft_forward(shape.size);
-        let weight = |n: usize| shape.window - (1.0 - shape.window) * (TAU * n as f64 / shape.size as f64).cos();
+        let weight = |n: usize| {
+            shape.window - (1.0 - shape.window) * (TAU * n as f64 / shape.size as f64).cos()
+        };
         let window: Vec<f32> = (0..shape.size).map(|n| weight(n) as f32).collect();
         let energy: f64 = window.iter().map(|&weight| f64::from(weight).powi(2)).sum();
         Self {

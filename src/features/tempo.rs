@@ -10,7 +10,14 @@ use crate::series::grid::interpolate;
 use crate::series::stats::{argmax, median};
 
 pub(super) fn declared() -> Vec<Declared> {
-    vec![declare("tempo", "BPM", "beats per minute, tracked or from a beat file; per song, the median").thesis("BPM")]
+    vec![
+        declare(
+            "tempo",
+            "BPM",
+            "beats per minute, tracked or from a beat file; per song, the median",
+        )
+        .thesis("BPM"),
+    ]
 }
 
 /// The least rise in dB that makes a flux onset.
@@ -28,8 +35,17 @@ pub fn from_beats(beats: &[f64], clock: Clock) -> Track {
 /// As from a beat file, but with a median over five beats against single slips.
 pub(super) fn tracked(beats: &[f64], clock: Clock) -> Named {
     let raw = intervals(beats);
-    let filtered = |i: usize| median(&mut [0, 1, 2, 3, 4].map(|k| raw[(i + k).saturating_sub(2).min(raw.len() - 1)]));
-    vec![("tempo".to_owned(), from_intervals(beats, &(0..raw.len()).map(filtered).collect::<Vec<_>>(), clock))]
+    let filtered = |i: usize| {
+        median(&mut [0, 1, 2, 3, 4].map(|k| raw[(i + k).saturating_sub(2).min(raw.len() - 1)]))
+    };
+    vec![(
+        "tempo".to_owned(),
+        from_intervals(
+            beats,
+            &(0..raw.len()).map(filtered).collect::<Vec<_>>(),
+            clock,
+        ),
+    )]
 }
 
 fn intervals(beats: &[f64]) -> Vec<f64> {
@@ -40,17 +56,32 @@ fn from_intervals(beats: &[f64], intervals: &[f64], clock: Clock) -> Track {
     if intervals.is_empty() {
         return Track::default();
     }
-    let midpoints: Vec<f64> = beats.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
+    let midpoints: Vec<f64> = beats
+        .windows(2)
+        .map(|pair| pair[0].midpoint(pair[1]))
+        .collect();
     let mut tempi: Vec<f64> = intervals.iter().map(|interval| 60.0 / interval).collect();
-    let rows = (0..clock.rows()).map(|row| interpolate(&midpoints, &tempi, (row as f64 + 0.5) / clock.rate)).collect();
-    Track { rows, whole: Some(median(&mut tempi)) }
+    let rows = (0..clock.rows())
+        .map(|row| interpolate(&midpoints, &tempi, (row as f64 + 0.5) / clock.rate))
+        .collect();
+    Track {
+        rows,
+        whole: Some(median(&mut tempi)),
+    }
 }
 
 /// The beats in seconds, and any reason to doubt them.
 pub(super) fn track(flux: &[f32], preferred_bpm: f64) -> (Vec<f64>, Option<String>) {
     let onsets = pulse::pick_onsets(flux, MIN_FLUX_ONSET);
-    let no_beat = || (Vec::new(), Some("no beat was found, so there is no tempo".to_owned()));
-    let [first, _, .., _, last] = onsets[..] else { return no_beat() };
+    let no_beat = || {
+        (
+            Vec::new(),
+            Some("no beat was found, so there is no tempo".to_owned()),
+        )
+    };
+    let [first, _, .., _, last] = onsets[..] else {
+        return no_beat();
+    };
     let emphasised = pulse::emphasise(flux);
     let mut frames = place_beats(&emphasised, &local_periods(&emphasised, preferred_bpm));
     frames.retain(|&frame| frame + 5 >= first && frame <= last + 5);
@@ -58,15 +89,24 @@ pub(super) fn track(flux: &[f32], preferred_bpm: f64) -> (Vec<f64>, Option<Strin
         return no_beat();
     }
     let is_faint = pulse::clarity(&pulse::autocorrelation(&emphasised)) < 0.2;
-    let warning = is_faint.then(|| "the pulse is faint, so the tracked tempo is uncertain".to_owned());
-    (frames.into_iter().map(|frame| frame as f64 / FRAMES_PER_SECOND).collect(), warning)
+    let warning =
+        is_faint.then(|| "the pulse is faint, so the tracked tempo is uncertain".to_owned());
+    (
+        frames
+            .into_iter()
+            .map(|frame| frame as f64 / FRAMES_PER_SECOND)
+            .collect(),
+        warning,
+    )
 }
 
 /// One beat period per second, by Viterbi's algorithm.
 fn local_periods(emphasised: &[f32], preferred_bpm: f64) -> Vec<f32> {
     let preference = pulse::preference(preferred_bpm);
     let count = preference.len();
-    let step_cost: Vec<f32> = PERIODS.map(|period| OCTAVE_COST * (1.0 + 1.0 / period as f32).log2()).collect();
+    let step_cost: Vec<f32> = PERIODS
+        .map(|period| OCTAVE_COST * (1.0 + 1.0 / period as f32).log2())
+        .collect();
     let mut totals = vec![0.0_f32; count];
     let predecessors = pulse::per_second(emphasised, |stretch| {
         // The cost adds up along the periods, so a sweep each way finds every best predecessor.
@@ -98,21 +138,30 @@ fn local_periods(emphasised: &[f32], preferred_bpm: f64) -> Vec<f32> {
 fn place_beats(emphasised: &[f32], periods: &[f32]) -> Vec<usize> {
     let longest = 2 * PERIODS.end();
     // ln of the distances from the longest down to 1, to run alongside the earlier frames.
-    let ln_distance: Vec<f32> = (1..=longest).rev().map(|distance| (distance as f32).ln()).collect();
+    let ln_distance: Vec<f32> = (1..=longest)
+        .rev()
+        .map(|distance| (distance as f32).ln())
+        .collect();
     let mut totals = vec![0.0_f32; emphasised.len()];
     let mut steps_back = vec![0_u16; emphasised.len()];
     let mut gains: Vec<u32> = Vec::with_capacity(longest);
     for frame in 0..emphasised.len() {
         let second = frame as f32 / FRAMES_PER_SECOND as f32;
-        let [before, after] = [0, 1].map(|next| periods[(second as usize + next).min(periods.len() - 1)]);
+        let [before, after] =
+            [0, 1].map(|next| periods[(second as usize + next).min(periods.len() - 1)]);
         let period = before + (after - before) * second.fract();
-        let (nearest, farthest) = ((period / 2.0).ceil() as usize, ((2.0 * period) as usize).min(frame));
+        let (nearest, farthest) = (
+            (period / 2.0).ceil() as usize,
+            ((2.0 * period) as usize).min(frame),
+        );
         totals[frame] = emphasised[frame];
         if farthest < nearest {
             continue;
         }
         let ln_period = period.ln();
-        let candidates = totals[frame - farthest..=frame - nearest].iter().zip(&ln_distance[longest - farthest..]);
+        let candidates = totals[frame - farthest..=frame - nearest]
+            .iter()
+            .zip(&ln_distance[longest - farthest..]);
         gains.clear();
         // Numbers that are not negative order as their bits do, and a maximum of integers vectorises.
         gains.extend(
@@ -123,11 +172,13 @@ fn place_beats(emphasised: &[f32], periods: &[f32]) -> Vec<usize> {
         let best = gains.iter().copied().fold(0, u32::max);
         if best > 0 {
             totals[frame] += f32::from_bits(best);
-            steps_back[frame] = (farthest - gains.iter().position(|&gain| gain == best).unwrap_or(0)) as u16;
+            steps_back[frame] =
+                (farthest - gains.iter().position(|&gain| gain == best).unwrap_or(0)) as u16;
         }
     }
     let last = argmax(totals.iter().map(|&total| total.into()));
-    let earlier = |&frame: &usize| (steps_back[frame] > 0).then(|| frame - usize::from(steps_back[frame]));
+    let earlier =
+        |&frame: &usize| (steps_back[frame] > 0).then(|| frame - usize::from(steps_back[frame]));
     let mut beats: Vec<usize> = std::iter::successors(last, earlier).collect();
     beats.reverse();
     beats

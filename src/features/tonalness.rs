@@ -30,13 +30,23 @@ struct Tables {
 
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let frequency = |pitch: usize| 440.0 * ((pitch as f64 - 69.0) / 12.0).exp2();
-    let height: [f64; PITCHES] =
-        std::array::from_fn(|p| 11.17 * ((frequency(p) + 312.0) / (frequency(p) + 14_675.0)).ln() + 43.0);
-    let masking =
-        |p: usize, q: usize| if p == q { 0.0 } else { 10f64.powf(-12.0 * (height[p] - height[q]).abs() / 20.0) as f32 };
+    let height: [f64; PITCHES] = std::array::from_fn(|p| {
+        11.17 * ((frequency(p) + 312.0) / (frequency(p) + 14_675.0)).ln() + 43.0
+    });
+    let masking = |p: usize, q: usize| {
+        if p == q {
+            0.0
+        } else {
+            10f64.powf(-12.0 * (height[p] - height[q]).abs() / 20.0) as f32
+        }
+    };
     Tables {
-        sensitivity: std::array::from_fn(|p| 10f64.powf(-threshold_in_quiet(frequency(p)) / 10.0) as f32),
-        masking: (0..PITCHES).map(|p| std::array::from_fn(|q| masking(p, q))).collect(),
+        sensitivity: std::array::from_fn(|p| {
+            10f64.powf(-threshold_in_quiet(frequency(p)) / 10.0) as f32
+        }),
+        masking: (0..PITCHES)
+            .map(|p| std::array::from_fn(|q| masking(p, q)))
+            .collect(),
     }
 });
 
@@ -58,25 +68,39 @@ pub fn of_tones(tones: impl Iterator<Item = (usize, f32)>) -> Tonalness {
     let mut pure = [0.0_f32; PITCHES];
     let mut template_match = [0.0_f32; BELOW + PITCHES];
     for &(pitch, amplitude) in &heard {
-        let masking =
-            1.0 + heard.iter().map(|&(other, amplitude)| amplitude * tables.masking[pitch][other]).sum::<f32>();
+        let masking = 1.0
+            + heard
+                .iter()
+                .map(|&(other, amplitude)| amplitude * tables.masking[pitch][other])
+                .sum::<f32>();
         if amplitude > masking {
             // 1 − exp(−dB above the masking level / 15)
             pure[pitch] = 1.0 - (masking / amplitude).powf(20.0 / (15.0 * std::f32::consts::LN_10));
             let root = pure[pitch].sqrt();
             for (harmonic, below) in HARMONICS.iter().enumerate() {
-                template_match[BELOW + pitch - below] += root * (1.0 / (harmonic + 1) as f32).sqrt();
+                template_match[BELOW + pitch - below] +=
+                    root * (1.0 / (harmonic + 1) as f32).sqrt();
             }
         }
     }
     let complex: [f32; PITCHES] = std::array::from_fn(|p| template_match[BELOW + p].powi(2) / 3.0);
     let either: [f32; PITCHES] = std::array::from_fn(|p| pure[p].max(complex[p]));
-    let largest = |values: &[f32]| f32::from_bits(values.iter().map(|value| value.to_bits()).max().unwrap_or(0));
+    let largest = |values: &[f32]| {
+        f32::from_bits(
+            values
+                .iter()
+                .map(|value| value.to_bits())
+                .max()
+                .unwrap_or(0),
+        )
+    };
     let strongest = largest(&complex);
     Tonalness {
         pure: 0.5 * f64::from(vector::dot(&pure, &pure)).sqrt(),
         complex: 0.2 * f64::from(strongest),
         multiplicity: ratio(vector::sum(&either).into(), largest(&either).into()).sqrt(),
-        pitch: complex.iter().position(|&audibility| audibility == strongest && strongest > 0.0),
+        pitch: complex
+            .iter()
+            .position(|&audibility| audibility == strongest && strongest > 0.0),
     }
 }

@@ -34,7 +34,11 @@ pub fn twins(prints: &[&Fingerprint]) -> Vec<(usize, usize)> {
     let (mut pairs, mut first_with_digest) = (Vec::new(), HashMap::new());
     for (song, print) in prints.iter().enumerate() {
         let postings = print.landmarks.iter();
-        index.extend(postings.map(|mark| Posting { hash: mark.hash, song: song as u32, time: mark.time }));
+        index.extend(postings.map(|mark| Posting {
+            hash: mark.hash,
+            song: song as u32,
+            time: mark.time,
+        }));
         let first = *first_with_digest.entry(print.digest).or_insert(song);
         if first != song && print.digest != 0 {
             pairs.push((first, song));
@@ -50,22 +54,34 @@ pub fn twins(prints: &[&Fingerprint]) -> Vec<(usize, usize)> {
             shared[run[0].song as usize].extend(run.iter().map(|posting| (posting.time, end)));
         }
     }
-    pairs.par_extend(shared.par_iter().enumerate().flat_map_iter(|(song, shared)| {
-        let mut votes = Vec::new();
-        for &(time, start) in shared {
-            for other in index[start..].iter().take(MAX_COMPARED).take_while(|other| other.hash == index[start].hash) {
-                votes.push(Vote {
-                    song: other.song,
-                    offset: i64::from(other.time) - i64::from(time),
-                    hash: other.hash,
-                });
-            }
-        }
-        votes.sort_unstable();
-        let by_song = votes.chunk_by(|a, b| a.song == b.song);
-        let alike = by_song.filter(|votes| are_twins(prints[song], prints[votes[0].song as usize], votes));
-        alike.map(|votes| (song, votes[0].song as usize)).collect::<Vec<_>>()
-    }));
+    pairs.par_extend(
+        shared
+            .par_iter()
+            .enumerate()
+            .flat_map_iter(|(song, shared)| {
+                let mut votes = Vec::new();
+                for &(time, start) in shared {
+                    for other in index[start..]
+                        .iter()
+                        .take(MAX_COMPARED)
+                        .take_while(|other| other.hash == index[start].hash)
+                    {
+                        votes.push(Vote {
+                            song: other.song,
+                            offset: i64::from(other.time) - i64::from(time),
+                            hash: other.hash,
+                        });
+                    }
+                }
+                votes.sort_unstable();
+                let by_song = votes.chunk_by(|a, b| a.song == b.song);
+                let alike = by_song
+                    .filter(|votes| are_twins(prints[song], prints[votes[0].song as usize], votes));
+                alike
+                    .map(|votes| (song, votes[0].song as usize))
+                    .collect::<Vec<_>>()
+            }),
+    );
     pairs
 }
 
@@ -92,6 +108,14 @@ fn are_twins(first: &Fingerprint, second: &Fingerprint, votes: &[Vote]) -> bool 
 
 /// How many of a song's landmarks fall within another song once they are moved on by `offset`.
 fn overlapping(song: &Fingerprint, other: &Fingerprint, offset: i64) -> usize {
-    let before = |time: i64| song.landmarks.partition_point(|mark| i64::from(mark.time) + offset < time);
-    before(other.landmarks.last().map_or(0, |last| i64::from(last.time) + 1)) - before(0)
+    let before = |time: i64| {
+        song.landmarks
+            .partition_point(|mark| i64::from(mark.time) + offset < time)
+    };
+    before(
+        other
+            .landmarks
+            .last()
+            .map_or(0, |last| i64::from(last.time) + 1),
+    ) - before(0)
 }

@@ -10,16 +10,23 @@ const LANES: usize = 16;
 #[inline(always)]
 pub fn sum_pairs(x: &[f32], y: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let length = x.len().min(y.len());
-    let ((x, x_rest), (y, y_rest)) = (x[..length].as_chunks::<LANES>(), y[..length].as_chunks::<LANES>());
+    let ((x, x_rest), (y, y_rest)) = (
+        x[..length].as_chunks::<LANES>(),
+        y[..length].as_chunks::<LANES>(),
+    );
     let mut lanes = [0.0; LANES];
     for (x, y) in x.iter().zip(y) {
         lanes = std::array::from_fn(|lane| lanes[lane] + term(x[lane], y[lane]));
     }
     // The barrier keeps the compiler from narrowing the loop above to suit the sum below.
     let lanes = std::hint::black_box(lanes);
-    let quarter: [f32; 4] = std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]));
+    let quarter: [f32; 4] =
+        std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]));
     let total = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-    x_rest.iter().zip(y_rest).fold(total, |total, (&x, &y)| total + term(x, y))
+    x_rest
+        .iter()
+        .zip(y_rest)
+        .fold(total, |total, (&x, &y)| total + term(x, y))
 }
 
 #[inline(always)]
@@ -52,7 +59,9 @@ pub fn map_wide(values: &mut [f32], operation: impl Fn(f32x8) -> f32x8) {
 /// Replaces intensities by their levels in dB, flooring them at `floor` first.
 #[inline(always)]
 pub fn to_decibels(intensities: &mut [f32], floor: f32) {
-    map_wide(intensities, |x| x.max(f32x8::splat(floor)).ln() * (10.0 / std::f32::consts::LN_10));
+    map_wide(intensities, |x| {
+        x.max(f32x8::splat(floor)).ln() * (10.0 / std::f32::consts::LN_10)
+    });
 }
 
 /// The first index at which the running sum of `values` reaches `target`.
@@ -61,7 +70,8 @@ pub fn reach(values: &[f32], target: f32) -> usize {
     let mut left = target;
     let mut index = 0;
     for chunk in values.as_chunks::<8>().0 {
-        let total = ((chunk[0] + chunk[4]) + (chunk[1] + chunk[5])) + ((chunk[2] + chunk[6]) + (chunk[3] + chunk[7]));
+        let total = ((chunk[0] + chunk[4]) + (chunk[1] + chunk[5]))
+            + ((chunk[2] + chunk[6]) + (chunk[3] + chunk[7]));
         if total >= left {
             break;
         }

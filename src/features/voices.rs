@@ -50,9 +50,11 @@ impl PartLabel {
     pub fn names(&self, part: &Part) -> bool {
         match self {
             Self::Track(track) => *track == part.track,
-            Self::Name(name) => {
-                [Name::letters(&part.name), format!("channel{}", part.channel)].contains(&Name::letters(name))
-            }
+            Self::Name(name) => [
+                Name::letters(&part.name),
+                format!("channel{}", part.channel),
+            ]
+            .contains(&Name::letters(name)),
         }
     }
 }
@@ -69,12 +71,24 @@ impl std::fmt::Display for PartLabel {
 impl VoiceLabels {
     /// By their keys.
     pub fn lists(&self) -> [(&'static str, &[PartLabel]); 4] {
-        [("melody", &self.melody), ("accompaniment", &self.accompaniment), ("bass", &self.bass), ("drums", &self.drums)]
+        [
+            ("melody", &self.melody),
+            ("accompaniment", &self.accompaniment),
+            ("bass", &self.bass),
+            ("drums", &self.drums),
+        ]
     }
 
     fn voice_of(&self, part: &Part) -> Option<Voice> {
-        let mut voices = self.lists().into_iter().zip([Voice::Melody, Voice::Accompaniment, Voice::Bass, Voice::Drums]);
-        voices.find(|((_, labels), _)| labels.iter().any(|label| label.names(part))).map(|(_, voice)| voice)
+        let mut voices = self.lists().into_iter().zip([
+            Voice::Melody,
+            Voice::Accompaniment,
+            Voice::Bass,
+            Voice::Drums,
+        ]);
+        voices
+            .find(|((_, labels), _)| labels.iter().any(|label| label.names(part)))
+            .map(|(_, voice)| voice)
     }
 }
 
@@ -100,12 +114,20 @@ impl Played {
 fn assign_voices(score: &Score, labels: &VoiceLabels) -> Vec<Voice> {
     let mut pitches = vec![(0.0, 0.0); score.parts.len()];
     for note in &score.notes {
-        pitches[note.part] = (pitches[note.part].0 + f64::from(note.pitch), pitches[note.part].1 + 1.0)
+        pitches[note.part] = (
+            pitches[note.part].0 + f64::from(note.pitch),
+            pitches[note.part].1 + 1.0,
+        )
     }
-    let known = |part: &Part| labels.voice_of(part).or(part.is_drums.then_some(Voice::Drums));
+    let known = |part: &Part| {
+        labels
+            .voice_of(part)
+            .or(part.is_drums.then_some(Voice::Drums))
+    };
     let mut voices: Vec<Option<Voice>> = score.parts.iter().map(known).collect();
-    let mut open: Vec<usize> =
-        (0..voices.len()).filter(|&part| voices[part].is_none() && pitches[part].1 > 0.0).collect();
+    let mut open: Vec<usize> = (0..voices.len())
+        .filter(|&part| voices[part].is_none() && pitches[part].1 > 0.0)
+        .collect();
     open.sort_by(|&a, &b| (pitches[a].0 / pitches[a].1).total_cmp(&(pitches[b].0 / pitches[b].1)));
     if labels.melody.is_empty()
         && let Some(highest) = open.pop()
@@ -117,7 +139,10 @@ fn assign_voices(score: &Score, labels: &VoiceLabels) -> Vec<Voice> {
     {
         voices[lowest] = Some(Voice::Bass);
     }
-    voices.into_iter().map(|voice| voice.unwrap_or(Voice::Accompaniment)).collect()
+    voices
+        .into_iter()
+        .map(|voice| voice.unwrap_or(Voice::Accompaniment))
+        .collect()
 }
 
 /// The first start of each cluster among `starts`, which are in order.
@@ -128,8 +153,17 @@ pub(super) fn onsets(starts: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 pub(super) fn played(score: &Score, labels: &VoiceLabels) -> Vec<Played> {
-    let loudest = score.notes.iter().map(|note| note.level).fold(f64::NEG_INFINITY, f64::max);
-    let audible = || score.notes.iter().filter(|note| note.level > loudest - INAUDIBLE_DB);
+    let loudest = score
+        .notes
+        .iter()
+        .map(|note| note.level)
+        .fold(f64::NEG_INFINITY, f64::max);
+    let audible = || {
+        score
+            .notes
+            .iter()
+            .filter(|note| note.level > loudest - INAUDIBLE_DB)
+    };
     let mut starts: HashMap<usize, Vec<f64>> = HashMap::new();
     for note in audible() {
         starts.entry(note.part).or_default().push(note.start);
@@ -141,7 +175,10 @@ pub(super) fn played(score: &Score, labels: &VoiceLabels) -> Vec<Played> {
     let play = |note: &crate::read::midi::Note| {
         let onsets = &starts[&note.part];
         let next = onsets.partition_point(|&onset| onset <= note.start);
-        let interval = onsets.get(next).map(|onset| onset - onsets[next - 1]).filter(|&gap| gap <= MAX_INTERVAL + 1e-9);
+        let interval = onsets
+            .get(next)
+            .map(|onset| onset - onsets[next - 1])
+            .filter(|&gap| gap <= MAX_INTERVAL + 1e-9);
         let articulation = interval.map_or(f64::NAN, |interval| (note.end - note.start) / interval);
         Played {
             voice: voices[note.part],
@@ -161,11 +198,26 @@ type Group = (&'static str, &'static str, fn(&Played) -> bool, usize);
 const GROUPS: [Group; 7] = [
     ("all", "all voices", |_| true, 4),
     ("mel", "the melody", |note| note.voice == Voice::Melody, 4),
-    ("acc", "the accompaniment", |note| note.voice == Voice::Accompaniment, 4),
+    (
+        "acc",
+        "the accompaniment",
+        |note| note.voice == Voice::Accompaniment,
+        4,
+    ),
     ("bas", "the bass", |note| note.voice == Voice::Bass, 4),
     ("dru", "the drums", |note| !note.is_pitched(), 2),
-    ("dru_tom", "bass drum, snare and toms", |note| !note.is_pitched() && TOMS.contains(&note.pitch), 1),
-    ("dru_rest", "the other percussion", |note| !note.is_pitched() && !TOMS.contains(&note.pitch), 1),
+    (
+        "dru_tom",
+        "bass drum, snare and toms",
+        |note| !note.is_pitched() && TOMS.contains(&note.pitch),
+        1,
+    ),
+    (
+        "dru_rest",
+        "the other percussion",
+        |note| !note.is_pitched() && !TOMS.contains(&note.pitch),
+        1,
+    ),
 ];
 
 pub(super) fn declared() -> Vec<Declared> {
@@ -173,16 +225,34 @@ pub(super) fn declared() -> Vec<Declared> {
         ("nps", "1/s", "onsets per second in"),
         ("sl", "dB", "the mean level of the notes in"),
         ("f0", "MIDI pitch", "the mean pitch of"),
-        ("art", "", "duration over the interval to the next onset, in"),
+        (
+            "art",
+            "",
+            "duration over the interval to the next onset, in",
+        ),
     ];
     let of_group = |(suffix, voice, _, count): Group| {
         measures
             .into_iter()
             .take(count)
-            .map(move |(name, unit, meaning)| declare(format!("{name}_{suffix}"), unit, format!("{meaning} {voice}")))
+            .map(move |(name, unit, meaning)| {
+                declare(
+                    format!("{name}_{suffix}"),
+                    unit,
+                    format!("{meaning} {voice}"),
+                )
+            })
     };
-    let tempo = declare("ann_tempo", "1/s", "beats per second, from the tempo map or a beat file");
-    GROUPS.into_iter().flat_map(of_group).chain([tempo]).collect()
+    let tempo = declare(
+        "ann_tempo",
+        "1/s",
+        "beats per second, from the tempo map or a beat file",
+    );
+    GROUPS
+        .into_iter()
+        .flat_map(of_group)
+        .chain([tempo])
+        .collect()
 }
 
 /// The mean of `value` over the notes that start in `span`; NaN if it has none.
@@ -197,7 +267,13 @@ pub(super) fn tracks(score: &Score, notes: &[Played], clock: Clock) -> Named {
         let names = ["nps", "sl", "f0", "art"].map(|measure| format!("{measure}_{suffix}"));
         let mut tracks = clock.tracks(0.0, names, |span| {
             let pitched = |value: fn(&Played) -> f64| {
-                mean_in(&members, &span, |note| if note.is_pitched() { value(note) } else { f64::NAN })
+                mean_in(&members, &span, |note| {
+                    if note.is_pitched() {
+                        value(note)
+                    } else {
+                        f64::NAN
+                    }
+                })
             };
             [
                 within(&onsets, &span, |&time| time).len() as f64 / clock.length(&span),
@@ -211,10 +287,19 @@ pub(super) fn tracks(score: &Score, notes: &[Played], clock: Clock) -> Named {
     };
     let tempo = clock.tracks(0.0, ["ann_tempo"], |span| {
         let first = score.tempi.partition_point(|(time, _)| *time <= span.start) - 1;
-        let until = |change: usize| score.tempi.get(change + 1).map_or(span.end, |next| next.0.min(span.end));
-        let changes = (first..score.tempi.len()).take_while(|&change| score.tempi[change].0 < span.end);
-        let beats: f64 =
-            changes.map(|change| score.tempi[change].1 * (until(change) - score.tempi[change].0.max(span.start))).sum();
+        let until = |change: usize| {
+            score
+                .tempi
+                .get(change + 1)
+                .map_or(span.end, |next| next.0.min(span.end))
+        };
+        let changes =
+            (first..score.tempi.len()).take_while(|&change| score.tempi[change].0 < span.end);
+        let beats: f64 = changes
+            .map(|change| {
+                score.tempi[change].1 * (until(change) - score.tempi[change].0.max(span.start))
+            })
+            .sum();
         [beats / (span.end - span.start)]
     });
     GROUPS.into_iter().flat_map(of_group).chain(tempo).collect()

@@ -35,6 +35,9 @@ impl SongFiles {
     }
 
     pub fn has_music(&self) -> bool {
-        self.audio.is_some() || self.midi.is_some() || self.beats.is_some() || !self.table.is_empty()
+        self.audio.is_some()
+            || self.midi.is_some()
+            || self.beats.is_some()
+            || !self.table.is_empty()
     }
 }

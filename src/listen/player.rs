@@ -52,7 +52,13 @@ impl Player {
     pub fn start(path: &Path, from: f64) -> Result<Self> {
         check_local()?;
         let stream = AudioStream::open(path, Mix::Stereo)?;
-        let player = Self::at(Position { heard: None, written: from, reported: from, end: None, failure: None });
+        let player = Self::at(Position {
+            heard: None,
+            written: from,
+            reported: from,
+            end: None,
+            failure: None,
+        });
         let (position, stop) = (player.position.clone(), player.stop.clone());
         std::thread::spawn(move || {
             let failure = contain(|| play(stream, from, &position, &stop)).err();
@@ -73,16 +79,24 @@ impl Player {
     }
 
     fn at(position: Position) -> Self {
-        Self { position: Arc::new(position.into()), stop: Cancel::default() }
+        Self {
+            position: Arc::new(position.into()),
+            stop: Cancel::default(),
+        }
     }
 
     /// Seconds into the song, which never go back, and whether that is its end.
     pub fn position(&self) -> Result<(f64, bool)> {
         let mut position = lock(&self.position);
         position.failure.clone().map_or(Ok(()), Err)?;
-        let now = position.heard.map_or(0.0, |(seconds, at)| seconds + at.elapsed().as_secs_f64());
+        let now = position
+            .heard
+            .map_or(0.0, |(seconds, at)| seconds + at.elapsed().as_secs_f64());
         position.reported = position.reported.max(now.min(position.written));
-        Ok((position.reported, position.end.is_some_and(|end| position.reported >= end)))
+        Ok((
+            position.reported,
+            position.end.is_some_and(|end| position.reported >= end),
+        ))
     }
 }
 
@@ -92,7 +106,12 @@ impl Drop for Player {
     }
 }
 
-fn play(mut stream: AudioStream, from: f64, position: &Mutex<Position>, stop: &Cancel) -> Result<()> {
+fn play(
+    mut stream: AudioStream,
+    from: f64,
+    position: &Mutex<Position>,
+    stop: &Cancel,
+) -> Result<()> {
     let mut output = Output::open()?;
     let seconds = |samples: usize| samples as f64 / (2 * SAMPLE_RATE) as f64;
     // Decoding up to the start, and not seeking, keeps the time the same as the features have it.
@@ -106,7 +125,10 @@ fn play(mut stream: AudioStream, from: f64, position: &Mutex<Position>, stop: &C
             let waiting = output.write(chunk)?;
             passed += chunk.len();
             let mut position = lock(position);
-            (position.written, position.heard) = (seconds(passed), Some((seconds(passed) - waiting, Instant::now())));
+            (position.written, position.heard) = (
+                seconds(passed),
+                Some((seconds(passed) - waiting, Instant::now())),
+            );
         }
     }
     lock(position).end = Some(seconds(passed));

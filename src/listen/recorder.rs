@@ -31,15 +31,24 @@ impl Recorder {
             let folder = store::folder_of(&destination.path);
             std::fs::create_dir_all(folder).in_file(folder)?;
             // An earlier attempt's file is kept too.
-            let names = (1..).map(|attempt| format!("{}.{attempt}.partial", destination.path.display()));
-            let path = names.map(PathBuf::from).find(|path| !path.exists()).unwrap_or_default();
+            let names =
+                (1..).map(|attempt| format!("{}.{attempt}.partial", destination.path.display()));
+            let path = names
+                .map(PathBuf::from)
+                .find(|path| !path.exists())
+                .unwrap_or_default();
             let mut file = File::create_new(&path).in_file(&path)?;
-            file.write_all(tables::csv([destination.header.clone()]).as_bytes()).in_file(&path)?;
+            file.write_all(tables::csv([destination.header.clone()]).as_bytes())
+                .in_file(&path)?;
             Ok((destination, path, file))
         };
         let manifest = &sitting.workspace.manifest;
         Ok(Self {
-            drafts: sitting.destinations(song)?.into_iter().map(draft).collect::<Result<_>>()?,
+            drafts: sitting
+                .destinations(song)?
+                .into_iter()
+                .map(draft)
+                .collect::<Result<_>>()?,
             root: sitting.workspace.root.clone(),
             audio_start: manifest.songs.audio_start,
             samples_per_second: MIN_SAMPLES_PER_SECOND.max(manifest.rate),
@@ -63,7 +72,8 @@ impl Recorder {
                     .chain(numbers.map(|number| format!("{number:.4}")))
                     .collect()
             };
-            file.write_all(tables::csv((first..self.samples).map(row)).as_bytes()).in_file(path)?;
+            file.write_all(tables::csv((first..self.samples).map(row)).as_bytes())
+                .in_file(path)?;
             if first / per_second as usize != self.samples / per_second as usize {
                 file.sync_data().in_file(path)?;
             }
@@ -76,7 +86,12 @@ impl Recorder {
         let _lock = store::lock(&self.root);
         for (destination, path, _) in self.drafts {
             let text = crate::read::text(&path)?;
-            let kept = |error| crate::error::Error::new(format!("{error}; the ratings are safe in {}", path.display()));
+            let kept = |error| {
+                crate::error::Error::new(format!(
+                    "{error}; the ratings are safe in {}",
+                    path.display()
+                ))
+            };
             match destination.names.is_empty() {
                 true => store::create(&destination.path, &text),
                 false => tables::append_rows(

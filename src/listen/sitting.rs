@@ -42,18 +42,29 @@ pub(super) struct Destination {
 
 impl Sitting {
     /// Without sound, songs that have only MIDI can be rated too.
-    pub fn open(mut workspace: Workspace, rater: &str, axes: &[String], is_muted: bool) -> Result<Self> {
+    pub fn open(
+        mut workspace: Workspace,
+        rater: &str,
+        axes: &[String],
+        is_muted: bool,
+    ) -> Result<Self> {
         if rater.is_empty()
             || rater != rater.trim()
             || rater.starts_with(['=', '+', '-', '@', '#'])
             || rater.contains(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c))
         {
-            fail!("`{rater}` cannot be part of a file's name; use letters, digits and hyphens for the rater");
+            fail!(
+                "`{rater}` cannot be part of a file's name; use letters, digits and hyphens for the rater"
+            );
         }
         let ratings = &workspace.manifest.ratings;
         if ratings.columns.is_some()
-            || ratings.time_unit.is_some_and(|unit| unit != TimeUnit::Seconds)
-            || ratings.stamps.is_some_and(|stamps| stamps != Stamps::Moment)
+            || ratings
+                .time_unit
+                .is_some_and(|unit| unit != TimeUnit::Seconds)
+            || ratings
+                .stamps
+                .is_some_and(|stamps| stamps != Stamps::Moment)
         {
             return Err(workspace.file.error(&["ratings"], "new ratings would be misread under these `columns`, `time_unit` or `stamps`; collect them in a workspace of their own"));
         }
@@ -61,7 +72,11 @@ impl Sitting {
             workspace = set_ratings_pattern(&workspace, DEFAULT_PATTERN)?;
         }
         let mut inventory = Inventory::with_ratings(&workspace)?;
-        let axes = choose_axes(axes, &inventory.outputs, !workspace.manifest.outputs.is_empty())?;
+        let axes = choose_axes(
+            axes,
+            &inventory.outputs,
+            !workspace.manifest.outputs.is_empty(),
+        )?;
         let mut songs = inventory.take_songs();
         let values = songs
             .iter()
@@ -77,13 +92,25 @@ impl Sitting {
         };
         songs.retain(|song| song.audio.is_some() || (is_muted && song.midi.is_some()));
         if songs.is_empty() {
-            return Err(workspace.file.error(&["songs"], "no song has audio to play"));
+            return Err(workspace
+                .file
+                .error(&["songs"], "no song has audio to play"));
         }
-        songs.iter().try_for_each(|song| song.fault.clone().map_or(Ok(()), Err))?;
+        songs
+            .iter()
+            .try_for_each(|song| song.fault.clone().map_or(Ok(()), Err))?;
         let total = songs.len();
-        songs.retain(|song| !song.panel.raters.iter().any(|known| known.name.to_lowercase() == rater.to_lowercase()));
+        songs.retain(|song| {
+            !song
+                .panel
+                .raters
+                .iter()
+                .any(|known| known.name.to_lowercase() == rater.to_lowercase())
+        });
         // Ordering by a hash shuffles differently for each rater, and alike in each of a rater's sittings.
-        songs.sort_by_cached_key(|song| *blake3::hash(format!("{rater}\n{}", song.name).as_bytes()).as_bytes());
+        songs.sort_by_cached_key(|song| {
+            *blake3::hash(format!("{rater}\n{}", song.name).as_bytes()).as_bytes()
+        });
         let pattern = workspace
             .manifest
             .songs
@@ -99,7 +126,10 @@ impl Sitting {
             axes,
             scale,
         };
-        sitting.remaining.iter().try_for_each(|song| sitting.destinations(&song.name).map(drop))?;
+        sitting
+            .remaining
+            .iter()
+            .try_for_each(|song| sitting.destinations(&song.name).map(drop))?;
         Ok(sitting)
     }
 
@@ -123,7 +153,10 @@ impl Sitting {
                 .place(&self.workspace.root, &labels)
                 .filter(|path| self.pattern.reads_back(&labels) && crate::read::is_delimited(path));
             let path = path.ok_or_else(|| {
-                refuse(format!("ratings of `{song}` by `{}` cannot be filed under this pattern", self.rater))
+                refuse(format!(
+                    "ratings of `{song}` by `{}` cannot be filed under this pattern",
+                    self.rater
+                ))
             })?;
             let (keys, names): (Vec<&str>, Vec<String>) = [("song", song), ("rater", &self.rater)]
                 .into_iter()
@@ -138,7 +171,8 @@ impl Sitting {
                 .collect();
             if path.exists()
                 && (names.is_empty()
-                    || !std::fs::read_to_string(&path).is_ok_and(|text| text.lines().next() == Some(&header.join(","))))
+                    || !std::fs::read_to_string(&path)
+                        .is_ok_and(|text| text.lines().next() == Some(&header.join(","))))
             {
                 return Err(refuse(format!(
                     "{} exists, and new ratings can be added to it only if its header is `{}`",
@@ -146,23 +180,46 @@ impl Sitting {
                     header.join(",")
                 )));
             }
-            Ok(Destination { path, header, names, axes: axes.to_vec() })
+            Ok(Destination {
+                path,
+                header,
+                names,
+                axes: axes.to_vec(),
+            })
         };
-        all.chunks(if self.pattern.has("output") { 1 } else { all.len() }).map(destination).collect()
+        all.chunks(if self.pattern.has("output") {
+            1
+        } else {
+            all.len()
+        })
+        .map(destination)
+        .collect()
     }
 
     /// Notes the next song in the listening order.
     pub(super) fn note_order(&self, song: &SongFiles) -> Result<()> {
         let path = self.workspace.order_file();
         let _lock = store::lock(&self.workspace.root);
-        let heard = if path.exists() { song_table::listening_order(&path)? } else { Vec::new() };
+        let heard = if path.exists() {
+            song_table::listening_order(&path)?
+        } else {
+            Vec::new()
+        };
         if !heard.contains(&(self.rater.clone(), song.name.clone())) {
-            let position = heard.iter().filter(|(rater, _)| *rater == self.rater).count() + 1;
+            let position = heard
+                .iter()
+                .filter(|(rater, _)| *rater == self.rater)
+                .count()
+                + 1;
             let header = ["rater", "song", "position"].map(str::to_owned);
             tables::append_rows(
                 &path,
                 &header,
-                &tables::csv([vec![self.rater.clone(), tables::text_cell(&song.name), position.to_string()]]),
+                &tables::csv([vec![
+                    self.rater.clone(),
+                    tables::text_cell(&song.name),
+                    position.to_string(),
+                ]]),
             )?;
         }
         Ok(())
@@ -171,7 +228,10 @@ impl Sitting {
     /// Seconds, as the features will count them.
     pub fn length(song: &SongFiles) -> Result<f64> {
         let Some(path) = &song.audio else {
-            return song.midi.as_deref().map_or(Ok(0.0), |path| Ok(midi::read(path)?.seconds));
+            return song
+                .midi
+                .as_deref()
+                .map_or(Ok(0.0), |path| Ok(midi::read(path)?.seconds));
         };
         let (mut stream, mut samples) = (AudioStream::open(path, Mix::Mono)?, 0);
         while let Some(block) = stream.next_block()? {
@@ -186,12 +246,22 @@ fn choose_axes(asked: &[String], outputs: &[String], are_fixed: bool) -> Result<
     let spelt = |name: &String| Name::position(name, outputs).map(|output| outputs[output].clone());
     let axes: Vec<String> = match (asked, outputs) {
         ([], []) => usual.to_vec(),
-        ([], _) => usual.iter().map(spelt).collect::<Option<_>>().unwrap_or_else(|| outputs.to_vec()),
+        ([], _) => usual
+            .iter()
+            .map(spelt)
+            .collect::<Option<_>>()
+            .unwrap_or_else(|| outputs.to_vec()),
         _ if are_fixed => asked
             .iter()
-            .map(|name| spelt(name).ok_or_else(|| Error::new(crate::error::unknown("output", name, outputs))))
+            .map(|name| {
+                spelt(name)
+                    .ok_or_else(|| Error::new(crate::error::unknown("output", name, outputs)))
+            })
             .collect::<Result<_>>()?,
-        _ => asked.iter().map(|name| spelt(name).unwrap_or(name.clone())).collect(),
+        _ => asked
+            .iter()
+            .map(|name| spelt(name).unwrap_or(name.clone()))
+            .collect(),
     };
     if axes.len() > 2 || (axes.len() == 2 && axes[0] == axes[1]) {
         fail!("a listener can follow one or two outputs at a time; choose them with `--axes`");

@@ -38,30 +38,58 @@ struct Progress {
 
 impl Output {
     pub fn open() -> Result<Self> {
-        let Some(speaker) = cpal::default_host().default_output_device() else { fail!("there is no sound device") };
-        let no_answer = |cause: &dyn std::fmt::Display| Error::new(format!("no sound device answers: {cause}"));
-        let sample_rate = speaker.default_output_config().map_err(|cause| no_answer(&cause))?.sample_rate();
-        let (rate, resampler) = (f64::from(sample_rate), Resampler::new(SAMPLE_RATE, sample_rate as usize, 2)?);
+        let Some(speaker) = cpal::default_host().default_output_device() else {
+            fail!("there is no sound device")
+        };
+        let no_answer =
+            |cause: &dyn std::fmt::Display| Error::new(format!("no sound device answers: {cause}"));
+        let sample_rate = speaker
+            .default_output_config()
+            .map_err(|cause| no_answer(&cause))?
+            .sample_rate();
+        let (rate, resampler) = (
+            f64::from(sample_rate),
+            Resampler::new(SAMPLE_RATE, sample_rate as usize, 2)?,
+        );
         let (queue, frames) = sync_channel(QUEUED_FRAMES);
         let device = Arc::new(Progress::default());
         let progress = device.clone();
         let fill = move |block: &mut [f32], info: &OutputCallbackInfo| {
             block.fill(0.0);
             let slots = block.as_chunks_mut::<2>().0.iter_mut();
-            let taken = slots.zip(frames.try_iter()).fold(0, |taken, (slot, frame)| {
-                *slot = frame;
-                taken + 1
-            });
-            let ahead = info.timestamp().playback.duration_since(info.timestamp().callback);
+            let taken = slots
+                .zip(frames.try_iter())
+                .fold(0, |taken, (slot, frame)| {
+                    *slot = frame;
+                    taken + 1
+                });
+            let ahead = info
+                .timestamp()
+                .playback
+                .duration_since(info.timestamp().callback);
             progress.taken.fetch_add(taken, Ordering::Relaxed);
-            progress.held.store(taken + (ahead.as_secs_f64() * rate) as u64, Ordering::Relaxed);
+            progress.held.store(
+                taken + (ahead.as_secs_f64() * rate) as u64,
+                Ordering::Relaxed,
+            );
         };
-        let config = StreamConfig { channels: 2, sample_rate, buffer_size: BufferSize::Default };
+        let config = StreamConfig {
+            channels: 2,
+            sample_rate,
+            buffer_size: BufferSize::Default,
+        };
         let stream = speaker
             .build_output_stream(config, fill, drop, Some(PATIENCE))
             .and_then(|stream| stream.play().map(|()| stream))
             .map_err(|cause| no_answer(&cause))?;
-        Ok(Self { queue, rate, resampler, given: 0.0, device, _stream: stream })
+        Ok(Self {
+            queue,
+            rate,
+            resampler,
+            given: 0.0,
+            device,
+            _stream: stream,
+        })
     }
 
     /// Blocks until there is room, and returns the seconds of sound that are written but not yet heard.
@@ -76,7 +104,8 @@ impl Output {
                 std::thread::sleep(Duration::from_millis(2));
             }
         }
-        let [taken, held] = [&self.device.taken, &self.device.held].map(|frames| frames.load(Ordering::Relaxed));
+        let [taken, held] =
+            [&self.device.taken, &self.device.held].map(|frames| frames.load(Ordering::Relaxed));
         Ok(self.given - (taken as f64 - held as f64) / self.rate)
     }
 }

@@ -39,9 +39,9 @@ fn load(name: &str) -> Result<Library> {
 
 impl Output {
     pub fn open() -> Result<Self> {
-        Self::pulse()
-            .or_else(|_| Self::alsa())
-            .map_err(|_| Error::new("no sound device answers, through PulseAudio, PipeWire or ALSA"))
+        Self::pulse().or_else(|_| Self::alsa()).map_err(|_| {
+            Error::new("no sound device answers, through PulseAudio, PipeWire or ALSA")
+        })
     }
 
     fn pulse() -> Result<Self> {
@@ -52,7 +52,13 @@ impl Output {
         let library = load("libpulse-simple.so.0")?;
         let spec = SampleSpec(FLOAT32, SAMPLE_RATE as u32, 2);
         // Of the buffer's five sizes only the target length is set.
-        let sizes = [u32::MAX, (BUFFER * SAMPLE_RATE as f64) as u32 * 8, u32::MAX, u32::MAX, u32::MAX];
+        let sizes = [
+            u32::MAX,
+            (BUFFER * SAMPLE_RATE as f64) as u32 * 8,
+            u32::MAX,
+            u32::MAX,
+            u32::MAX,
+        ];
         let name = c"affectid".as_ptr();
         let handle = call!(library, "pa_simple_new", (
             null() => *const c_char, name => *const c_char, PLAYBACK => c_int, null() => *const c_char, name => *const c_char,
@@ -61,11 +67,19 @@ impl Output {
         if handle.is_null() {
             fail!("no PulseAudio server");
         }
-        Ok(Self { library, handle, is_pulse: true })
+        Ok(Self {
+            library,
+            handle,
+            is_pulse: true,
+        })
     }
 
     fn alsa() -> Result<Self> {
-        const FLOAT32: c_int = if cfg!(target_endian = "little") { 14 } else { 15 };
+        const FLOAT32: c_int = if cfg!(target_endian = "little") {
+            14
+        } else {
+            15
+        };
         const INTERLEAVED: c_int = 3;
         // ALSA would otherwise print its complaints over the screen.
         extern "C" fn ignore() {}
@@ -77,12 +91,20 @@ impl Output {
         {
             fail!("no ALSA device");
         }
-        let output = Self { library, handle, is_pulse: false };
+        let output = Self {
+            library,
+            handle,
+            is_pulse: false,
+        };
         let status = call!(output.library, "snd_pcm_set_params", (
             handle => Handle, FLOAT32 => c_int, INTERLEAVED => c_int, 2 => c_uint, SAMPLE_RATE as c_uint => c_uint, 1 => c_int,
             (BUFFER * 1e6) as c_uint => c_uint
         ) -> c_int)?;
-        if status < 0 { Err(Error::new("the ALSA device refuses the format")) } else { Ok(output) }
+        if status < 0 {
+            Err(Error::new("the ALSA device refuses the format"))
+        } else {
+            Ok(output)
+        }
     }
 
     /// Blocks until there is room, and returns the seconds of sound that are written but not yet heard.
@@ -91,8 +113,7 @@ impl Output {
         let (library, handle) = (&self.library, self.handle);
         if self.is_pulse {
             let status = call!(library, "pa_simple_write", (handle => Handle, samples.as_ptr() => *const f32, size_of_val(samples) => usize, null_mut() => *mut c_int) -> c_int)?;
-            let microseconds =
-                call!(library, "pa_simple_get_latency", (handle => Handle, null_mut() => *mut c_int) -> u64)?;
+            let microseconds = call!(library, "pa_simple_get_latency", (handle => Handle, null_mut() => *mut c_int) -> u64)?;
             return if status < 0 || microseconds == u64::MAX {
                 Err(Error::new(STOPPED))
             } else {
@@ -119,7 +140,9 @@ impl Drop for Output {
     fn drop(&mut self) {
         let _ = match self.is_pulse {
             true => call!(self.library, "pa_simple_free", (self.handle => Handle) -> ()),
-            false => call!(self.library, "snd_pcm_close", (self.handle => Handle) -> c_int).map(drop),
+            false => {
+                call!(self.library, "snd_pcm_close", (self.handle => Handle) -> c_int).map(drop)
+            }
         };
     }
 }

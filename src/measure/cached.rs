@@ -35,12 +35,20 @@ pub(super) fn cached(
     let hash = || -> Result<blake3::Hash> {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&postcard::to_stdvec(&(FORMAT, features::VERSION, settings)).in_file(file)?);
-        Ok(hasher.update_reader(File::open(file).in_file(file)?).in_file(file)?.finalize())
+        Ok(hasher
+            .update_reader(File::open(file).in_file(file)?)
+            .in_file(file)?
+            .finalize())
     };
     let key = hash()?;
     let known: Option<Entry> = cache.load(key);
-    let missing: BTreeSet<Family> =
-        wanted.filter(|&family| !known.as_ref().is_some_and(|entry| entry.measured.has(family))).collect();
+    let missing: BTreeSet<Family> = wanted
+        .filter(|&family| {
+            !known
+                .as_ref()
+                .is_some_and(|entry| entry.measured.has(family))
+        })
+        .collect();
     let entry = match known {
         Some(entry) if missing.is_empty() => return Ok(entry),
         Some(mut entry) => {

@@ -7,7 +7,9 @@ use super::cached::{Entry, cached};
 use super::tracks::Tracks;
 use crate::cancel::Cancel;
 use crate::error::{InFile, Result, fail};
-use crate::features::{self, Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Track};
+use crate::features::{
+    self, Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Track,
+};
 use crate::inventory::SongFiles;
 use crate::limits;
 use crate::read::audio::{AudioStream, Decoder, Mix};
@@ -25,33 +27,58 @@ impl Recipe {
     ) -> Result<Tracks> {
         let mut tracks = Tracks::default();
         let mut seconds = None;
-        let of_kind = |is_midi: bool| families.iter().copied().filter(move |family| family.is_midi() == is_midi);
+        let of_kind = |is_midi: bool| {
+            families
+                .iter()
+                .copied()
+                .filter(move |family| family.is_midi() == is_midi)
+        };
         if let Some(path) = &song.audio {
             let settings = ("audio", self.rate, &self.settings);
-            let entry =
-                cached(cache, path, &settings, of_kind(false), |missing| self.measure_audio(path, missing, cancel))?;
+            let entry = cached(cache, path, &settings, of_kind(false), |missing| {
+                self.measure_audio(path, missing, cancel)
+            })?;
             seconds = Some(entry.measured.seconds);
-            tracks.warnings = entry.warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect();
-            tracks.warnings.extend(entry.measured.tempo_warning.filter(|_| families.contains(&Family::Tempo)));
+            tracks.warnings = entry
+                .warnings
+                .iter()
+                .map(|warning| format!("{}: {warning}", path.display()))
+                .collect();
+            tracks.warnings.extend(
+                entry
+                    .measured
+                    .tempo_warning
+                    .filter(|_| families.contains(&Family::Tempo)),
+            );
             (tracks.by_name, tracks.beats) = (entry.measured.tracks, entry.measured.beats);
             tracks.audio_print = entry.fingerprint;
         }
         if let Some(path) = &song.midi {
-            let entry = cached(cache, path, &("midi", self.rate, &self.settings, seconds), of_kind(true), |missing| {
-                let score = midi::read(path)?;
-                limits::check_length(score.seconds, self.rate).in_file(path)?;
-                let clock = Clock { rate: self.rate, seconds: seconds.unwrap_or(score.seconds) };
-                Ok(Entry {
-                    measured: features::measure_score(&score, missing, clock, &self.settings),
-                    fingerprint: Fingerprint::of_score(&score),
-                    warnings: Vec::new(),
-                })
-            })?;
+            let entry = cached(
+                cache,
+                path,
+                &("midi", self.rate, &self.settings, seconds),
+                of_kind(true),
+                |missing| {
+                    let score = midi::read(path)?;
+                    limits::check_length(score.seconds, self.rate).in_file(path)?;
+                    let clock = Clock {
+                        rate: self.rate,
+                        seconds: seconds.unwrap_or(score.seconds),
+                    };
+                    Ok(Entry {
+                        measured: features::measure_score(&score, missing, clock, &self.settings),
+                        fingerprint: Fingerprint::of_score(&score),
+                        warnings: Vec::new(),
+                    })
+                },
+            )?;
             let length = *seconds.get_or_insert(entry.measured.seconds);
             if (entry.measured.seconds - length).abs() > 10.0 + 0.1 * length {
-                tracks
-                    .warnings
-                    .push("the MIDI and the audio differ much in length, so they may not line up".to_owned());
+                tracks.warnings.push(
+                    "the MIDI and the audio differ much in length, so they may not line up"
+                        .to_owned(),
+                );
             }
             tracks.by_name.extend(entry.measured.tracks);
             tracks.midi_print = entry.fingerprint;
@@ -61,9 +88,14 @@ impl Recipe {
         let seconds = seconds
             .or(table_rows.map(|rows| rows as f64 / self.rate))
             .or(beats.as_ref().and_then(|beats| beats.last().copied()));
-        let Some(seconds) = seconds.filter(|&seconds| seconds > 0.0) else { fail!("`{}` has no music", song.name) };
+        let Some(seconds) = seconds.filter(|&seconds| seconds > 0.0) else {
+            fail!("`{}` has no music", song.name)
+        };
         limits::check_length(seconds, self.rate)?;
-        let clock = Clock { rate: self.rate, seconds };
+        let clock = Clock {
+            rate: self.rate,
+            seconds,
+        };
         tracks.rows = clock.rows();
         if let Some(beats) = beats {
             let tempo = features::tempo::from_beats(&beats, clock);
@@ -80,9 +112,15 @@ impl Recipe {
         Ok(tracks)
     }
 
-    fn measure_audio(&self, path: &Path, families: &BTreeSet<Family>, cancel: &Cancel) -> Result<Entry> {
+    fn measure_audio(
+        &self,
+        path: &Path,
+        families: &BTreeSet<Family>,
+        cancel: &Cancel,
+    ) -> Result<Entry> {
         let mut stream = AudioStream::open(path, Mix::Mono)?;
-        limits::check_length(stream.decoder.declared_seconds().unwrap_or(0.0), self.rate).in_file(path)?;
+        limits::check_length(stream.decoder.declared_seconds().unwrap_or(0.0), self.rate)
+            .in_file(path)?;
         let mut gain = 0.0;
         if let Some(target) = self.settings.normalise.filter(|_| !families.is_empty()) {
             let (mut decoder, mut meter) = (Decoder::open(path)?, LevelMeter::default());
@@ -100,6 +138,10 @@ impl Recipe {
             printer.push(block);
             limits::check_length(analyser.seconds(), self.rate).in_file(path)?;
         }
-        Ok(Entry { measured: analyser.finish(), fingerprint: printer.finish(), warnings: stream.decoder.warnings() })
+        Ok(Entry {
+            measured: analyser.finish(),
+            fingerprint: printer.finish(),
+            warnings: stream.decoder.warnings(),
+        })
     }
 }

@@ -13,9 +13,16 @@ use crate::store::Cache;
 
 impl Recipe {
     /// Computes the `wanted` inputs, and no other family of features.
-    pub fn measure(&self, song: &SongFiles, wanted: &[String], cache: &Cache, cancel: &Cancel) -> Result<Tracks> {
+    pub fn measure(
+        &self,
+        song: &SongFiles,
+        wanted: &[String],
+        cache: &Cache,
+        cancel: &Cancel,
+    ) -> Result<Tracks> {
         contain(|| {
-            let mut tracks = self.measure_files(song, &self.families(wanted, song), cache, cancel)?;
+            let mut tracks =
+                self.measure_files(song, &self.families(wanted, song), cache, cancel)?;
             self.derive(&mut tracks, wanted, song)?;
             Ok(tracks)
         })
@@ -26,7 +33,9 @@ impl Recipe {
         let mut families = BTreeSet::new();
         for name in wanted {
             let is_given = song.has_column(name) && !self.measured.contains(name);
-            if let Some(DerivedInput { model, .. }) = self.derived.iter().find(|derived| derived.name == *name) {
+            if let Some(DerivedInput { model, .. }) =
+                self.derived.iter().find(|derived| derived.name == *name)
+            {
                 families.extend(Self::of_model(model).families(&model.input_names(), song));
             } else if !(is_given || name == "tempo" && song.beats.is_some()) {
                 families.extend(catalogue::find(name).map(|feature| feature.family));
@@ -38,24 +47,44 @@ impl Recipe {
     fn derive(&self, tracks: &mut Tracks, wanted: &[String], song: &SongFiles) -> Result<()> {
         // A derived input may take the name of a feature that another is made from, so all are made before any is added.
         let mut made = Vec::new();
-        for DerivedInput { name, output, model } in self.derived.iter().filter(|derived| wanted.contains(&derived.name))
+        for DerivedInput {
+            name,
+            output,
+            model,
+        } in self
+            .derived
+            .iter()
+            .filter(|derived| wanted.contains(&derived.name))
         {
             let (inputs, mut own) = (model.input_names(), tracks.clone());
             Self::of_model(model).derive(&mut own, &inputs, song)?;
             let wholes = own.wholes(&inputs);
             if !inputs.is_empty() && wholes.iter().all(Option::is_none) {
-                fail!("the model behind `{name}` needs {}, which this song lacks", some_of(&inputs));
+                fail!(
+                    "the model behind `{name}` needs {}, which this song lacks",
+                    some_of(&inputs)
+                );
             }
             tracks.warnings = std::mem::take(&mut own.warnings);
-            let rows = model.predict(&own.into_music(&inputs))?.swap_remove(*output);
+            let rows = model
+                .predict(&own.into_music(&inputs))?
+                .swap_remove(*output);
             let whole = model.combine(|input| wholes[input]).or(finite(mean(&rows)));
             made.push((name.clone(), Track { rows, whole }));
         }
         // A column of the user's and a measured feature may share a name, and neither stands in for the other.
-        for name in self.own_columns.iter().filter(|name| !song.has_column(name)) {
+        for name in self
+            .own_columns
+            .iter()
+            .filter(|name| !song.has_column(name))
+        {
             tracks.by_name.swap_remove(name);
         }
-        for name in self.measured.iter().filter(|name| song.has_column(name) && catalogue::find(name).is_some()) {
+        for name in self
+            .measured
+            .iter()
+            .filter(|name| song.has_column(name) && catalogue::find(name).is_some())
+        {
             match tracks.shadowed.get(name) {
                 Some(measured) => drop(tracks.by_name.insert(name.clone(), measured.clone())),
                 None => tracks

@@ -16,7 +16,12 @@ const NOVELTY_SECONDS: f64 = 8.0;
 impl Fitted {
     /// The band around `curves`, which are this model's for `music`, by output and row. Its width is that of the errors
     /// on held-out songs. Without any, the formula gives one, but only for a song that the model has been fitted to.
-    pub fn band(&self, music: &Music, curves: &[Vec<f64>], is_training_song: bool) -> Result<Vec<Vec<Span>>> {
+    pub fn band(
+        &self,
+        music: &Music,
+        curves: &[Vec<f64>],
+        is_training_song: bool,
+    ) -> Result<Vec<Vec<Span>>> {
         let bounds = self.scaling.bounds.as_ref();
         let halves = match (&self.held_out_band, self.withheld) {
             (Some(halves), _) => halves.iter().map(|&half| vec![half; music.rows]).collect(),
@@ -30,10 +35,15 @@ impl Fitted {
         let of_output = |output: usize| {
             let edges = |row: usize| {
                 let (centre, half): (f64, f64) = (curves[output][row], halves[output][row]);
-                let Some(bounds) = bounds.map(|all| all.outputs[output]) else { return Span::about(centre, half) };
+                let Some(bounds) = bounds.map(|all| all.outputs[output]) else {
+                    return Span::about(centre, half);
+                };
                 let band = Span::about(centre, half.hypot(novelty[row] * bounds.scale.width()));
                 if bounds.is_closed && self.structure.centre == Centre::Global {
-                    Span { low: bounds.scale.clamp(band.low), high: bounds.scale.clamp(band.high) }
+                    Span {
+                        low: bounds.scale.clamp(band.low),
+                        high: bounds.scale.clamp(band.high),
+                    }
                 } else {
                     band
                 }
@@ -48,18 +58,26 @@ impl Fitted {
         let outputs = self.structure.outputs;
         let Some(linear) = self.linear().filter(|linear| linear.predictor().is_some()) else {
             // This noise is that of held-out simulations, so it holds the coefficients' errors already.
-            return (0..outputs).map(|output| vec![Z98 * self.noise[(output, output)].sqrt(); music.rows]).collect();
+            return (0..outputs)
+                .map(|output| vec![Z98 * self.noise[(output, output)].sqrt(); music.rows])
+                .collect();
         };
         let signals = self.signals(music, self.inputs(music));
         let mut variances = self.propagate(|theta| self.run(theta, &signals));
         // Noise that is a random walk has no settled size; it is given the length of the song to wander.
         let filter = linear.noise_system(&self.theta);
-        let memory = if spectral_radius(&filter.a) > 1.0 - 1e-9 { music.rows } else { NOISE_MEMORY };
+        let memory = if spectral_radius(&filter.a) > 1.0 - 1e-9 {
+            music.rows
+        } else {
+            NOISE_MEMORY
+        };
         let mut noise = Matrix::zeros(outputs, outputs);
         for (lag, response) in filter.impulse_responses().take(memory).enumerate() {
             let added = &response * &self.noise * response.transpose();
             noise += &added;
-            if lag > 2 * crate::limits::ORDER && (0..noise.nrows()).all(|o| added[(o, o)] <= 1e-9 * noise[(o, o)]) {
+            if lag > 2 * crate::limits::ORDER
+                && (0..noise.nrows()).all(|o| added[(o, o)] <= 1e-9 * noise[(o, o)])
+            {
                 break;
             }
         }
@@ -77,15 +95,24 @@ impl Fitted {
         let inputs = self.inputs(music);
         let missing = inputs.iter().filter(|values| values.is_empty()).count();
         let mut novelty = vec![missing as f64 / inputs.len().max(1) as f64; music.rows];
-        for (input, bounds) in self.scaling.bounds.iter().flat_map(|all| all.inputs.iter().enumerate()) {
+        for (input, bounds) in self
+            .scaling
+            .bounds
+            .iter()
+            .flat_map(|all| all.inputs.iter().enumerate())
+        {
             if self.scaling.input_sds[input] == 0.0 {
                 continue;
             }
             let values = &inputs[input];
             let (limited, width) = match self.structure.centre {
-                Centre::Global => {
-                    (values.iter().map(|&value| bounds.values.clamp(value)).collect(), bounds.values.width())
-                }
+                Centre::Global => (
+                    values
+                        .iter()
+                        .map(|&value| bounds.values.clamp(value))
+                        .collect(),
+                    bounds.values.width(),
+                ),
                 Centre::Song => (bounds.limit_swing(values), 2.0 * bounds.swing),
             };
             for (row, (value, limited)) in values.iter().zip(limited.iter()).enumerate() {

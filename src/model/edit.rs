@@ -17,18 +17,38 @@ pub enum Setting {
 /// An input is an index into [`Structure::inputs`]. No output means all of them. A step is +1 or −1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Edit {
-    Toggle { input: usize, output: Option<usize> },
-    Order { input: usize, output: Option<usize>, step: isize },
-    Delay { input: usize, output: Option<usize>, step: isize },
-    Transform { input: usize, to: Transform },
-    Step { setting: Setting, step: isize },
+    Toggle {
+        input: usize,
+        output: Option<usize>,
+    },
+    Order {
+        input: usize,
+        output: Option<usize>,
+        step: isize,
+    },
+    Delay {
+        input: usize,
+        output: Option<usize>,
+        step: isize,
+    },
+    Transform {
+        input: usize,
+        to: Transform,
+    },
+    Step {
+        setting: Setting,
+        step: isize,
+    },
 }
 
 impl Structure {
     fn cells(&self, is_wanted: impl Fn(&Value, Cell) -> bool) -> Vec<Setting> {
         let mut settings = Vec::new();
         for key in self.spec.clone().get_mut().keys() {
-            let cells = key.cells().into_iter().filter(|&cell| is_wanted(&key.value, cell));
+            let cells = key
+                .cells()
+                .into_iter()
+                .filter(|&cell| is_wanted(&key.value, cell));
             settings.extend(cells.map(|cell| Setting::Key(key.name, cell)));
         }
         settings
@@ -36,16 +56,34 @@ impl Structure {
 
     /// The cells of the family's own keys that have an effect, in the editor's order.
     pub fn settings(&self) -> Vec<Setting> {
-        self.cells(|value, _| self.centre == Centre::Global || !matches!(value, Value::Ridge { is_of_level: true, .. }))
+        self.cells(|value, _| {
+            self.centre == Centre::Global
+                || !matches!(
+                    value,
+                    Value::Ridge {
+                        is_of_level: true,
+                        ..
+                    }
+                )
+        })
     }
 
     /// Those that are worth a search's time: not single time constants, nor what the estimator chooses itself.
     pub fn coarse_settings(&self) -> Vec<Setting> {
-        self.cells(|value, cell| !matches!(value, Value::Ridge { .. }) && !matches!(cell, Cell::TimeConstant(_)))
+        self.cells(|value, cell| {
+            !matches!(value, Value::Ridge { .. }) && !matches!(cell, Cell::TimeConstant(_))
+        })
     }
 
     fn read_key<T: Default>(&self, name: &str, read: impl Fn(&Key) -> T) -> T {
-        self.spec.clone().get_mut().keys().iter().find(|key| key.name == name).map(read).unwrap_or_default()
+        self.spec
+            .clone()
+            .get_mut()
+            .keys()
+            .iter()
+            .find(|key| key.name == name)
+            .map(read)
+            .unwrap_or_default()
     }
 
     pub fn value_of(&self, setting: Setting) -> String {
@@ -59,11 +97,15 @@ impl Structure {
     pub fn meaning_of(&self, setting: Setting) -> &'static str {
         match (setting, self.centre) {
             (Setting::Family, _) => self.family().traits().meaning,
-            (Setting::Centre, Centre::Global) => "the training means are removed, so a song's level is modelled too",
+            (Setting::Centre, Centre::Global) => {
+                "the training means are removed, so a song's level is modelled too"
+            }
             (Setting::Centre, Centre::Song) => {
                 "each song's means are removed, so only change within a song is modelled"
             }
-            (Setting::Key(_, Cell::TimeConstant(_)), _) => "seconds in which this lag follows 63% of a step",
+            (Setting::Key(_, Cell::TimeConstant(_)), _) => {
+                "seconds in which this lag follows 63% of a step"
+            }
             (Setting::Key(name, _), _) => self.read_key(name, |key| key.meaning),
         }
     }
@@ -79,28 +121,53 @@ impl Structure {
                     link.on = on;
                 }
             }
-            Edit::Order { input, output, step } => {
+            Edit::Order {
+                input,
+                output,
+                step,
+            } => {
                 for link in next.links(input, output) {
                     let nb = stepped(link.lags().len(), step, 0, self.family().traits().max_nb);
                     (link.on, link.nb) = (nb > 0, if nb > 0 { nb } else { link.nb });
                 }
             }
-            Edit::Delay { input, output, step } => {
+            Edit::Delay {
+                input,
+                output,
+                step,
+            } => {
                 for link in next.links(input, output) {
                     link.nk = stepped(link.nk, step, 0, limits::DELAY);
                 }
             }
             Edit::Transform { input, to } => next.inputs[input].transform = to,
-            Edit::Step { setting: Setting::Family, step } => {
+            Edit::Step {
+                setting: Setting::Family,
+                step,
+            } => {
                 let place = (self.family() as isize + step).rem_euclid(Family::ALL.len() as isize);
                 next = self.as_family(Family::ALL[place as usize]);
             }
-            Edit::Step { setting: Setting::Centre, .. } => {
-                next.centre = if self.centre == Centre::Global { Centre::Song } else { Centre::Global }
+            Edit::Step {
+                setting: Setting::Centre,
+                ..
+            } => {
+                next.centre = if self.centre == Centre::Global {
+                    Centre::Song
+                } else {
+                    Centre::Global
+                }
             }
-            Edit::Step { setting: Setting::Key(name, cell), step } => {
-                next.spec.get_mut().keys().iter_mut().find(|key| key.name == name)?.step(cell, step)
-            }
+            Edit::Step {
+                setting: Setting::Key(name, cell),
+                step,
+            } => next
+                .spec
+                .get_mut()
+                .keys()
+                .iter_mut()
+                .find(|key| key.name == name)?
+                .step(cell, step),
         }
         (next != *self).then_some(next)
     }

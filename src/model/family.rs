@@ -72,7 +72,13 @@ pub trait Model: Debug + Send + Sync {
 
 pub trait Estimator: Sync {
     /// `scaling` is the training songs'. Any `tuned` values are to be taken instead of being chosen again.
-    fn estimate(&self, training: Training, scaling: Scaling, tuned: &[Tuned], cancel: &Cancel) -> Result<Estimate>;
+    fn estimate(
+        &self,
+        training: Training,
+        scaling: Scaling,
+        tuned: &[Tuned],
+        cancel: &Cancel,
+    ) -> Result<Estimate>;
 }
 
 #[derive(Debug)]
@@ -86,8 +92,22 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn by_prediction_error(Solution { theta, squares, hessian, converged }: Solution, scaling: Scaling) -> Self {
-        Self { theta, scaling, errors: Some((squares, hessian)), converged, tuned: Vec::new() }
+    pub fn by_prediction_error(
+        Solution {
+            theta,
+            squares,
+            hessian,
+            converged,
+        }: Solution,
+        scaling: Scaling,
+    ) -> Self {
+        Self {
+            theta,
+            scaling,
+            errors: Some((squares, hessian)),
+            converged,
+            tuned: Vec::new(),
+        }
     }
 }
 
@@ -138,11 +158,19 @@ pub struct Equation {
 
 impl Equation {
     pub fn new(left: impl Into<String>, terms: Vec<(f64, String)>, rest: Option<&str>) -> Self {
-        Self { left: left.into(), terms, rest: rest.map(str::to_owned) }
+        Self {
+            left: left.into(),
+            terms,
+            rest: rest.map(str::to_owned),
+        }
     }
 }
 
 /// A signal `lag` rows ago, as in `y[t-2]`.
 pub fn at(name: &str, lag: usize) -> String {
-    if lag == 0 { format!("{name}[t]") } else { format!("{name}[t-{lag}]") }
+    if lag == 0 {
+        format!("{name}[t]")
+    } else {
+        format!("{name}[t-{lag}]")
+    }
 }

@@ -56,7 +56,13 @@ pub struct Fitted {
 
 impl Fitted {
     /// A model for songs whose columns are `inputs`, with no noise or uncertainty yet.
-    pub fn new(structure: Structure, inputs: &[String], rate: f64, scaling: Scaling, theta: Vec<f64>) -> Result<Self> {
+    pub fn new(
+        structure: Structure,
+        inputs: &[String],
+        rate: f64,
+        scaling: Scaling,
+        theta: Vec<f64>,
+    ) -> Result<Self> {
         Ok(Self {
             sources: Source::resolve(&structure.inputs, inputs)?,
             model: structure.spec.get().model(structure.wiring(rate)),
@@ -81,11 +87,21 @@ impl Fitted {
 
     /// In the order of `theta`.
     pub fn terms(&self, outputs: &[String]) -> Vec<Term> {
-        self.model.terms(Names { inputs: &self.labels(), outputs })
+        self.model.terms(Names {
+            inputs: &self.labels(),
+            outputs,
+        })
     }
 
     pub fn describe(&self, outputs: &[String]) -> Description {
-        self.model.describe(&self.theta, Names { inputs: &self.labels(), outputs }, &self.scaling)
+        self.model.describe(
+            &self.theta,
+            Names {
+                inputs: &self.labels(),
+                outputs,
+            },
+            &self.scaling,
+        )
     }
 
     pub fn linear(&self) -> Option<&dyn LinearModel> {
@@ -103,12 +119,24 @@ impl Fitted {
 
     /// The song's values of each of the model's inputs, after its transform; empty if the song lacks it.
     pub fn inputs<'a>(&self, music: &'a Music) -> Vec<Cow<'a, [f64]>> {
-        self.sources.iter().map(|source| source.of(music, self.rate)).collect()
+        self.sources
+            .iter()
+            .map(|source| source.of(music, self.rate))
+            .collect()
     }
 
     pub(super) fn signals<'a>(&'a self, music: &'a Music, raw: Vec<Cow<'a, [f64]>>) -> Signals<'a> {
         let by_song = self.structure.spec.get().traits().centres_inputs_by_song;
-        Signals::new(music, raw, if by_song { Centre::Song } else { self.structure.centre }, &self.scaling)
+        Signals::new(
+            music,
+            raw,
+            if by_song {
+                Centre::Song
+            } else {
+                self.structure.centre
+            },
+            &self.scaling,
+        )
     }
 
     /// Before the scale is applied.
@@ -125,7 +153,10 @@ impl Fitted {
     /// The outputs from the music alone, inside the scale. Under song centring they are changes about 0.
     pub fn predict(&self, music: &Music) -> Curves {
         let mut curves = self.run(&self.theta, &self.signals(music, self.inputs(music)));
-        for (curve, bounds) in curves.iter_mut().zip(self.scaling.bounds.iter().flat_map(|all| &all.outputs)) {
+        for (curve, bounds) in curves
+            .iter_mut()
+            .zip(self.scaling.bounds.iter().flat_map(|all| &all.outputs))
+        {
             for value in curve {
                 *value = bounds.scale.clamp(*value);
             }
@@ -154,12 +185,20 @@ impl Fitted {
     pub fn contributions(&self, song: &Recording) -> (Curves, Vec<Curves>) {
         let inputs = self.inputs(&song.music);
         let with_only = |kept: Option<usize>| {
-            let only = |input: usize| if Some(input) == kept { inputs[input].clone() } else { Cow::default() };
+            let only = |input: usize| {
+                if Some(input) == kept {
+                    inputs[input].clone()
+                } else {
+                    Cow::default()
+                }
+            };
             let signals = self.signals(&song.music, (0..inputs.len()).map(only).collect());
             self.placed(self.run(&self.theta, &signals), song)
         };
         let base = with_only(None);
-        let parts = (0..inputs.len()).map(|input| difference(&with_only(Some(input)), &base)).collect();
+        let parts = (0..inputs.len())
+            .map(|input| difference(&with_only(Some(input)), &base))
+            .collect();
         (base, parts)
     }
 
@@ -168,7 +207,13 @@ impl Fitted {
         let errors = match self.predictor() {
             Some(predictor) => {
                 let mut rows = Rows::new(self.structure.outputs, 0);
-                let signals = RatedSignals::new(song, &self.sources, self.structure.centre, &self.scaling, self.rate);
+                let signals = RatedSignals::new(
+                    song,
+                    &self.sources,
+                    self.structure.centre,
+                    &self.scaling,
+                    self.rate,
+                );
                 predictor.predict(&self.theta, &signals, &mut rows);
                 rows.errors
             }
@@ -184,7 +229,10 @@ impl Fitted {
     }
 
     pub(super) fn step_with(&self, theta: &[f64], input: usize, rows: usize) -> Curves {
-        self.model.respond(theta, &Signals::step(&Music::new(rows, Vec::new()), &self.scaling, input))
+        self.model.respond(
+            theta,
+            &Signals::step(&Music::new(rows, Vec::new()), &self.scaling, input),
+        )
     }
 
     /// The outputs after one input rises by one of its units in row 0.
@@ -195,7 +243,8 @@ impl Fitted {
     /// As [`LinearModel::modes`]; none for a model that is not linear.
     pub fn modes(&self) -> System {
         let none = || System::from_taps(self.structure.outputs, 0, &[], &[]);
-        self.linear().map_or_else(none, |linear| linear.modes(&self.theta))
+        self.linear()
+            .map_or_else(none, |linear| linear.modes(&self.theta))
     }
 
     /// Largest first.
@@ -207,7 +256,11 @@ impl Fitted {
 
     pub fn check_stable(&self) -> Result<()> {
         let modulus = spectral_radius(&self.modes().a);
-        if modulus < 1.0 { Ok(()) } else { Err(Error::Unstable { modulus }) }
+        if modulus < 1.0 {
+            Ok(())
+        } else {
+            Err(Error::Unstable { modulus })
+        }
     }
 
     pub fn is_stable(&self) -> bool {
@@ -222,5 +275,9 @@ fn shift(curve: &mut [f64], by: f64) {
 }
 
 pub(super) fn difference(curves: &Curves, others: &Curves) -> Curves {
-    curves.iter().zip(others).map(|(curve, other)| curve.iter().zip(other).map(|(a, b)| a - b).collect()).collect()
+    curves
+        .iter()
+        .zip(others)
+        .map(|(curve, other)| curve.iter().zip(other).map(|(a, b)| a - b).collect())
+        .collect()
 }

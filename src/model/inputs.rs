@@ -13,7 +13,18 @@ use crate::series::stats::mean;
 const SMOOTHING_SECONDS: f64 = 5.0;
 
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, EnumMessage, IntoStaticStr, VariantArray,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -72,11 +83,17 @@ impl Transform {
         let rows = 0..column.len();
         match self {
             Self::None => Cow::Borrowed(column),
-            Self::Difference => rows.map(|row| column[row] - column[row.saturating_sub(1)]).collect(),
-            Self::Log => column.iter().map(|value| value.abs().ln_1p().copysign(*value)).collect(),
+            Self::Difference => rows
+                .map(|row| column[row] - column[row.saturating_sub(1)])
+                .collect(),
+            Self::Log => column
+                .iter()
+                .map(|value| value.abs().ln_1p().copysign(*value))
+                .collect(),
             Self::Smooth => {
                 let width = ((SMOOTHING_SECONDS * rate).round() as usize).max(2);
-                rows.map(|row| mean(&column[(row + 1).saturating_sub(width)..=row])).collect()
+                rows.map(|row| mean(&column[(row + 1).saturating_sub(width)..=row]))
+                    .collect()
             }
         }
     }
@@ -145,7 +162,10 @@ impl Source {
     /// The source of each of the `inputs` among the columns `names`.
     pub fn resolve(inputs: &[Input], names: &[String]) -> Result<Vec<Self>> {
         let source = |input: &Input| match names.iter().position(|name| *name == input.name) {
-            Some(position) => Ok(Self { input: position, transform: input.transform }),
+            Some(position) => Ok(Self {
+                input: position,
+                transform: input.transform,
+            }),
             None => Err(Error::new(unknown("input", &input.name, names))),
         };
         inputs.iter().map(source).collect()

@@ -21,10 +21,12 @@ const TAU_SETS: [&[f64]; 6] = [
 pub const DEFAULT_TAUS: &[f64] = &[1.0, 3.0, 10.0, 30.0];
 /// The round numbers that the editor steps one time constant, or a ridge, through.
 const ROUND_TAUS: [f64; 24] = [
-    0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0, 50.0, 70.0, 100.0, 150.0,
-    200.0, 300.0, 500.0, 700.0,
+    0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0, 50.0,
+    70.0, 100.0, 150.0, 200.0, 300.0, 500.0, 700.0,
 ];
-const ROUND_RIDGES: [f64; 12] = [0.0, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0];
+const ROUND_RIDGES: [f64; 12] = [
+    0.0, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0,
+];
 
 /// The penalty per row on the squared coefficients of standardised inputs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,7 +79,11 @@ pub(super) fn stepped(value: usize, step: isize, min: usize, max: usize) -> usiz
 /// The nearest of the `round` numbers beyond `value`, in the direction of `step`.
 fn next_round(round: &[f64], value: Number, step: isize) -> Option<Number> {
     let mut round = round.iter().copied().map(OrderedFloat);
-    if step > 0 { round.find(|&next| next > value) } else { round.rfind(|&next| next < value) }
+    if step > 0 {
+        round.find(|&next| next > value)
+    } else {
+        round.rfind(|&next| next < value)
+    }
 }
 
 fn parse<T: DeserializeOwned>(value: &toml::Value) -> Option<T> {
@@ -86,7 +92,11 @@ fn parse<T: DeserializeOwned>(value: &toml::Value) -> Option<T> {
 
 impl<'a> Key<'a> {
     pub fn order(name: &'static str, meaning: &'static str, order: &'a mut usize) -> Self {
-        Self { name, meaning, value: Value::Order { order, min: 0 } }
+        Self {
+            name,
+            meaning,
+            value: Value::Order { order, min: 0 },
+        }
     }
 
     /// As a workspace writes it.
@@ -94,15 +104,23 @@ impl<'a> Key<'a> {
         let whole = |order: usize| toml::Value::from(order as i64);
         match &self.value {
             Value::Order { order, .. } => whole(**order),
-            Value::Feedback(rows) if rows.iter().flatten().all(|&order| order == rows[0][0]) => whole(rows[0][0]),
-            Value::Feedback(rows) => {
-                rows.iter().map(|row| row.iter().copied().map(whole).collect()).collect::<Vec<Vec<_>>>().into()
+            Value::Feedback(rows) if rows.iter().flatten().all(|&order| order == rows[0][0]) => {
+                whole(rows[0][0])
             }
+            Value::Feedback(rows) => rows
+                .iter()
+                .map(|row| row.iter().copied().map(whole).collect())
+                .collect::<Vec<Vec<_>>>()
+                .into(),
             Value::TimeConstants(taus) => taus.iter().map(|tau| tau.0).collect::<Vec<_>>().into(),
-            Value::Penalty(OrderedFloat(weight)) | Value::Ridge { ridge: Ridge::Fixed(OrderedFloat(weight)), .. } => {
-                (*weight).into()
-            }
-            Value::Ridge { ridge: Ridge::Auto, .. } => "auto".into(),
+            Value::Penalty(OrderedFloat(weight))
+            | Value::Ridge {
+                ridge: Ridge::Fixed(OrderedFloat(weight)),
+                ..
+            } => (*weight).into(),
+            Value::Ridge {
+                ridge: Ridge::Auto, ..
+            } => "auto".into(),
         }
     }
 
@@ -110,18 +128,29 @@ impl<'a> Key<'a> {
     pub fn set(&mut self, given: &toml::Value) -> Result<()> {
         let (name, max) = (self.name, limits::ORDER);
         let wanted = |what: String| Error::at_key(name, format!("`{name}` must be {what}"));
-        let weight = || parse(given).filter(|weight| limits::RIDGE.contains(weight)).map(OrderedFloat);
+        let weight = || {
+            parse(given)
+                .filter(|weight| limits::RIDGE.contains(weight))
+                .map(OrderedFloat)
+        };
         match &mut self.value {
             Value::Order { order, min } => {
                 let given = parse(given).filter(|order| (*min..=max).contains(order));
-                **order = given.ok_or_else(|| wanted(format!("a whole number from {min} to the limit of {max}")))?;
+                **order = given.ok_or_else(|| {
+                    wanted(format!("a whole number from {min} to the limit of {max}"))
+                })?;
             }
             Value::Feedback(rows) => {
                 let size = rows.len();
                 let is_valid = |rows: &Vec<Vec<usize>>| {
-                    rows.len() == size && rows.iter().all(|row| row.len() == size && row.iter().all(|&na| na <= max))
+                    rows.len() == size
+                        && rows
+                            .iter()
+                            .all(|row| row.len() == size && row.iter().all(|&na| na <= max))
                 };
-                let given = parse(given).map(|order| vec![vec![order; size]; size]).or_else(|| parse(given));
+                let given = parse(given)
+                    .map(|order| vec![vec![order; size]; size])
+                    .or_else(|| parse(given));
                 **rows = given.filter(is_valid).ok_or_else(|| {
                     wanted(format!("a whole number up to the limit of {max}, or {size} rows of {size} for the outputs"))
                 })?;
@@ -129,17 +158,25 @@ impl<'a> Key<'a> {
             Value::TimeConstants(taus) => {
                 let (min_tau, max_tau) = limits::TAU.into_inner();
                 let is_valid = |taus: &Vec<f64>| {
-                    (1..=max).contains(&taus.len()) && taus.iter().all(|tau| limits::TAU.contains(tau))
+                    (1..=max).contains(&taus.len())
+                        && taus.iter().all(|tau| limits::TAU.contains(tau))
                 };
                 let given = parse(given).filter(is_valid).ok_or_else(|| {
-                    wanted(format!("a list of 1 to {max} time constants, each from {min_tau} to {max_tau} s"))
+                    wanted(format!(
+                        "a list of 1 to {max} time constants, each from {min_tau} to {max_tau} s"
+                    ))
                 })?;
                 **taus = numbers(&given);
             }
-            Value::Penalty(penalty) => **penalty = weight().ok_or_else(|| wanted("a number from 0 to 1e9".into()))?,
+            Value::Penalty(penalty) => {
+                **penalty = weight().ok_or_else(|| wanted("a number from 0 to 1e9".into()))?
+            }
             Value::Ridge { ridge, .. } => {
-                let given = weight().map(Ridge::Fixed).or((given.as_str() == Some("auto")).then_some(Ridge::Auto));
-                **ridge = given.ok_or_else(|| wanted("a number from 0 to 1e9, or \"auto\"".into()))?;
+                let given = weight()
+                    .map(Ridge::Fixed)
+                    .or((given.as_str() == Some("auto")).then_some(Ridge::Auto));
+                **ridge =
+                    given.ok_or_else(|| wanted("a number from 0 to 1e9, or \"auto\"".into()))?;
             }
         }
         Ok(())
@@ -148,12 +185,13 @@ impl<'a> Key<'a> {
     /// In the editor's order.
     pub fn cells(&self) -> Vec<Cell> {
         match &self.value {
-            Value::Feedback(rows) => {
-                (0..rows.len()).flat_map(|from| (0..rows.len()).map(move |to| Cell::Feedback { to, from })).collect()
-            }
-            Value::TimeConstants(taus) => {
-                [Cell::Whole].into_iter().chain((0..taus.len()).map(Cell::TimeConstant)).collect()
-            }
+            Value::Feedback(rows) => (0..rows.len())
+                .flat_map(|from| (0..rows.len()).map(move |to| Cell::Feedback { to, from }))
+                .collect(),
+            Value::TimeConstants(taus) => [Cell::Whole]
+                .into_iter()
+                .chain((0..taus.len()).map(Cell::TimeConstant))
+                .collect(),
             Value::Order { .. } | Value::Penalty(_) | Value::Ridge { .. } => vec![Cell::Whole],
         }
     }
@@ -166,28 +204,46 @@ impl<'a> Key<'a> {
             (Value::TimeConstants(taus), _) => taus.len().to_string(),
             (Value::Order { order, .. }, _) => order.to_string(),
             (Value::Penalty(weight), _) => weight.to_string(),
-            (Value::Ridge { ridge: Ridge::Fixed(weight), .. }, _) => weight.to_string(),
-            (Value::Ridge { ridge: Ridge::Auto, .. }, _) => "auto".to_owned(),
+            (
+                Value::Ridge {
+                    ridge: Ridge::Fixed(weight),
+                    ..
+                },
+                _,
+            ) => weight.to_string(),
+            (
+                Value::Ridge {
+                    ridge: Ridge::Auto, ..
+                },
+                _,
+            ) => "auto".to_owned(),
         }
     }
 
     pub fn step(&mut self, cell: Cell, step: isize) {
         match (&mut self.value, cell) {
-            (Value::Order { order, min }, _) => **order = stepped(**order, step, *min, limits::ORDER),
+            (Value::Order { order, min }, _) => {
+                **order = stepped(**order, step, *min, limits::ORDER)
+            }
             (Value::Feedback(rows), cell) => {
                 if let Cell::Feedback { to, from } = cell {
                     rows[to][from] = stepped(rows[to][from], step, 0, limits::ORDER);
                 }
             }
             (Value::TimeConstants(taus), Cell::TimeConstant(index)) => {
-                let next = next_round(&ROUND_TAUS, taus[index], step).filter(|next| !taus.contains(next));
+                let next =
+                    next_round(&ROUND_TAUS, taus[index], step).filter(|next| !taus.contains(next));
                 taus[index] = next.unwrap_or(taus[index]);
             }
             (Value::TimeConstants(taus), _) => {
                 let place = TAU_SETS.iter().position(|set| numbers(set) == **taus);
-                **taus = numbers(place.map_or(DEFAULT_TAUS, |now| TAU_SETS[stepped(now, step, 0, TAU_SETS.len() - 1)]));
+                **taus = numbers(place.map_or(DEFAULT_TAUS, |now| {
+                    TAU_SETS[stepped(now, step, 0, TAU_SETS.len() - 1)]
+                }));
             }
-            (Value::Penalty(weight), _) => **weight = next_round(&ROUND_RIDGES, **weight, step).unwrap_or(**weight),
+            (Value::Penalty(weight), _) => {
+                **weight = next_round(&ROUND_RIDGES, **weight, step).unwrap_or(**weight)
+            }
             // `auto` comes below 0, and leads up to a middling weight.
             (Value::Ridge { ridge, .. }, _) => {
                 **ridge = match **ridge {

@@ -24,11 +24,21 @@ impl StructureLearner {
         if folded.data.rows_used() == 0 {
             fail!("no song has both music and ratings");
         }
-        let blank =
-            Fitted::new(structure.trimmed(), &folded.data.inputs, folded.data.rate, Scaling::default(), Vec::new())?;
+        let blank = Fitted::new(
+            structure.trimmed(),
+            &folded.data.inputs,
+            folded.data.rate,
+            Scaling::default(),
+            Vec::new(),
+        )?;
         degrees_of_freedom(&blank, folded.all())?;
         let wiring = blank.structure.wiring(blank.rate);
-        let estimator = blank.structure.spec.get().estimator(wiring, &blank.sources, folded.preparation(), cancel)?;
+        let estimator = blank.structure.spec.get().estimator(
+            wiring,
+            &blank.sources,
+            folded.preparation(),
+            cancel,
+        )?;
         Ok(Self { blank, estimator })
     }
 
@@ -48,9 +58,16 @@ impl StructureLearner {
         if let Some((squares, hessian)) = estimate.errors {
             model.noise = squares / degrees_of_freedom;
             // Only the model of all songs is asked for standard errors.
-            model.information = training.is_everything().then(|| hessian * degrees_of_freedom);
+            model.information = training
+                .is_everything()
+                .then(|| hessian * degrees_of_freedom);
         }
-        if !model.theta.iter().chain(&model.noise).all(|value| value.is_finite()) {
+        if !model
+            .theta
+            .iter()
+            .chain(&model.noise)
+            .all(|value| value.is_finite())
+        {
             fail!("the fit overflowed; rescale the inputs or lower the orders");
         }
         Ok(model)
@@ -65,7 +82,10 @@ impl Learner for StructureLearner {
 
 /// N − d. A fit to the one-step errors needs some.
 fn degrees_of_freedom(model: &Fitted, training: Training) -> Result<f64> {
-    let rows: usize = training.songs().map(|song| song.rows_after(model.skip())).sum();
+    let rows: usize = training
+        .songs()
+        .map(|song| song.rows_after(model.skip()))
+        .sum();
     let parameters = model.model.parameters();
     if rows <= parameters && model.predictor().is_some() {
         fail!(

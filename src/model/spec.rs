@@ -22,9 +22,19 @@ impl Structure {
     /// The family's defaults, with every one of `inputs` on.
     pub fn new(family: Family, inputs: &[String], outputs: usize) -> Self {
         let links = vec![family.traits().default_link; outputs];
-        let input = |name: &String| Input { name: name.clone(), transform: Transform::None, links: links.clone() };
+        let input = |name: &String| Input {
+            name: name.clone(),
+            transform: Transform::None,
+            links: links.clone(),
+        };
         let inputs = inputs.iter().map(input).collect();
-        Self { spec: family.defaults(outputs), centre: Centre::Global, inputs, outputs, earlier: Vec::new() }
+        Self {
+            spec: family.defaults(outputs),
+            centre: Centre::Global,
+            inputs,
+            outputs,
+            earlier: Vec::new(),
+        }
     }
 
     pub fn family(&self) -> Family {
@@ -36,7 +46,11 @@ impl Structure {
     }
 
     pub fn input_names(&self) -> Vec<String> {
-        self.inputs.iter().filter(|input| input.is_on()).map(|input| input.name.clone()).collect()
+        self.inputs
+            .iter()
+            .filter(|input| input.is_on())
+            .map(|input| input.name.clone())
+            .collect()
     }
 
     pub fn links_mut(&mut self) -> impl Iterator<Item = &mut Link> {
@@ -45,9 +59,22 @@ impl Structure {
 
     /// Without whatever has no effect, so that two structures that give one model are equal.
     pub fn trimmed(&self) -> Self {
-        let inputs = self.inputs.iter().filter(|input| input.is_on()).cloned().collect();
-        let mut trimmed = Self { spec: self.spec.clone(), inputs, earlier: Vec::new(), ..*self };
-        let off = Link { on: false, ..self.family().traits().default_link };
+        let inputs = self
+            .inputs
+            .iter()
+            .filter(|input| input.is_on())
+            .cloned()
+            .collect();
+        let mut trimmed = Self {
+            spec: self.spec.clone(),
+            inputs,
+            earlier: Vec::new(),
+            ..*self
+        };
+        let off = Link {
+            on: false,
+            ..self.family().traits().default_link
+        };
         for link in trimmed.links_mut().filter(|link| !link.on) {
             *link = off;
         }
@@ -56,7 +83,11 @@ impl Structure {
 
     /// With an entry for each of `names`, in their order; those that it did not have are off.
     pub fn widened(&self, names: &[String]) -> Self {
-        let own: std::collections::HashMap<_, _> = self.inputs.iter().map(|input| (&input.name, input)).collect();
+        let own: std::collections::HashMap<_, _> = self
+            .inputs
+            .iter()
+            .map(|input| (&input.name, input))
+            .collect();
         let mut inputs = Self::new(self.family(), names, self.outputs).inputs;
         for input in &mut inputs {
             match own.get(&input.name) {
@@ -68,18 +99,37 @@ impl Structure {
                 }
             }
         }
-        Self { inputs, ..self.clone() }
+        Self {
+            inputs,
+            ..self.clone()
+        }
     }
 
     /// Of a trimmed structure.
     pub(super) fn wiring(&self, rate: f64) -> Wiring<'_> {
-        Wiring { centre: self.centre, inputs: &self.inputs, outputs: self.outputs, rate }
+        Wiring {
+            centre: self.centre,
+            inputs: &self.inputs,
+            outputs: self.outputs,
+            rate,
+        }
     }
 
     /// The free dynamic coefficients, counted as the thesis does: no means.
     pub fn parameters(&self) -> usize {
-        let on: Vec<Input> = self.inputs.iter().filter(|input| input.is_on()).cloned().collect();
-        self.spec.get().model(Wiring { inputs: &on, ..self.wiring(1.0) }).parameters()
+        let on: Vec<Input> = self
+            .inputs
+            .iter()
+            .filter(|input| input.is_on())
+            .cloned()
+            .collect();
+        self.spec
+            .get()
+            .model(Wiring {
+                inputs: &on,
+                ..self.wiring(1.0)
+            })
+            .parameters()
     }
 
     /// The family's own keys, as a workspace writes them. A penalty of the usual size is left out.
@@ -87,7 +137,14 @@ impl Structure {
         let (mut spec, mut defaults) = (self.spec.clone(), self.family().defaults(self.outputs));
         let mut table = toml::Table::new();
         for (key, default) in spec.get_mut().keys().iter().zip(defaults.get_mut().keys()) {
-            let is_optional = matches!(key.value, Value::Penalty(_) | Value::Ridge { is_of_level: true, .. });
+            let is_optional = matches!(
+                key.value,
+                Value::Penalty(_)
+                    | Value::Ridge {
+                        is_of_level: true,
+                        ..
+                    }
+            );
             if !is_optional || key.get() != default.get() {
                 table.insert(key.name.to_owned(), key.get());
             }
@@ -111,13 +168,20 @@ impl Structure {
         for link in self.inputs.iter().flat_map(|input| &input.links) {
             for (key, value, limit) in [("nb", link.nb, max_nb), ("nk", link.nk, limits::DELAY)] {
                 if value > limit {
-                    let cause = format!("`{key}` is {value}, beyond the limit of {limit} for {}", family.name());
+                    let cause = format!(
+                        "`{key}` is {value}, beyond the limit of {limit} for {}",
+                        family.name()
+                    );
                     return Err(Error::at_key(key, cause));
                 }
             }
         }
         if self.parameters() > limits::PARAMETERS {
-            fail!("{} parameters are beyond the limit of {}", self.parameters(), limits::PARAMETERS);
+            fail!(
+                "{} parameters are beyond the limit of {}",
+                self.parameters(),
+                limits::PARAMETERS
+            );
         }
         Ok(())
     }
@@ -125,7 +189,9 @@ impl Structure {
     /// The singular values by which a state-space order is chosen, for these inputs.
     pub fn singular_values(&self, folded: &FoldedData, cancel: &Cancel) -> Result<Vec<f64>> {
         let structure = self.as_family(Family::Ss).trimmed();
-        let FamilySpec::Ss(spec) = &structure.spec else { unreachable!("it has just become one") };
+        let FamilySpec::Ss(spec) = &structure.spec else {
+            unreachable!("it has just become one")
+        };
         spec.singular_values(structure.wiring(folded.data.rate), folded, cancel)
     }
 
@@ -135,8 +201,17 @@ impl Structure {
             return;
         }
         for input in &mut self.inputs {
-            let nk = input.links.iter().filter(|link| link.on).map(|link| link.nk).min();
-            let shared = Link { on: nk.is_some(), nb: 1, nk: nk.unwrap_or(input.links[0].nk) };
+            let nk = input
+                .links
+                .iter()
+                .filter(|link| link.on)
+                .map(|link| link.nk)
+                .min();
+            let shared = Link {
+                on: nk.is_some(),
+                nb: 1,
+                nk: nk.unwrap_or(input.links[0].nk),
+            };
             input.links.fill(shared);
         }
     }
@@ -144,13 +219,23 @@ impl Structure {
     /// The same inputs in another family. Links that were left at their defaults take the new defaults, and a key
     /// keeps the value that it last had, but for a penalty, which means another thing in each family.
     pub fn as_family(&self, family: Family) -> Self {
-        let mut next = Self { spec: family.defaults(self.outputs), ..self.clone() };
+        let mut next = Self {
+            spec: family.defaults(self.outputs),
+            ..self.clone()
+        };
         next.earlier.push(self.spec.clone());
         for mut earlier in next.earlier.clone() {
             let is_same_family = earlier.family() == family;
             for known in earlier.get_mut().keys() {
-                let carries = is_same_family || !matches!(known.value, Value::Penalty(_) | Value::Ridge { .. });
-                for mut key in next.spec.get_mut().keys().into_iter().filter(|key| carries && key.name == known.name) {
+                let carries = is_same_family
+                    || !matches!(known.value, Value::Penalty(_) | Value::Ridge { .. });
+                for mut key in next
+                    .spec
+                    .get_mut()
+                    .keys()
+                    .into_iter()
+                    .filter(|key| carries && key.name == known.name)
+                {
                     // A value that this family cannot take leaves its default.
                     let _ = key.set(&known.get());
                 }
@@ -161,8 +246,16 @@ impl Structure {
         let (old, new) = (self.family().traits().default_link, family.traits());
         let has_default_delays = next.links_mut().all(|link| link.nk == old.nk);
         for link in next.links_mut() {
-            link.nb = if link.nb == old.nb { new.default_link.nb } else { link.nb.min(new.max_nb) };
-            link.nk = if has_default_delays { new.default_link.nk } else { link.nk };
+            link.nb = if link.nb == old.nb {
+                new.default_link.nb
+            } else {
+                link.nb.min(new.max_nb)
+            };
+            link.nk = if has_default_delays {
+                new.default_link.nk
+            } else {
+                link.nk
+            };
         }
         next.share_links();
         next

@@ -23,7 +23,11 @@ const CLEAR_INPUT: f64 = 5.0;
 fn long_run_ratio(residuals: &[Curves], output: usize) -> f64 {
     let product = |lag: usize| -> f64 {
         let songs = residuals.iter().map(|song| &song[output]);
-        songs.flat_map(|errors| errors.iter().skip(lag).zip(errors)).map(|(a, b)| a * b).filter(|x| !x.is_nan()).sum()
+        songs
+            .flat_map(|errors| errors.iter().skip(lag).zip(errors))
+            .map(|(a, b)| a * b)
+            .filter(|x| !x.is_nan())
+            .sum()
     };
     let weighted = |lag: usize| (1.0 - lag as f64 / (LONG_RUN_LAGS + 1) as f64) * product(lag);
     1.0 + 2.0 * (1..=LONG_RUN_LAGS).map(weighted).sum::<f64>() / product(0)
@@ -35,17 +39,23 @@ impl Fitted {
     pub fn settle_uncertainty(&mut self, folds: &[Vec<f64>], residuals: &[Curves]) {
         let information = self.information.take().map(Cholesky::new);
         if let Some(information) = &information {
-            self.undetermined = (0..self.theta.len()).filter(|&i| information.is_dependent(i)).collect();
+            self.undetermined = (0..self.theta.len())
+                .filter(|&i| information.is_dependent(i))
+                .collect();
         }
         if !folds.is_empty() {
             self.covariance_factor = self.jackknife(folds);
             return;
         }
-        self.covariance_factor = information.as_ref().map(Cholesky::inverse_roots).unwrap_or_default();
+        self.covariance_factor = information
+            .as_ref()
+            .map(Cholesky::inverse_roots)
+            .unwrap_or_default();
         if let Err(reason) = self.check_formula(residuals) {
             (self.covariance_factor, self.withheld) = (Vec::new(), Some(reason));
         }
-        let widening = student_width(0.98, self.independent_rows(residuals)).unwrap_or(f64::NAN) / Z98;
+        let widening =
+            student_width(0.98, self.independent_rows(residuals)).unwrap_or(f64::NAN) / Z98;
         for value in self.covariance_factor.iter_mut().flatten() {
             *value *= widening;
         }
@@ -53,7 +63,11 @@ impl Fitted {
 
     /// N − d for one output, or N (1 − ρ)/(1 + ρ) for the slowest pole ρ if that is less.
     fn independent_rows(&self, residuals: &[Curves]) -> f64 {
-        let rows = residuals.iter().flat_map(|song| &song[0]).filter(|error| error.is_finite()).count() as f64;
+        let rows = residuals
+            .iter()
+            .flat_map(|song| &song[0])
+            .filter(|error| error.is_finite())
+            .count() as f64;
         let pole = self.poles().first().map_or(0.0, |pole| pole.norm());
         let unused = rows - self.theta.len() as f64 / self.structure.outputs as f64;
         unused.min((unused * (1.0 - pole) / (1.0 + pole)).max(MIN_INDEPENDENT_ROWS))
@@ -70,26 +84,46 @@ impl Fitted {
         if (0..outputs).any(|output| long_run_ratio(residuals, output) > MAX_LONG_RUN_RATIO) {
             return Err(Withheld::CorrelatedErrors);
         }
-        let (terms, deviations) = (self.terms(&vec![String::new(); outputs]), self.standard_errors());
-        let is_clear = |i: usize| deviations[i].is_some_and(|sd| self.theta[i].abs() > CLEAR_INPUT * sd);
+        let (terms, deviations) = (
+            self.terms(&vec![String::new(); outputs]),
+            self.standard_errors(),
+        );
+        let is_clear =
+            |i: usize| deviations[i].is_some_and(|sd| self.theta[i].abs() > CLEAR_INPUT * sd);
         let has_clear_input = (0..terms.len()).any(|i| terms[i].input.is_some() && is_clear(i));
         let has_free_filter = self.structure.family().traits().has_free_filter;
-        if has_free_filter && !has_clear_input { Err(Withheld::NoClearInput) } else { Ok(()) }
+        if has_free_filter && !has_clear_input {
+            Err(Withheld::NoClearInput)
+        } else {
+            Ok(())
+        }
     }
 
     /// Deviations are taken from the fit to all songs, not from the folds' mean, since the folds may all have found
     /// another local minimum. They are widened by Student's t, so that ±2.33 of them cover 98%.
     fn jackknife(&self, folds: &[Vec<f64>]) -> Vec<Vec<f64>> {
         let count = folds.len() as f64;
-        let scale = ((count - 1.0) / count).sqrt() * student_width(0.98, count - 1.0).unwrap_or(f64::NAN) / Z98;
-        let deviations = |fold: &Vec<f64>| fold.iter().zip(&self.theta).map(|(a, b)| scale * (a - b)).collect();
+        let scale = ((count - 1.0) / count).sqrt()
+            * student_width(0.98, count - 1.0).unwrap_or(f64::NAN)
+            / Z98;
+        let deviations = |fold: &Vec<f64>| {
+            fold.iter()
+                .zip(&self.theta)
+                .map(|(a, b)| scale * (a - b))
+                .collect()
+        };
         folds.iter().map(deviations).collect()
     }
 
     /// None for a coefficient that the data do not determine.
     pub fn standard_errors(&self) -> Vec<Option<f64>> {
         let deviation = |i: usize| {
-            let sd = self.covariance_factor.iter().map(|direction| direction[i].powi(2)).sum::<f64>().sqrt();
+            let sd = self
+                .covariance_factor
+                .iter()
+                .map(|direction| direction[i].powi(2))
+                .sum::<f64>()
+                .sqrt();
             (sd > 0.0 && sd.is_finite() && !self.undetermined.contains(&i)).then_some(sd)
         };
         (0..self.theta.len()).map(deviation).collect()
@@ -97,20 +131,35 @@ impl Fitted {
 
     /// Whether each coefficient's 98% interval leaves out 0; none where it has no interval.
     pub fn marks(&self) -> Vec<Option<bool>> {
-        self.theta.iter().zip(self.standard_errors()).map(|(value, sd)| Some(value.abs() > Z98 * sd?)).collect()
+        self.theta
+            .iter()
+            .zip(self.standard_errors())
+            .map(|(value, sd)| Some(value.abs() > Z98 * sd?))
+            .collect()
     }
 
     pub fn significant_share(&self) -> Option<f64> {
-        let significant = self.marks().into_iter().filter(|mark| *mark == Some(true)).count();
+        let significant = self
+            .marks()
+            .into_iter()
+            .filter(|mark| *mark == Some(true))
+            .count();
         (!self.covariance_factor.is_empty() && !self.theta.is_empty())
             .then(|| significant as f64 / self.theta.len() as f64)
     }
 
     pub fn covariance(&self) -> Option<Matrix> {
         let by_parameter: Vec<Vec<f64>> = (0..self.theta.len())
-            .map(|i| self.covariance_factor.iter().map(|direction| direction[i]).collect())
+            .map(|i| {
+                self.covariance_factor
+                    .iter()
+                    .map(|direction| direction[i])
+                    .collect()
+            })
             .collect();
-        self.withheld.is_none().then(|| linalg::products(&by_parameter))
+        self.withheld
+            .is_none()
+            .then(|| linalg::products(&by_parameter))
     }
 
     /// The variance that the coefficients' uncertainty gives to `curves`, to first order.
@@ -132,8 +181,17 @@ impl Fitted {
 
     /// The standard error of [`Self::step_response`]; NaN where it is withheld.
     pub fn step_standard_error(&self, input: usize, rows: usize) -> Curves {
-        let deviation = |variance: f64| if self.withheld.is_some() { f64::NAN } else { variance.sqrt() };
+        let deviation = |variance: f64| {
+            if self.withheld.is_some() {
+                f64::NAN
+            } else {
+                variance.sqrt()
+            }
+        };
         let variances = self.propagate(|theta| self.step_with(theta, input, rows));
-        variances.into_iter().map(|curve| curve.into_iter().map(deviation).collect()).collect()
+        variances
+            .into_iter()
+            .map(|curve| curve.into_iter().map(deviation).collect())
+            .collect()
     }
 }

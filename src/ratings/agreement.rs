@@ -49,13 +49,19 @@ impl Correlations {
 }
 
 fn mean_deviation(panels: &[&Panel], output: usize) -> Option<f64> {
-    mean_of_known(panels.iter().flat_map(|panel| panel.per_row(output, |values| variance(values).sqrt())))
+    mean_of_known(
+        panels
+            .iter()
+            .flat_map(|panel| panel.per_row(output, |values| variance(values).sqrt())),
+    )
 }
 
 /// By output.
 pub fn agreements(panels: &[std::sync::Arc<Panel>], outputs: usize) -> Vec<Agreement> {
     let panels: Vec<&Panel> = panels.iter().map(|panel| &**panel).collect();
-    (0..outputs).map(|output| agreement(&panels, output)).collect()
+    (0..outputs)
+        .map(|output| agreement(&panels, output))
+        .collect()
 }
 
 fn agreement(panels: &[&Panel], output: usize) -> Agreement {
@@ -70,7 +76,10 @@ fn agreement(panels: &[&Panel], output: usize) -> Agreement {
     }
     let mut all = Correlations::default();
     let mut by_rater: BTreeMap<&str, Correlations> = BTreeMap::new();
-    for (&(a, b), sums) in pairs.iter().filter(|(_, sums)| sums.count >= MIN_SHARED_ROWS) {
+    for (&(a, b), sums) in pairs
+        .iter()
+        .filter(|(_, sums)| sums.count >= MIN_SHARED_ROWS)
+    {
         let Some(r) = sums.r() else { continue };
         all.add(r);
         by_rater.entry(a).or_default().add(r);
@@ -79,8 +88,16 @@ fn agreement(panels: &[&Panel], output: usize) -> Agreement {
     let alpha = Alpha::of(panels, output);
     let without = |(rater, alpha): (&str, Option<f64>)| {
         let own = by_rater.get(rater).copied().unwrap_or_default();
-        let rest = Correlations { sum: all.sum - own.sum, pairs: all.pairs - own.pairs };
-        WithoutRater { rater: rater.to_owned(), r: own.mean(), alpha, mean_r: rest.mean() }
+        let rest = Correlations {
+            sum: all.sum - own.sum,
+            pairs: all.pairs - own.pairs,
+        };
+        WithoutRater {
+            rater: rater.to_owned(),
+            r: own.mean(),
+            alpha,
+            mean_r: rest.mean(),
+        }
     };
     Agreement {
         raters: alpha.without_rater.len(),
@@ -96,8 +113,17 @@ fn agreement(panels: &[&Panel], output: usize) -> Agreement {
 pub fn raters_off_scale(panels: &[&Panel]) -> Vec<(String, f64, f64)> {
     let mut ranges: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
     for rater in panels.iter().flat_map(|panel| &panel.raters) {
-        let earlier = ranges.get(rater.name.as_str()).into_iter().flat_map(|&(low, high)| [low, high]);
-        let range = extent(rater.curves.iter().flat_map(|curve| curve.values.iter().copied()).chain(earlier));
+        let earlier = ranges
+            .get(rater.name.as_str())
+            .into_iter()
+            .flat_map(|&(low, high)| [low, high]);
+        let range = extent(
+            rater
+                .curves
+                .iter()
+                .flat_map(|curve| curve.values.iter().copied())
+                .chain(earlier),
+        );
         ranges.extend(range.map(|range| (rater.name.as_str(), range)));
     }
     ranges.retain(|_, (low, high)| high > low);
@@ -108,7 +134,11 @@ pub fn raters_off_scale(panels: &[&Panel]) -> Vec<(String, f64, f64)> {
         let odd = values.len() - usize::from(values.len().is_multiple_of(2) && !values.is_empty());
         median(&mut values[..odd])
     };
-    let (low, high, width) = (usual(|range| range.0), usual(|range| range.1), usual(|range| range.1 - range.0));
+    let (low, high, width) = (
+        usual(|range| range.0),
+        usual(|range| range.1),
+        usual(|range| range.1 - range.0),
+    );
     let size = |low: f64, high: f64| low.abs().max(high.abs());
     let is_off = |&(_, (least, greatest)): &(&str, (f64, f64))| {
         let ratio = size(least, greatest) / size(low, high);
@@ -117,7 +147,11 @@ pub fn raters_off_scale(panels: &[&Panel]) -> Vec<(String, f64, f64)> {
             || least > high + width
             || greatest < low - width
     };
-    ranges.into_iter().filter(is_off).map(|(rater, (least, greatest))| (rater.to_owned(), least, greatest)).collect()
+    ranges
+        .into_iter()
+        .filter(is_off)
+        .map(|(rater, (least, greatest))| (rater.to_owned(), least, greatest))
+        .collect()
 }
 
 #[cfg(test)]
@@ -128,7 +162,11 @@ mod tests {
     #[test]
     fn alpha_follows_by_hand() {
         // Variances 5/3, 5/3 and 5/3; covariances 4/3, 1 and 0; so α = 3/2 · (1 − 5 / (5 + 14/3)).
-        let panel = panel_of([vec![1.0, 2.0, 3.0, 4.0], vec![1.0, 3.0, 2.0, 4.0], vec![2.0, 1.0, 4.0, 3.0]]);
+        let panel = panel_of([
+            vec![1.0, 2.0, 3.0, 4.0],
+            vec![1.0, 3.0, 2.0, 4.0],
+            vec![2.0, 1.0, 4.0, 3.0],
+        ]);
         let found = agreement(&[&panel], 0);
         assert!((found.alpha.unwrap() - 21.0 / 29.0).abs() < 1e-12);
         assert!((found.mean_r.unwrap() - 1.4 / 3.0).abs() < 1e-12);
@@ -138,13 +176,25 @@ mod tests {
     #[test]
     fn one_rater_has_no_agreement() {
         let found = agreement(&[&panel_of([vec![1.0, 2.0, 3.0]])], 0);
-        assert_eq!((found.raters, found.alpha, found.mean_r, found.sd), (1, None, None, None));
+        assert_eq!(
+            (found.raters, found.alpha, found.mean_r, found.sd),
+            (1, None, None, None)
+        );
     }
 
     #[test]
     fn a_rater_on_another_scale_is_named() {
-        let panel = panel_of([vec![-0.5, 0.9], vec![-0.2, 0.3], vec![-60.0, 80.0], vec![-1.0, 0.7], vec![2.0, 8.0]]);
-        let named: Vec<String> = raters_off_scale(&[&panel]).into_iter().map(|rater| rater.0).collect();
+        let panel = panel_of([
+            vec![-0.5, 0.9],
+            vec![-0.2, 0.3],
+            vec![-60.0, 80.0],
+            vec![-1.0, 0.7],
+            vec![2.0, 8.0],
+        ]);
+        let named: Vec<String> = raters_off_scale(&[&panel])
+            .into_iter()
+            .map(|rater| rater.0)
+            .collect();
         assert_eq!(named, ["r02", "r04"]);
     }
 }

@@ -45,10 +45,14 @@ impl Sums {
     fn alpha(&self, raters: usize) -> Option<f64> {
         let degrees_of_freedom = self.ratings - self.rows - (raters as f64 - 1.0);
         let variation = self.squared_values - self.values * self.values / self.rows;
-        if raters < 2 || degrees_of_freedom < 2.0 || variation <= 1e-12 * (self.squared_values + self.squared_errors) {
+        if raters < 2
+            || degrees_of_freedom < 2.0
+            || variation <= 1e-12 * (self.squared_values + self.squared_errors)
+        {
             return None;
         }
-        let error = self.squared_errors.max(0.0) / degrees_of_freedom * self.reciprocals / self.rows;
+        let error =
+            self.squared_errors.max(0.0) / degrees_of_freedom * self.reciprocals / self.rows;
         finite(1.0 - error / (variation / (self.rows - 1.0)))
     }
 }
@@ -56,8 +60,17 @@ impl Sums {
 impl<'a> Alpha<'a> {
     pub fn of(panels: &[&'a Panel], output: usize) -> Self {
         let raters = panels.iter().flat_map(|panel| &panel.raters);
-        let rated = raters.filter(|rater| rater.curves[output].values.iter().any(|value| value.is_finite()));
-        let names: Vec<&str> = rated.map(|rater| rater.name.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
+        let rated = raters.filter(|rater| {
+            rater.curves[output]
+                .values
+                .iter()
+                .any(|value| value.is_finite())
+        });
+        let names: Vec<&str> = rated
+            .map(|rater| rater.name.as_str())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
         let rows = centred_rows(panels, output, &names);
         let offsets = offsets(&rows, names.len());
 
@@ -83,8 +96,14 @@ impl<'a> Alpha<'a> {
             }
         }
         let raters = has_company.iter().filter(|&&has| has).count();
-        let alphas = without.iter().zip(&has_company).map(|(sums, &has)| sums.alpha(raters - usize::from(has)));
-        Self { all: all.alpha(raters), without_rater: names.iter().copied().zip(alphas).collect() }
+        let alphas = without
+            .iter()
+            .zip(&has_company)
+            .map(|(sums, &has)| sums.alpha(raters - usize::from(has)));
+        Self {
+            all: all.alpha(raters),
+            without_rater: names.iter().copied().zip(alphas).collect(),
+        }
     }
 }
 
@@ -94,8 +113,14 @@ fn centred_rows(panels: &[&Panel], output: usize, names: &[&str]) -> Vec<Row> {
     for panel in panels {
         let mut rows = vec![Row::new(); panel.rows()];
         for rater in &panel.raters {
-            let Ok(number) = names.binary_search(&rater.name.as_str()) else { continue };
-            for (row, &value) in rows.iter_mut().zip(&rater.curves[output].values).filter(|(_, v)| v.is_finite()) {
+            let Ok(number) = names.binary_search(&rater.name.as_str()) else {
+                continue;
+            };
+            for (row, &value) in rows
+                .iter_mut()
+                .zip(&rater.curves[output].values)
+                .filter(|(_, v)| v.is_finite())
+            {
                 row.push((number, value - *origin.get_or_insert(value)));
             }
         }
@@ -106,9 +131,15 @@ fn centred_rows(panels: &[&Panel], output: usize, names: &[&str]) -> Vec<Row> {
 
 /// A row's value, and the sum of its squared errors.
 fn summarise(row: &Row, offsets: &[f64]) -> (f64, f64) {
-    let ratings: Vec<f64> = row.iter().map(|&(rater, rating)| rating - offsets[rater]).collect();
+    let ratings: Vec<f64> = row
+        .iter()
+        .map(|&(rater, rating)| rating - offsets[rater])
+        .collect();
     let value = mean(&ratings);
-    (value, ratings.iter().map(|rating| (rating - value).powi(2)).sum())
+    (
+        value,
+        ratings.iter().map(|rating| (rating - value).powi(2)).sum(),
+    )
 }
 
 /// The raters' least-squares offsets, by conjugate gradients on the normal equations. Starting from 0 keeps the mean
@@ -118,7 +149,11 @@ fn offsets(rows: &[Row], raters: usize) -> Vec<f64> {
     let deviations = |value: &dyn Fn(usize, f64) -> f64| {
         let mut sums = vec![0.0; raters];
         for row in rows {
-            let centre = row.iter().map(|&(rater, rating)| value(rater, rating)).sum::<f64>() / row.len() as f64;
+            let centre = row
+                .iter()
+                .map(|&(rater, rating)| value(rater, rating))
+                .sum::<f64>()
+                / row.len() as f64;
             for &(rater, rating) in row.iter() {
                 sums[rater] += value(rater, rating) - centre;
             }
@@ -128,7 +163,11 @@ fn offsets(rows: &[Row], raters: usize) -> Vec<f64> {
     let mut offsets = vec![0.0; raters];
     let mut residual = deviations(&|_, rating| rating);
     let (mut direction, mut size) = (residual.clone(), dot(&residual, &residual));
-    let squares: f64 = rows.iter().flatten().map(|(_, rating)| rating * rating).sum();
+    let squares: f64 = rows
+        .iter()
+        .flatten()
+        .map(|(_, rating)| rating * rating)
+        .sum();
     for _ in 0..raters {
         if size <= 1e-14 * squares {
             break;
@@ -138,7 +177,11 @@ fn offsets(rows: &[Row], raters: usize) -> Vec<f64> {
         add_scaled(&mut offsets, step, &direction);
         add_scaled(&mut residual, -step, &image);
         let before = std::mem::replace(&mut size, dot(&residual, &residual));
-        direction = residual.iter().zip(&direction).map(|(r, d)| r + size / before * d).collect();
+        direction = residual
+            .iter()
+            .zip(&direction)
+            .map(|(r, d)| r + size / before * d)
+            .collect();
     }
     offsets
 }
@@ -150,14 +193,26 @@ mod tests {
     use crate::series::stats::gaussian;
 
     /// Raters with offsets of their own, who rate the rows that `rates` gives them with an error of 1.
-    fn alpha(raters: usize, signal: impl Fn(usize) -> f64, rates: impl Fn(usize, usize) -> bool) -> f64 {
+    fn alpha(
+        raters: usize,
+        signal: impl Fn(usize) -> f64,
+        rates: impl Fn(usize, usize) -> bool,
+    ) -> f64 {
         let mut rng = fastrand::Rng::with_seed(4);
-        let truth: Vec<f64> = (0..6000).map(|row| signal(row) * gaussian(&mut rng)).collect();
+        let truth: Vec<f64> = (0..6000)
+            .map(|row| signal(row) * gaussian(&mut rng))
+            .collect();
         let curve = |rater: usize| {
             let rating = |row: usize| truth[row] + 3.0 * rater as f64 + gaussian(&mut rng);
-            (0..6000).map(rating).zip(0..).map(|(x, row)| if rates(rater, row) { x } else { f64::NAN }).collect()
+            (0..6000)
+                .map(rating)
+                .zip(0..)
+                .map(|(x, row)| if rates(rater, row) { x } else { f64::NAN })
+                .collect()
         };
-        Alpha::of(&[&panel_of((0..raters).map(curve))], 0).all.unwrap()
+        Alpha::of(&[&panel_of((0..raters).map(curve))], 0)
+            .all
+            .unwrap()
     }
 
     #[test]
@@ -173,7 +228,11 @@ mod tests {
     #[test]
     fn alpha_stays_below_one_when_raters_share_only_the_liveliest_rows() {
         // The signal's variance is 0.1 · 100 + 0.9 · 1, and mean(1/k) is 0.1/3 + 0.9.
-        let found = alpha(3, |row| if row < 600 { 10.0 } else { 1.0 }, |rater, row| row < 600 || row % 3 == rater);
+        let found = alpha(
+            3,
+            |row| if row < 600 { 10.0 } else { 1.0 },
+            |rater, row| row < 600 || row % 3 == rater,
+        );
         assert!((found - 10.9 / (10.9 + 0.9333)).abs() < 0.015, "{found}");
     }
 }

@@ -25,7 +25,9 @@ impl Ceiling {
 /// By output.
 pub fn ceilings(panels: &[std::sync::Arc<Panel>], outputs: usize, rule: Consensus) -> Vec<Ceiling> {
     let panels: Vec<&Panel> = panels.iter().map(|panel| &**panel).collect();
-    (0..outputs).map(|output| ceiling(&panels, output, rule)).collect()
+    (0..outputs)
+        .map(|output| ceiling(&panels, output, rule))
+        .collect()
 }
 
 /// The split-half reliability in Rulon's form, 1 − var(error)/var(consensus), averaged over seeded splits. Halves of a
@@ -38,20 +40,32 @@ fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
         let mut sums = [[Paired::default(); 2]; 2];
         let (mut values, mut rows) = (Vec::new(), Vec::new());
         for panel in panels {
-            let mut curves: Vec<_> =
-                panel.raters.iter().map(|rater| &rater.curves[output]).filter(|c| !c.values.is_empty()).collect();
+            let mut curves: Vec<_> = panel
+                .raters
+                .iter()
+                .map(|rater| &rater.curves[output])
+                .filter(|c| !c.values.is_empty())
+                .collect();
             rng.shuffle(&mut curves);
             let (first, second) = curves.split_at(curves.len() / 2);
             rows.clear();
             for row in 0..panel.rows() {
                 let [(a, x), (b, y)] = [first, second].map(|half| {
                     values.clear();
-                    values.extend(half.iter().map(|curve| curve.at(row)).filter(|value| value.is_finite()));
+                    values.extend(
+                        half.iter()
+                            .map(|curve| curve.at(row))
+                            .filter(|value| value.is_finite()),
+                    );
                     (values.len() as f64, rule.of(&mut values))
                 });
                 let one_rater = (x - y) * (a * b / (a + b)).sqrt();
                 rows.push(match a * b > 0.0 {
-                    true => [(a * x + b * y) / (a + b), one_rater / (a + b).sqrt(), one_rater],
+                    true => [
+                        (a * x + b * y) / (a + b),
+                        one_rater / (a + b).sqrt(),
+                        one_rater,
+                    ],
                     false => [if a > 0.0 { x } else { y }, f64::NAN, f64::NAN],
                 });
             }
@@ -59,7 +73,11 @@ fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
             let errors = Paired::of(rows.iter().map(|row| (row[1], row[2])));
             for (kind, song) in [consensus, errors].into_iter().enumerate() {
                 sums[0][kind].join(&song);
-                sums[1][kind].join(&Paired { mean_x: 0.0, mean_y: 0.0, ..song });
+                sums[1][kind].join(&Paired {
+                    mean_x: 0.0,
+                    mean_y: 0.0,
+                    ..song
+                });
             }
         }
         sums.map(|[consensus, errors]| {
@@ -68,8 +86,13 @@ fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
         })
     };
     let splits: Vec<[Option<f64>; 2]> = (0..SPLITS).into_par_iter().map(split).collect();
-    let reliability = |kind: usize| mean_of_known(splits.iter().filter_map(|split| split[kind])).map(|r| r.max(0.0));
-    Ceiling { pooled: reliability(0), within: reliability(1) }
+    let reliability = |kind: usize| {
+        mean_of_known(splits.iter().filter_map(|split| split[kind])).map(|r| r.max(0.0))
+    };
+    Ceiling {
+        pooled: reliability(0),
+        within: reliability(1),
+    }
 }
 
 #[cfg(test)]
@@ -82,13 +105,33 @@ mod tests {
     fn the_ceiling_is_the_share_of_signal_in_the_mean() {
         let mut rng = fastrand::Rng::with_seed(3);
         let signal: Vec<f64> = (0..4000).map(|_| gaussian(&mut rng)).collect();
-        let panel = panel_of((0..8).map(|_| signal.iter().map(|x| x + 2.0 * gaussian(&mut rng)).collect()));
+        let panel = panel_of((0..8).map(|_| {
+            signal
+                .iter()
+                .map(|x| x + 2.0 * gaussian(&mut rng))
+                .collect()
+        }));
         let found = ceiling(&[&panel], 0, Consensus::Mean);
-        assert!((found.pooled.unwrap() - 1.0 / (1.0 + 4.0 / 8.0)).abs() < 0.02, "{found:?}");
+        assert!(
+            (found.pooled.unwrap() - 1.0 / (1.0 + 4.0 / 8.0)).abs() < 0.02,
+            "{found:?}"
+        );
 
         // With three more songs of one rater each, the errors' variance is (4/8 + 3·4)/4.
-        let alone = [(); 3].map(|()| panel_of([signal.iter().map(|x| x + 2.0 * gaussian(&mut rng)).collect()]));
-        let found = ceiling(&[&panel, &alone[0], &alone[1], &alone[2]], 0, Consensus::Mean);
-        assert!((found.pooled.unwrap() - 1.0 / (1.0 + 12.5 / 4.0)).abs() < 0.03, "{found:?}");
+        let alone = [(); 3].map(|()| {
+            panel_of([signal
+                .iter()
+                .map(|x| x + 2.0 * gaussian(&mut rng))
+                .collect()])
+        });
+        let found = ceiling(
+            &[&panel, &alone[0], &alone[1], &alone[2]],
+            0,
+            Consensus::Mean,
+        );
+        assert!(
+            (found.pooled.unwrap() - 1.0 / (1.0 + 12.5 / 4.0)).abs() < 0.03,
+            "{found:?}"
+        );
     }
 }

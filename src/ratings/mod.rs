@@ -23,12 +23,20 @@ pub enum Consensus {
 
 impl Consensus {
     pub fn name(self) -> &'static str {
-        if self == Self::Median { "median" } else { "mean" }
+        if self == Self::Median {
+            "median"
+        } else {
+            "mean"
+        }
     }
 
     /// Reorders `values`; NaN for none.
     pub fn of(self, values: &mut [f64]) -> f64 {
-        if self == Self::Median { median(values) } else { mean(values) }
+        if self == Self::Median {
+            median(values)
+        } else {
+            mean(values)
+        }
     }
 }
 
@@ -49,7 +57,12 @@ pub struct Panel {
 
 impl Panel {
     pub fn rows(&self) -> usize {
-        self.raters.iter().flat_map(|rater| &rater.curves).map(|curve| curve.values.len()).max().unwrap_or(0)
+        self.raters
+            .iter()
+            .flat_map(|rater| &rater.curves)
+            .map(|curve| curve.values.len())
+            .max()
+            .unwrap_or(0)
     }
 
     /// Applies `summarise` to the ratings of each row, of which there may be none.
@@ -57,8 +70,12 @@ impl Panel {
         let mut values = Vec::with_capacity(self.raters.len());
         let row = |row| {
             values.clear();
-            values
-                .extend(self.raters.iter().map(|rater| rater.curves[output].at(row)).filter(|value| value.is_finite()));
+            values.extend(
+                self.raters
+                    .iter()
+                    .map(|rater| rater.curves[output].at(row))
+                    .filter(|value| value.is_finite()),
+            );
             summarise(&mut values)
         };
         (0..self.rows()).map(row).collect()
@@ -66,7 +83,10 @@ impl Panel {
 
     /// The range that the raters used.
     pub fn span(&self, output: usize) -> Span {
-        self.raters.iter().map(|rater| Span::of(&rater.curves[output].values)).fold(Span::default(), Span::join)
+        self.raters
+            .iter()
+            .map(|rater| Span::of(&rater.curves[output].values))
+            .fold(Span::default(), Span::join)
     }
 
     pub fn consensus(&self, output: usize, rule: Consensus) -> Vec<f64> {
@@ -76,15 +96,24 @@ impl Panel {
 
 /// The share of the raters' rows that had no sample of their own.
 pub fn interpolated_share(panels: &[std::sync::Arc<Panel>]) -> f64 {
-    let curves = panels.iter().flat_map(|panel| &panel.raters).flat_map(|rater| &rater.curves);
-    let known =
-        curves.flat_map(|curve| curve.values.iter().zip(&curve.interpolated)).filter(|(value, _)| value.is_finite());
+    let curves = panels
+        .iter()
+        .flat_map(|panel| &panel.raters)
+        .flat_map(|rater| &rater.curves);
+    let known = curves
+        .flat_map(|curve| curve.values.iter().zip(&curve.interpolated))
+        .filter(|(value, _)| value.is_finite());
     mean_of_known(known.map(|(_, &is_interpolated)| f64::from(is_interpolated))).unwrap_or(0.0)
 }
 
 #[cfg(test)]
 pub(crate) fn panel_of(curves: impl IntoIterator<Item = Vec<f64>>) -> Panel {
-    let rater =
-        |(i, values)| Rater { name: format!("r{i:02}"), curves: vec![Curve::measured(values)], heard_first: false };
-    Panel { raters: curves.into_iter().enumerate().map(rater).collect() }
+    let rater = |(i, values)| Rater {
+        name: format!("r{i:02}"),
+        curves: vec![Curve::measured(values)],
+        heard_first: false,
+    };
+    Panel {
+        raters: curves.into_iter().enumerate().map(rater).collect(),
+    }
 }

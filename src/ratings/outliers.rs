@@ -20,12 +20,18 @@ pub fn remove_outliers(panel: &mut Panel, region_rows: usize) -> Removed {
     let mut removed = Removed::default();
     for output in 0..panel.raters.first().map_or(0, |rater| rater.curves.len()) {
         let limits = panel.per_row(output, usual_range);
-        let duration =
-            panel.per_row(output, |values| !values.is_empty()).into_iter().filter(|&is_rated| is_rated).count();
+        let duration = panel
+            .per_row(output, |values| !values.is_empty())
+            .into_iter()
+            .filter(|&is_rated| is_rated)
+            .count();
         for rater in &mut panel.raters {
             let values = &mut rater.curves[output].values;
-            let is_far: Vec<bool> =
-                values.iter().zip(&limits).map(|(value, (centre, reach))| (value - centre).abs() > *reach).collect();
+            let is_far: Vec<bool> = values
+                .iter()
+                .zip(&limits)
+                .map(|(value, (centre, reach))| (value - centre).abs() > *reach)
+                .collect();
             let (mut row, mut count) = (0, 0);
             for run in is_far.chunk_by(|a, b| a == b) {
                 if run[0] && run.len() >= region_rows {
@@ -51,8 +57,18 @@ pub fn remove_outliers(panel: &mut Panel, region_rows: usize) -> Removed {
 /// The mean and two standard deviations; no limit when a tenth of the raters or more are beyond that.
 fn usual_range(values: &mut [f64]) -> (f64, f64) {
     let (centre, reach) = (mean(values), 2.0 * variance(values).sqrt());
-    let beyond = values.iter().filter(|&&value| (value - centre).abs() > reach).count();
-    (centre, if 10 * beyond < values.len() { reach } else { f64::INFINITY })
+    let beyond = values
+        .iter()
+        .filter(|&&value| (value - centre).abs() > reach)
+        .count();
+    (
+        centre,
+        if 10 * beyond < values.len() {
+            reach
+        } else {
+            f64::INFINITY
+        },
+    )
 }
 
 /// Rule 3: those who heard this song first go if the variance then falls by 5%.
@@ -61,8 +77,18 @@ fn remove_first_hearings(panel: &mut Panel, output: usize, removed: &mut Removed
         return;
     }
     let spread = |panel: &Panel| mean_of_known(panel.per_row(output, |values| variance(values)));
-    let practised = Panel { raters: panel.raters.iter().filter(|rater| !rater.heard_first).cloned().collect() };
-    if spread(&practised).zip(spread(panel)).is_some_and(|(without, with)| with > 0.0 && without <= 0.95 * with) {
+    let practised = Panel {
+        raters: panel
+            .raters
+            .iter()
+            .filter(|rater| !rater.heard_first)
+            .cloned()
+            .collect(),
+    };
+    if spread(&practised)
+        .zip(spread(panel))
+        .is_some_and(|(without, with)| with > 0.0 && without <= 0.95 * with)
+    {
         for rater in panel.raters.iter_mut().filter(|rater| rater.heard_first) {
             rater.curves[output].values.fill(f64::NAN);
             removed.curves.push((3, rater.name.clone(), output));
@@ -77,9 +103,17 @@ mod tests {
 
     /// Twenty raters near 0, of whom the first strays to 50 for `stray` rows of 100.
     fn with_stray(stray: usize) -> Panel {
-        panel_of(
-            (0..20).map(|i| (0..100).map(|row| if i == 0 && row < stray { 50.0 } else { f64::from(i % 3) }).collect()),
-        )
+        panel_of((0..20).map(|i| {
+            (0..100)
+                .map(|row| {
+                    if i == 0 && row < stray {
+                        50.0
+                    } else {
+                        f64::from(i % 3)
+                    }
+                })
+                .collect()
+        }))
     }
 
     #[test]
@@ -88,8 +122,13 @@ mod tests {
         let mut panel = with_stray(30);
         let removed = remove_outliers(&mut panel, 20);
         assert_eq!((removed.samples, removed.curves.len()), (30, 0));
-        assert!(panel.raters[0].curves[0].at(29).is_nan() && panel.raters[0].curves[0].at(30) == 0.0);
-        assert_eq!(remove_outliers(&mut with_stray(31), 20).curves, [(2, "r00".to_owned(), 0)]);
+        assert!(
+            panel.raters[0].curves[0].at(29).is_nan() && panel.raters[0].curves[0].at(30) == 0.0
+        );
+        assert_eq!(
+            remove_outliers(&mut with_stray(31), 20).curves,
+            [(2, "r00".to_owned(), 0)]
+        );
     }
 
     #[test]

@@ -23,7 +23,10 @@ pub struct Cells {
 
 impl Cells {
     pub fn with_header(names: &[impl AsRef<str>]) -> Self {
-        let mut cells = Self { is_headed: true, ..Self::default() };
+        let mut cells = Self {
+            is_headed: true,
+            ..Self::default()
+        };
         cells.push(1, names.iter());
         cells
     }
@@ -33,7 +36,11 @@ impl Cells {
         let mut filled = first;
         for cell in row {
             let cell = cell.as_ref().trim();
-            self.text.push_str(cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell));
+            self.text.push_str(
+                cell.strip_prefix('"')
+                    .and_then(|cell| cell.strip_suffix('"'))
+                    .unwrap_or(cell),
+            );
             self.ends.push(self.text.len());
             if !cell.is_empty() {
                 filled = self.ends.len();

@@ -7,8 +7,10 @@ use super::table::Table;
 use crate::error::{Error, Result};
 
 /// Without their signs, as SPSS's users and rating programs write them.
-const USUAL: [f64; 14] =
-    [77.0, 88.0, 98.0, 99.0, 99.9, 777.0, 888.0, 998.0, 999.0, 999.9, 9998.0, 9999.0, 99_999.0, 999_999.0];
+const USUAL: [f64; 14] = [
+    77.0, 88.0, 98.0, 99.0, 99.9, 777.0, 888.0, 998.0, 999.0, 999.9, 9998.0, 9999.0, 99_999.0,
+    999_999.0,
+];
 
 /// Fewer values do not show where a scale ends. A convention, not tuned.
 const MIN_VALUES: usize = 30;
@@ -28,17 +30,25 @@ pub struct Codes(IndexMap<String, Seen>);
 
 impl Seen {
     fn widen(&mut self, low: f64, high: f64) {
-        self.extent = Some(self.extent.map_or((low, high), |known| (known.0.min(low), known.1.max(high))));
+        self.extent = Some(
+            self.extent
+                .map_or((low, high), |known| (known.0.min(low), known.1.max(high))),
+        );
     }
 
     fn is_foreign(&self, code: f64, are_ratings: bool) -> bool {
-        let Some((low, high)) = self.extent.filter(|(low, high)| high > low) else { return false };
+        let Some((low, high)) = self.extent.filter(|(low, high)| high > low) else {
+            return false;
+        };
         let is_known_scale = are_ratings && self.count >= MIN_VALUES && low >= 0.0;
         match code {
             -1.0 => is_known_scale && (low >= 1.0 || high >= 5.0),
             9.0 => is_known_scale && (3.0..=7.0).contains(&high) && high.fract() == 0.0,
             // Further from the other values than they are from each other, or the only negative one.
-            _ => (code - high).max(low - code) > (high - low).max(code.abs() / 2.0) || (code < 0.0 && low >= 0.0),
+            _ => {
+                (code - high).max(low - code) > (high - low).max(code.abs() / 2.0)
+                    || (code < 0.0 && low >= 0.0)
+            }
         }
     }
 
@@ -60,7 +70,9 @@ impl Codes {
         let (seen, mut values) = (self.0.entry(name.to_owned()).or_default(), Vec::new());
         for (row, column) in cells {
             let value = table.number(row, column)?;
-            if [-1.0, -9.0, 9.0].contains(&value) || (value.abs() >= USUAL[0] && USUAL.contains(&value.abs())) {
+            if [-1.0, -9.0, 9.0].contains(&value)
+                || (value.abs() >= USUAL[0] && USUAL.contains(&value.abs()))
+            {
                 let cause = "lies outside the other values, and seems to mean a gap";
                 seen.add_code(value, || table.cell_error(row, column, cause));
             } else if value.is_finite() {
@@ -90,15 +102,31 @@ impl Codes {
         let found: Vec<&(f64, Error)> = self
             .0
             .values()
-            .flat_map(|seen| seen.codes.iter().filter(move |(code, _)| seen.is_foreign(*code, are_ratings)))
+            .flat_map(|seen| {
+                seen.codes
+                    .iter()
+                    .filter(move |(code, _)| seen.is_foreign(*code, are_ratings))
+            })
             .collect();
-        let (Some((_, cell)), None) = (found.first(), &naming.missing) else { return Ok(()) };
+        let (Some((_, cell)), None) = (found.first(), &naming.missing) else {
+            return Ok(());
+        };
         let mut codes: Vec<f64> = found.iter().map(|(code, _)| *code).collect();
         codes.sort_by(f64::total_cmp);
         codes.dedup();
-        let written = |code: f64| if code.fract() == 0.0 { toml::Value::from(code as i64) } else { code.into() };
+        let written = |code: f64| {
+            if code.fract() == 0.0 {
+                toml::Value::from(code as i64)
+            } else {
+                code.into()
+            }
+        };
         Err(naming
-            .doubt(cell.clone(), "missing", codes.into_iter().map(written).collect::<Vec<_>>())
+            .doubt(
+                cell.clone(),
+                "missing",
+                codes.into_iter().map(written).collect::<Vec<_>>(),
+            )
             .otherwise("`missing = []`"))
     }
 }

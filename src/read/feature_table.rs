@@ -32,7 +32,11 @@ pub struct FeatureFile {
 
 pub fn read(path: &Path, labels: &Labels, naming: &Naming, rate: f64) -> Result<FeatureFile> {
     // A file of all songs may have a sheet for each.
-    let sheets = if labels.song.is_some() { vec![Table::read(path, naming)?] } else { Table::sheets(path, naming)? };
+    let sheets = if labels.song.is_some() {
+        vec![Table::read(path, naming)?]
+    } else {
+        Table::sheets(path, naming)?
+    };
     let mut file = FeatureFile::default();
     for table in &sheets {
         let roles = roles(table, labels)?;
@@ -44,19 +48,31 @@ pub fn read(path: &Path, labels: &Labels, naming: &Naming, rate: f64) -> Result<
 
 fn roles(table: &Table, labels: &Labels) -> Result<Roles> {
     // A file with no column of songs is one song's.
-    let one_song =
-        Labels { song: labels.song.clone().or(table.song_column().is_none().then(String::new)), ..Labels::default() };
+    let one_song = Labels {
+        song: labels
+            .song
+            .clone()
+            .or(table.song_column().is_none().then(String::new)),
+        ..Labels::default()
+    };
     let mut roles = Roles::of(table, &one_song)?;
     // openSMILE's Python package stamps its frames with both bounds, and its program calls the song `name`.
-    if let (None, Some(start), Some(end)) =
-        (roles.time(), roles.hinted(table, Role::Start), roles.hinted(table, Role::End))
-        && (0..table.rows())
-            .all(|row| table.stamp(row, start).is_ok_and(|from| table.stamp(row, end).map_or(true, |to| to >= from)))
-    {
+    if let (None, Some(start), Some(end)) = (
+        roles.time(),
+        roles.hinted(table, Role::Start),
+        roles.hinted(table, Role::End),
+    ) && (0..table.rows()).all(|row| {
+        table
+            .stamp(row, start)
+            .is_ok_and(|from| table.stamp(row, end).map_or(true, |to| to >= from))
+    }) {
         (roles.0[start], roles.0[end]) = (Role::Time(None), Role::Unused);
     }
-    if let Some(name) =
-        table.header.iter().position(|header| header == "name").filter(|&name| roles.0[name] == Role::Value)
+    if let Some(name) = table
+        .header
+        .iter()
+        .position(|header| header == "name")
+        .filter(|&name| roles.0[name] == Role::Value)
     {
         let varies = (1..table.rows()).any(|row| table.text(row, name) != table.text(0, name));
         let is_song = varies && labels.song.is_none() && roles.find(Role::Song).is_none();
@@ -87,7 +103,14 @@ impl FeatureFile {
         let mut songs: IndexMap<Option<&str>, Vec<usize>> = IndexMap::new();
         let song_column = roles.find(Role::Song);
         for row in 0..table.rows() {
-            songs.entry(song_column.map(|column| table.name(row, column)).transpose()?).or_default().push(row);
+            songs
+                .entry(
+                    song_column
+                        .map(|column| table.name(row, column))
+                        .transpose()?,
+                )
+                .or_default()
+                .push(row);
         }
         for (song, rows) in songs {
             let times: Vec<f64> = match &stamps {
@@ -95,25 +118,40 @@ impl FeatureFile {
                     let origin = clock::origin(naming, rows.iter().map(|&row| stamps[row]));
                     rows.iter().map(|&row| stamps[row] - origin).collect()
                 }
-                None => (0..rows.len()).map(|index| index as f64 / naming.rate.unwrap_or(rate)).collect(),
+                None => (0..rows.len())
+                    .map(|index| index as f64 / naming.rate.unwrap_or(rate))
+                    .collect(),
             };
             for (&time, &row) in times.iter().zip(&rows) {
                 limits::check_length(time, rate).map_err(|cause| table.error(row, cause))?;
             }
             if rows.len() > 1 && times.iter().all(|&time| time == times[0]) {
                 let cause = "all rows have one time, so they seem to be different songs, named in the first column";
-                return Err(naming.doubt(table.error(rows[1], cause), "song", table.header[0].as_str()));
+                return Err(naming.doubt(
+                    table.error(rows[1], cause),
+                    "song",
+                    table.header[0].as_str(),
+                ));
             }
-            let stamped = Curve::from_samples(&times.iter().map(|&time| (time, 0.0)).collect::<Vec<_>>(), rate);
+            let stamped = Curve::from_samples(
+                &times.iter().map(|&time| (time, 0.0)).collect::<Vec<_>>(),
+                rate,
+            );
             let mut columns = Vec::new();
             for column in roles.all(Role::Value) {
                 let name = &table.header[column];
-                let values = self.codes.numbers(name, table, rows.iter().map(|&row| (row, column)))?;
+                let values =
+                    self.codes
+                        .numbers(name, table, rows.iter().map(|&row| (row, column)))?;
                 let samples: Vec<(f64, f64)> = times.iter().copied().zip(values).collect();
                 columns.push((name.clone(), on_grid(&samples, &stamped, rate)));
             }
             let song = song.or(table.sheet()).map(|song| naming.song_name(song));
-            self.tables.push(FeatureTable { song, first_row: stamped.first_known(), columns });
+            self.tables.push(FeatureTable {
+                song,
+                first_row: stamped.first_known(),
+                columns,
+            });
         }
         Ok(())
     }
@@ -126,6 +164,15 @@ fn on_grid(samples: &[(f64, f64)], stamped: &Curve, rate: f64) -> Vec<f64> {
         return curve.values;
     }
 
-    let is_undefined = |row: usize| !stamped.interpolated[row] && curve.interpolated.get(row) == Some(&true);
-    (0..stamped.values.len()).map(|row| if is_undefined(row) { f64::NAN } else { curve.at(row) }).collect()
+    let is_undefined =
+        |row: usize| !stamped.interpolated[row] && curve.interpolated.get(row) == Some(&true);
+    (0..stamped.values.len())
+        .map(|row| {
+            if is_undefined(row) {
+                f64::NAN
+            } else {
+                curve.at(row)
+            }
+        })
+        .collect()
 }

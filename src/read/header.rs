@@ -16,38 +16,69 @@ pub fn locate(cells: &Cells, rows: &[usize]) -> (Option<usize>, usize) {
     if cells.is_headed {
         return (Some(0), 1);
     }
-    let (top, bottom) =
-        (&rows[..rows.len().min(HEADER_SEARCH)], &rows[rows.len() / 2..rows.len().min(rows.len() / 2 + 20)]);
-    let width = bottom.iter().map(|&row| cells.width(row)).max().unwrap_or(0);
-    let numbers_in = |row: usize| cells.row(row).filter(|cell| number::looks_numeric(cell)).count();
+    let (top, bottom) = (
+        &rows[..rows.len().min(HEADER_SEARCH)],
+        &rows[rows.len() / 2..rows.len().min(rows.len() / 2 + 20)],
+    );
+    let width = bottom
+        .iter()
+        .map(|&row| cells.width(row))
+        .max()
+        .unwrap_or(0);
+    let numbers_in = |row: usize| {
+        cells
+            .row(row)
+            .filter(|cell| number::looks_numeric(cell))
+            .count()
+    };
     let is_full = |row: usize| {
-        cells.row(row).filter(|cell| !cell.is_empty()).count() + 1 >= width.max(2) + usize::from(width == 2)
+        cells.row(row).filter(|cell| !cell.is_empty()).count() + 1
+            >= width.max(2) + usize::from(width == 2)
     };
     let is_spanning = |row: usize| is_full(row) || cells.width(row) >= width;
     let is_telling = |row: usize| {
-        is_spanning(row) && (cells.row(row).any(|cell| Role::of(cell).is_telling()) || is_time_axis(cells, row))
+        is_spanning(row)
+            && (cells.row(row).any(|cell| Role::of(cell).is_telling()) || is_time_axis(cells, row))
     };
-    let numeric: Vec<usize> =
-        (0..width).filter(|&column| bottom.iter().any(|&row| number::looks_numeric(cells.get(row, column)))).collect();
+    let numeric: Vec<usize> = (0..width)
+        .filter(|&column| {
+            bottom
+                .iter()
+                .any(|&row| number::looks_numeric(cells.get(row, column)))
+        })
+        .collect();
     let is_data = |row: usize| {
         let fits = |cell: &str| number::is_gap(cell) || number::looks_numeric(cell);
         numbers_in(row) > 0 && numeric.iter().all(|&column| fits(cells.get(row, column)))
     };
     // A short line such as `Raters,30` above the header can pass for data, so only a full one ends the search.
-    let first_full = top.iter().position(|&row| is_data(row) && is_full(row) && !is_telling(row));
+    let first_full = top
+        .iter()
+        .position(|&row| is_data(row) && is_full(row) && !is_telling(row));
     let above = &top[..first_full.unwrap_or(top.len())];
-    let telling = above.iter().find(|&&row| is_telling(row) && numbers_in(row) == 0);
+    let telling = above
+        .iter()
+        .find(|&&row| is_telling(row) && numbers_in(row) == 0);
     // A mistyped first value must not pass for the header, or the header for a title: that would shift every row.
     let worded = || {
-        let is_worded =
-            |&&row: &&usize| is_spanning(row) && numbers_in(row) == 0 && !cells.row(row).all(number::is_gap);
+        let is_worded = |&&row: &&usize| {
+            is_spanning(row) && numbers_in(row) == 0 && !cells.row(row).all(number::is_gap)
+        };
         let candidates = || above.iter().filter(is_worded);
-        candidates().rfind(|&&row| !cells.row(row).all(number::is_failed_number)).or_else(|| candidates().next())
+        candidates()
+            .rfind(|&&row| !cells.row(row).all(number::is_failed_number))
+            .or_else(|| candidates().next())
     };
     let mixed = || above.iter().rfind(|&&row| is_telling(row));
     match telling.or_else(mixed).or_else(worded) {
         Some(&header) => (Some(header), header + 1),
-        None => (None, top.iter().copied().find(|&row| numbers_in(row) > 0).unwrap_or(0)),
+        None => (
+            None,
+            top.iter()
+                .copied()
+                .find(|&row| numbers_in(row) > 0)
+                .unwrap_or(0),
+        ),
     }
 }
 
@@ -65,7 +96,9 @@ pub fn is_note(cells: &Cells, row: usize) -> bool {
 
 /// A header that is a number or a time.
 pub fn stamp(header: &str) -> Option<f64> {
-    let parsed = [Decimal::Point, Decimal::Comma].into_iter().find_map(|mark| number::parse_time(header, mark).ok());
+    let parsed = [Decimal::Point, Decimal::Comma]
+        .into_iter()
+        .find_map(|mark| number::parse_time(header, mark).ok());
     parsed.filter(|stamp| stamp.is_finite())
 }
 

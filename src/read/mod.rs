@@ -39,8 +39,8 @@ pub enum FileKind {
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
         match extension(path).as_str() {
-            "wav" | "wave" | "flac" | "mp3" | "ogg" | "oga" | "opus" | "aif" | "aiff" | "aifc" | "m4a" | "aac"
-            | "caf" | "mka" => Some(Self::Audio),
+            "wav" | "wave" | "flac" | "mp3" | "ogg" | "oga" | "opus" | "aif" | "aiff" | "aifc"
+            | "m4a" | "aac" | "caf" | "mka" => Some(Self::Audio),
             "mp4" | "m4v" | "mov" | "mkv" | "webm" => Some(Self::Audio),
             "mid" | "midi" | "smf" | "kar" => Some(Self::Midi),
             "csv" | "tsv" | "txt" | "dat" | "beats" | "lab" | "arff" | "npy" => Some(Self::Table),
@@ -53,26 +53,50 @@ impl FileKind {
 
 /// Whether a table at this path is delimited text, to which rows can be added.
 pub fn is_delimited(path: &Path) -> bool {
-    !container::WORKBOOKS.iter().chain(&["gz", "npy", "arff"]).any(|kind| *kind == extension(path))
+    !container::WORKBOOKS
+        .iter()
+        .chain(&["gz", "npy", "arff"])
+        .any(|kind| *kind == extension(path))
 }
 
 /// In lower case.
 pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 /// The file's name without its folder or extension.
 pub fn stem(path: &Path) -> String {
-    let unpacked = if extension(path) == "gz" { &path.with_extension("") } else { path };
-    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    let unpacked = if extension(path) == "gz" {
+        &path.with_extension("")
+    } else {
+        path
+    };
+    unpacked
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn too_large(path: &Path) -> Error {
-    Error::in_file(path, format!("is larger than the limit of {} MB", limits::FILE_BYTES >> 20))
+    Error::in_file(
+        path,
+        format!(
+            "is larger than the limit of {} MB",
+            limits::FILE_BYTES >> 20
+        ),
+    )
 }
 
 fn check_size(path: &Path) -> Result<()> {
-    if path.metadata().in_file(path)?.len() > limits::FILE_BYTES { Err(too_large(path)) } else { Ok(()) }
+    if path.metadata().in_file(path)?.len() > limits::FILE_BYTES {
+        Err(too_large(path))
+    } else {
+        Ok(())
+    }
 }
 
 fn bytes(path: &Path) -> Result<Vec<u8>> {

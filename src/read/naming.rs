@@ -95,7 +95,9 @@ impl Naming {
         let is_media = matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
             || ["avi", "wmv", "mpg"].contains(&extension(file).as_str());
         // A column of numbers that has been through floating point says 12.0 for song 12.
-        let whole = cell.strip_suffix(".0").filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        let whole = cell
+            .strip_suffix(".0")
+            .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
         match parts.next().filter(|_| self.has_folders) {
             _ if !is_media => whole.unwrap_or(cell).to_owned(),
             Some(folder) => format!("{folder}/{}", stem(file)),

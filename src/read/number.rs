@@ -21,8 +21,13 @@ impl Decimal {
     pub fn of<'a>(mut cells: impl Iterator<Item = &'a str>, otherwise: Self) -> Self {
         let shown = |cell: &str| {
             let mark = cell.chars().rev().find(|c| matches!(c, '.' | ','))?;
-            let (style, other) = if mark == '.' { (Self::Point, ',') } else { (Self::Comma, '.') };
-            (parse(cell, style).is_ok() && (cell.contains(other) || !is_grouped(cell, mark))).then_some(style)
+            let (style, other) = if mark == '.' {
+                (Self::Point, ',')
+            } else {
+                (Self::Comma, '.')
+            };
+            (parse(cell, style).is_ok() && (cell.contains(other) || !is_grouped(cell, mark)))
+                .then_some(style)
         };
         cells.find_map(shown).unwrap_or(otherwise)
     }
@@ -33,16 +38,22 @@ pub fn is_gap(cell: &str) -> bool {
 }
 
 pub fn looks_numeric(cell: &str) -> bool {
-    !is_gap(cell) && [Decimal::Point, Decimal::Comma].iter().any(|&mark| parse_time(cell.trim(), mark).is_ok())
+    !is_gap(cell)
+        && [Decimal::Point, Decimal::Comma]
+            .iter()
+            .any(|&mark| parse_time(cell.trim(), mark).is_ok())
 }
 
 /// Whether a cell that is not a number was more likely meant as one than as a name.
 pub fn is_failed_number(cell: &str) -> bool {
     let is_value = |word: &str| {
-        looks_numeric(word) || ["inf", "infinity"].contains(&word.trim_start_matches('-').to_lowercase().as_str())
+        looks_numeric(word)
+            || ["inf", "infinity"].contains(&word.trim_start_matches('-').to_lowercase().as_str())
     };
     !cell.is_empty()
-        && (is_spreadsheet_error(cell) || !cell.contains(char::is_alphabetic) || cell.split_whitespace().any(is_value))
+        && (is_spreadsheet_error(cell)
+            || !cell.contains(char::is_alphabetic)
+            || cell.split_whitespace().any(is_value))
 }
 
 /// As in `#DIV/0!` and `#NAME?`.
@@ -59,13 +70,18 @@ pub fn is_plain_with_comma(line: &str) -> bool {
 fn is_grouped(cell: &str, mark: char) -> bool {
     let mut groups = cell.trim_start_matches(['-', '+', '−']).split(mark);
     let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-    groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && digits(first) && !first.starts_with('0'))
-        && groups.all(|group| group.len() == 3 && digits(group))
+    groups.next().is_some_and(|first| {
+        (1..=3).contains(&first.len()) && digits(first) && !first.starts_with('0')
+    }) && groups.all(|group| group.len() == 3 && digits(group))
 }
 
 /// The cell's value, NaN for a gap, or the cause of refusal.
 pub fn parse(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
-    let plain = if decimal == Decimal::Comma { None } else { fast_float2::parse::<f64, _>(cell).ok() };
+    let plain = if decimal == Decimal::Comma {
+        None
+    } else {
+        fast_float2::parse::<f64, _>(cell).ok()
+    };
     let value = match plain {
         Some(value) => value,
         None if is_gap(cell) => f64::NAN,
@@ -84,8 +100,15 @@ pub fn parse(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
 
 fn parse_styled(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
     const NOT_A_NUMBER: &str = "is not a number";
-    let (mark, grouping) = if decimal == Decimal::Comma { (',', '.') } else { ('.', ',') };
-    let text = cell.replace('−', "-").replace(GROUP_SPACES, &grouping.to_string()).replace(' ', &grouping.to_string());
+    let (mark, grouping) = if decimal == Decimal::Comma {
+        (',', '.')
+    } else {
+        ('.', ',')
+    };
+    let text = cell
+        .replace('−', "-")
+        .replace(GROUP_SPACES, &grouping.to_string())
+        .replace(' ', &grouping.to_string());
     let whole = text.split(mark).next().unwrap_or_default();
     let digits = text.replace(grouping, "").replace(mark, ".");
     let value = fast_float2::parse(digits).map_err(|_| NOT_A_NUMBER)?;
@@ -93,7 +116,9 @@ fn parse_styled(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
         return Err("does not have the decimal mark of the table's other numbers");
     }
     if decimal == Decimal::Unknown && cell.contains(',') && !cell.contains('.') {
-        return Err("could have a decimal comma or a thousands separator; write it with a decimal point");
+        return Err(
+            "could have a decimal comma or a thousands separator; write it with a decimal point",
+        );
     }
     Ok(value)
 }
@@ -108,11 +133,27 @@ pub fn parse_time(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
     if !is_clock(cell) {
         return parse(cell, decimal);
     }
-    let clock = cell.strip_prefix("0 days").map_or(cell, |rest| if rest.is_empty() { "0" } else { rest.trim_start() });
-    let parts: Result<Vec<f64>, _> = clock.split(':').map(|part| fast_float2::parse(part.replace(',', "."))).collect();
+    let clock = cell.strip_prefix("0 days").map_or(cell, |rest| {
+        if rest.is_empty() {
+            "0"
+        } else {
+            rest.trim_start()
+        }
+    });
+    let parts: Result<Vec<f64>, _> = clock
+        .split(':')
+        .map(|part| fast_float2::parse(part.replace(',', ".")))
+        .collect();
     match parts {
-        Ok(parts) if parts.len() <= 3 && parts.iter().all(|part| part.is_finite() && part.is_sign_positive()) => {
-            Ok(parts.iter().fold(0.0, |seconds, part| seconds * 60.0 + part))
+        Ok(parts)
+            if parts.len() <= 3
+                && parts
+                    .iter()
+                    .all(|part| part.is_finite() && part.is_sign_positive()) =>
+        {
+            Ok(parts
+                .iter()
+                .fold(0.0, |seconds, part| seconds * 60.0 + part))
         }
         _ => Err("is not a time"),
     }
@@ -120,14 +161,28 @@ pub fn parse_time(cell: &str, decimal: Decimal) -> Result<f64, &'static str> {
 
 /// An ISO 8601 date and time, in seconds from 1970.
 pub fn parse_date_time(cell: &str) -> Option<f64> {
-    let in_utc = || cell.parse::<jiff::civil::DateTime>().and_then(|time| jiff::tz::Offset::UTC.to_timestamp(time));
-    Some(cell.parse::<jiff::Timestamp>().or_else(|_| in_utc()).ok()?.as_duration().as_secs_f64())
+    let in_utc = || {
+        cell.parse::<jiff::civil::DateTime>()
+            .and_then(|time| jiff::tz::Offset::UTC.to_timestamp(time))
+    };
+    Some(
+        cell.parse::<jiff::Timestamp>()
+            .or_else(|_| in_utc())
+            .ok()?
+            .as_duration()
+            .as_secs_f64(),
+    )
 }
 
 /// The unit of a measurement such as `3.32 dB`.
 pub fn unit_of(cell: &str) -> Option<&'static str> {
-    let units = ["dB", "dBFS", "LUFS", "Hz", "kHz", "bpm", "BPM", "sone", "phon"];
-    units.into_iter().find(|unit| cell.strip_suffix(unit).is_some_and(|number| looks_numeric(number.trim_end())))
+    let units = [
+        "dB", "dBFS", "LUFS", "Hz", "kHz", "bpm", "BPM", "sone", "phon",
+    ];
+    units.into_iter().find(|unit| {
+        cell.strip_suffix(unit)
+            .is_some_and(|number| looks_numeric(number.trim_end()))
+    })
 }
 
 #[cfg(test)]
@@ -146,9 +201,12 @@ mod tests {
 
     #[test]
     fn doubtful_numbers_are_refused() {
-        for (cell, decimal) in
-            [("1,234", Decimal::Unknown), ("0.5", Decimal::Comma), ("0,5", Decimal::Point), ("inf", Decimal::Point)]
-        {
+        for (cell, decimal) in [
+            ("1,234", Decimal::Unknown),
+            ("0.5", Decimal::Comma),
+            ("0,5", Decimal::Point),
+            ("inf", Decimal::Point),
+        ] {
             assert!(parse(cell, decimal).is_err(), "{cell}");
         }
     }

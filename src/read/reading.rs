@@ -34,8 +34,10 @@ impl Reading {
     /// With these columns as attributes.
     pub fn without(&self, outputs: &HashSet<String>) -> Self {
         let mut reading = self.clone();
-        for (_, used) in
-            reading.columns.iter_mut().filter(|(name, used)| *used == Use::Output && outputs.contains(name))
+        for (_, used) in reading
+            .columns
+            .iter_mut()
+            .filter(|(name, used)| *used == Use::Output && outputs.contains(name))
         {
             *used = Use::Attribute;
         }
@@ -43,6 +45,10 @@ impl Reading {
     }
 
     pub fn columns_used(&self, used: Use) -> Vec<&str> {
-        self.columns.iter().filter(|column| column.1 == used).map(|(name, _)| name.as_str()).collect()
+        self.columns
+            .iter()
+            .filter(|column| column.1 == used)
+            .map(|(name, _)| name.as_str())
+            .collect()
     }
 }

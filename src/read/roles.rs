@@ -17,13 +17,26 @@ impl Roles {
         if !table.has_header {
             let mut names = vec!["time".to_owned()];
             names.extend((1..table.header.len()).map(|column| format!("column{column}")));
-            let fault = table.error(0, "there is no header, and the columns may be these, under your own names");
+            let fault = table.error(
+                0,
+                "there is no header, and the columns may be these, under your own names",
+            );
             return Err(table.naming.doubt(fault, "columns", names));
         }
         let naming = table.naming;
-        let outputs: HashSet<String> = naming.outputs.iter().map(|name| Name::letters(name)).collect();
+        let outputs: HashSet<String> = naming
+            .outputs
+            .iter()
+            .map(|name| Name::letters(name))
+            .collect();
         let is_unused = |name: &str| Name::new(name).is_among(&naming.unused);
-        let by_header = |name: &String| if is_unused(name) { Role::Unused } else { Role::of(name) };
+        let by_header = |name: &String| {
+            if is_unused(name) {
+                Role::Unused
+            } else {
+                Role::of(name)
+            }
+        };
         let mut roles = Self(table.header.iter().map(by_header).collect());
         let mut seen = HashSet::new();
         for (name, role) in table.header.iter().zip(&roles.0) {
@@ -32,24 +45,42 @@ impl Roles {
             }
         }
         let is_open = |roles: &Self, column: usize| {
-            roles.0[column] == Role::Value && !outputs.contains(&Name::letters(&table.header[column]))
+            roles.0[column] == Role::Value
+                && !outputs.contains(&Name::letters(&table.header[column]))
         };
-        for (role, named, label) in
-            [(Role::Song, &naming.song, &labels.song), (Role::Rater, &naming.rater, &labels.rater)]
-        {
+        for (role, named, label) in [
+            (Role::Song, &naming.song, &labels.song),
+            (Role::Rater, &naming.rater, &labels.rater),
+        ] {
             let is_hinted = |&column: &usize| {
                 let is_measure = || {
-                    (0..table.rows()).any(|row| table.number(row, column).is_ok_and(|value| value.fract().abs() > 0.0))
+                    (0..table.rows()).any(|row| {
+                        table
+                            .number(row, column)
+                            .is_ok_and(|value| value.fract().abs() > 0.0)
+                    })
                 };
-                is_open(&roles, column) && Role::hinted(&table.header[column]) == role && !is_measure()
+                is_open(&roles, column)
+                    && Role::hinted(&table.header[column]) == role
+                    && !is_measure()
             };
             let hinted: Vec<usize> = (0..roles.0.len()).filter(is_hinted).collect();
             // A name says more than a number.
-            let likeliest = hinted.iter().copied().min_by_key(|&column| table.is_numeric(column));
-            let chosen = column_named(table, named).or(roles.find(role)).or(likeliest.filter(|_| label.is_none()));
+            let likeliest = hinted
+                .iter()
+                .copied()
+                .min_by_key(|&column| table.is_numeric(column));
+            let chosen = column_named(table, named)
+                .or(roles.find(role))
+                .or(likeliest.filter(|_| label.is_none()));
             for column in roles.all(role).into_iter().chain(hinted) {
-                let varies = (1..table.rows()).any(|row| table.text(row, column) != table.text(0, column));
-                roles.0[column] = if varies { Role::Attribute } else { Role::Unused };
+                let varies =
+                    (1..table.rows()).any(|row| table.text(row, column) != table.text(0, column));
+                roles.0[column] = if varies {
+                    Role::Attribute
+                } else {
+                    Role::Unused
+                };
             }
             if let Some(column) = chosen {
                 roles.0[column] = role;
@@ -65,7 +96,9 @@ impl Roles {
             }
             roles.0[time] = Role::Time(unit);
         } else {
-            let open: Vec<usize> = (0..roles.0.len()).filter(|&column| is_open(&roles, column)).collect();
+            let open: Vec<usize> = (0..roles.0.len())
+                .filter(|&column| is_open(&roles, column))
+                .collect();
             time_column::choose(table, &mut roles.0, &open, labels)?;
         }
         Ok(roles)
@@ -76,7 +109,9 @@ impl Roles {
     }
 
     pub fn all(&self, role: Role) -> Vec<usize> {
-        (0..self.0.len()).filter(|&column| self.0[column] == role).collect()
+        (0..self.0.len())
+            .filter(|&column| self.0[column] == role)
+            .collect()
     }
 
     pub fn time(&self) -> Option<usize> {
@@ -85,7 +120,9 @@ impl Roles {
 
     /// The column of values whose header suggests this role.
     pub fn hinted(&self, table: &Table, role: Role) -> Option<usize> {
-        self.all(Role::Value).into_iter().find(|&column| Role::hinted(&table.header[column]) == role)
+        self.all(Role::Value)
+            .into_iter()
+            .find(|&column| Role::hinted(&table.header[column]) == role)
     }
 
     /// The account of the table, in which values are `used` so.
@@ -99,8 +136,16 @@ impl Roles {
             Role::Attribute => Use::Attribute,
             Role::Pass | Role::Unused => Use::Unused,
         };
-        let columns = table.header.iter().cloned().zip(self.0.iter().map(as_used)).collect();
-        Reading { columns, ..table.reading() }
+        let columns = table
+            .header
+            .iter()
+            .cloned()
+            .zip(self.0.iter().map(as_used))
+            .collect();
+        Reading {
+            columns,
+            ..table.reading()
+        }
     }
 }
 
@@ -109,5 +154,7 @@ fn column_named(table: &Table, name: &Option<String>) -> Option<usize> {
 }
 
 pub fn is_pagan(table: &Table) -> bool {
-    ["OriginalName", "VideoTime"].iter().all(|name| Name::position(name, &table.header).is_some())
+    ["OriginalName", "VideoTime"]
+        .iter()
+        .all(|name| Name::position(name, &table.header).is_some())
 }

@@ -24,8 +24,15 @@ impl SongTable {
     pub fn of(table: &Table) -> Result<Self> {
         let roles = Roles::of(table, &Labels::default())?;
         let names = |role: Role| {
-            let name = |row, column| table.name(row, column).map(|cell| table.naming.song_name(cell));
-            roles.find(role).map(|column| (0..table.rows()).map(|row| name(row, column)).collect()).transpose()
+            let name = |row, column| {
+                table
+                    .name(row, column)
+                    .map(|cell| table.naming.song_name(cell))
+            };
+            roles
+                .find(role)
+                .map(|column| (0..table.rows()).map(|row| name(row, column)).collect())
+                .transpose()
         };
         let wanted = &table.naming.outputs;
         let is_measured = |&column: &usize| {
@@ -37,9 +44,12 @@ impl SongTable {
         if roles.find(Role::Song).is_none() {
             check_no_hidden_songs(table, &measured)?;
         }
-        let columns = measured.iter().map(|&column| Ok((table.header[column].clone(), table.numbers(column)?)));
+        let columns = measured
+            .iter()
+            .map(|&column| Ok((table.header[column].clone(), table.numbers(column)?)));
         Ok(Self {
-            songs: names(Role::Song)?.unwrap_or_else(|| (1..=table.rows()).map(|row| row.to_string()).collect()),
+            songs: names(Role::Song)?
+                .unwrap_or_else(|| (1..=table.rows()).map(|row| row.to_string()).collect()),
             raters: names(Role::Rater)?,
             columns: columns.collect::<Result<_>>()?,
         })
@@ -51,10 +61,12 @@ impl SongTable {
 fn check_no_hidden_songs(table: &Table, measured: &[usize]) -> Result<()> {
     /// A number that names a song is looked for among the first columns.
     const FIRST: usize = 3;
-    for key in (0..table.header.len()).filter(|&column| column < FIRST || !table.is_numeric(column)) {
+    for key in (0..table.header.len()).filter(|&column| column < FIRST || !table.is_numeric(column))
+    {
         let mut groups = HashMap::new();
-        let firsts: Vec<usize> =
-            (0..table.rows()).map(|row| *groups.entry(table.text(row, key)).or_insert(row)).collect();
+        let firsts: Vec<usize> = (0..table.rows())
+            .map(|row| *groups.entry(table.text(row, key)).or_insert(row))
+            .collect();
         if groups.len() < 3 || 3 * groups.len() > 2 * table.rows() {
             continue;
         }
@@ -67,8 +79,9 @@ fn check_no_hidden_songs(table: &Table, measured: &[usize]) -> Result<()> {
         let fixed = measured.iter().filter(is_fixed).count();
         if fixed > 0 && 2 * fixed >= measured.iter().filter(|&&column| column != key).count() {
             let name = table.header[key].as_str();
-            let cause =
-                format!("rows with the same `{name}` repeat each other's measures, so it seems to name the song");
+            let cause = format!(
+                "rows with the same `{name}` repeat each other's measures, so it seems to name the song"
+            );
             return Err(table
                 .header_error(cause)
                 .doubt("ratings", "song", name)
@@ -80,41 +93,73 @@ fn check_no_hidden_songs(table: &Table, measured: &[usize]) -> Result<()> {
 
 /// `(song, group)` from a table of songs and one other column, such as their albums.
 pub fn groups(path: &Path, has_folders: bool) -> Result<Vec<(String, String)>> {
-    let naming = Naming { has_folders, rate: Some(1.0), ..Naming::default() };
+    let naming = Naming {
+        has_folders,
+        rate: Some(1.0),
+        ..Naming::default()
+    };
     let table = Table::read(path, &naming)?;
     let roles = Roles::of(&table, &Labels::default())?;
-    let others: Vec<usize> =
-        (0..roles.0.len()).filter(|&column| !matches!(roles.0[column], Role::Song | Role::Unused)).collect();
-    let named = others.iter().copied().find(|&column| table.header[column].eq_ignore_ascii_case("group"));
-    let (Some(song), Some(group)) = (roles.find(Role::Song), named.or((others.len() == 1).then(|| others[0]))) else {
+    let others: Vec<usize> = (0..roles.0.len())
+        .filter(|&column| !matches!(roles.0[column], Role::Song | Role::Unused))
+        .collect();
+    let named = others
+        .iter()
+        .copied()
+        .find(|&column| table.header[column].eq_ignore_ascii_case("group"));
+    let (Some(song), Some(group)) = (
+        roles.find(Role::Song),
+        named.or((others.len() == 1).then(|| others[0])),
+    ) else {
         return Err(table.header_error("a table of groups needs the columns `song` and `group`"));
     };
     let grouped = (0..table.rows()).filter(|&row| !table.text(row, group).is_empty());
-    grouped.map(|row| Ok((naming.song_name(table.name(row, song)?), table.name(row, group)?.to_owned()))).collect()
+    grouped
+        .map(|row| {
+            Ok((
+                naming.song_name(table.name(row, song)?),
+                table.name(row, group)?.to_owned(),
+            ))
+        })
+        .collect()
 }
 
 /// `(file, id)` from a table that says which song each music file is. A file is named as its song otherwise would be.
 pub fn ids(path: &Path, has_folders: bool) -> Result<Vec<(String, String)>> {
-    let naming = Naming { has_folders, ..Naming::default() };
+    let naming = Naming {
+        has_folders,
+        ..Naming::default()
+    };
     let table = Table::read(path, &naming)?;
-    let columns = || (0..table.header.len()).map(|column| (column, Name::letters(&table.header[column])));
-    let holds_files =
-        |column| FileKind::of(Path::new(table.text(0, column))).is_some_and(|kind| kind != FileKind::Table);
+    let columns =
+        || (0..table.header.len()).map(|column| (column, Name::letters(&table.header[column])));
+    let holds_files = |column| {
+        FileKind::of(Path::new(table.text(0, column))).is_some_and(|kind| kind != FileKind::Table)
+    };
     let is_named_file = |name: &str| name.contains("file") || name.contains("path");
-    let file =
-        columns().find(|(column, _)| holds_files(*column)).or_else(|| columns().find(|(_, name)| is_named_file(name)));
+    let file = columns()
+        .find(|(column, _)| holds_files(*column))
+        .or_else(|| columns().find(|(_, name)| is_named_file(name)));
     let file = file.map(|(column, _)| column);
     let others = || columns().filter(|(column, _)| Some(*column) != file);
-    let is_id = |name: &str| name == "id" || (name.ends_with("id") && Role::hinted(name) == Role::Song);
-    let id =
-        others().find(|(_, name)| is_id(name)).or_else(|| others().find(|(_, name)| Role::hinted(name) == Role::Song));
+    let is_id =
+        |name: &str| name == "id" || (name.ends_with("id") && Role::hinted(name) == Role::Song);
+    let id = others()
+        .find(|(_, name)| is_id(name))
+        .or_else(|| others().find(|(_, name)| Role::hinted(name) == Role::Song));
     let (Some(file), Some((id, _))) = (file, id) else {
         return Err(table.header_error("a table of ids needs the columns `file` and `id`"));
     };
     let (mut pairs, mut known) = (Vec::new(), HashMap::new());
     for row in 0..table.rows() {
-        let (name, id) = (naming.song_name(table.name(row, file)?), naming.song_name(table.name(row, id)?));
-        if let Some(other) = known.insert(Name::new(&name), id.clone()).filter(|other| *other != id) {
+        let (name, id) = (
+            naming.song_name(table.name(row, file)?),
+            naming.song_name(table.name(row, id)?),
+        );
+        if let Some(other) = known
+            .insert(Name::new(&name), id.clone())
+            .filter(|other| *other != id)
+        {
             let cause = format!(
                 "`{name}` is both `{other}` and `{id}`; if the files are in two folders, put {{folder}} in the pattern"
             );
@@ -127,13 +172,27 @@ pub fn ids(path: &Path, has_folders: bool) -> Result<Vec<(String, String)>> {
 
 /// `(rater, song)` in the order heard: that of a `position` column, or else that of the rows.
 pub fn listening_order(path: &Path) -> Result<Vec<(String, String)>> {
-    let naming = Naming { rate: Some(1.0), ..Naming::default() };
-    let SongTable { songs, raters: Some(raters), columns } = SongTable::of(&Table::read(path, &naming)?)? else {
-        return Err(Error::in_file(path, "a listening order needs the columns `rater` and `song`"));
+    let naming = Naming {
+        rate: Some(1.0),
+        ..Naming::default()
+    };
+    let SongTable {
+        songs,
+        raters: Some(raters),
+        columns,
+    } = SongTable::of(&Table::read(path, &naming)?)?
+    else {
+        return Err(Error::in_file(
+            path,
+            "a listening order needs the columns `rater` and `song`",
+        ));
     };
     let mut rows: Vec<usize> = (0..songs.len()).collect();
     if let Some((_, positions)) = columns.first() {
         rows.sort_by(|&a, &b| positions[a].total_cmp(&positions[b]));
     }
-    Ok(rows.into_iter().map(|row| (raters[row].clone(), songs[row].clone())).collect())
+    Ok(rows
+        .into_iter()
+        .map(|row| (raters[row].clone(), songs[row].clone()))
+        .collect())
 }

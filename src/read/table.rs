@@ -35,45 +35,85 @@ impl<'a> Table<'a> {
         let mut sheets = container::read(path, naming)?;
         if sheets.len() > 1 {
             let others: Vec<String> = sheets.drain(1..).filter_map(|cells| cells.sheet).collect();
-            let fault = Error::in_file(path, "has several sheets, of which the first may be the table");
+            let fault = Error::in_file(
+                path,
+                "has several sheets, of which the first may be the table",
+            );
             return Err(naming.doubt(fault, "unused", others));
         }
         Self::of(path, sheets.remove(0), naming)
     }
 
     pub fn sheets(path: &Path, naming: &'a Naming) -> Result<Vec<Self>> {
-        container::read(path, naming)?.into_iter().map(|cells| Self::of(path, cells, naming)).collect()
+        container::read(path, naming)?
+            .into_iter()
+            .map(|cells| Self::of(path, cells, naming))
+            .collect()
     }
 
     fn of(path: &Path, cells: Cells, naming: &'a Naming) -> Result<Self> {
-        let rows: Vec<usize> = (0..cells.rows()).filter(|&row| !is_note(&cells, row)).collect();
-        let rule = (1..cells.rows().min(HEADER_SEARCH)).find(|&row| cells.get(row, 0).starts_with("%%%"));
-        let (header_row, first_data) = rule.map_or_else(|| locate(&cells, &rows), |rule| (Some(rule - 1), rule));
-        let repeats_header = |row: usize| header_row.is_some_and(|header| cells.row(row).eq(cells.row(header)));
-        let data: Vec<usize> = rows.into_iter().filter(|&row| row >= first_data && !repeats_header(row)).collect();
+        let rows: Vec<usize> = (0..cells.rows())
+            .filter(|&row| !is_note(&cells, row))
+            .collect();
+        let rule =
+            (1..cells.rows().min(HEADER_SEARCH)).find(|&row| cells.get(row, 0).starts_with("%%%"));
+        let (header_row, first_data) =
+            rule.map_or_else(|| locate(&cells, &rows), |rule| (Some(rule - 1), rule));
+        let repeats_header =
+            |row: usize| header_row.is_some_and(|header| cells.row(row).eq(cells.row(header)));
+        let data: Vec<usize> = rows
+            .into_iter()
+            .filter(|&row| row >= first_data && !repeats_header(row))
+            .collect();
         if data.is_empty() {
             return Err(Error::in_file(path, "holds no rows of data"));
         }
         let width = data.iter().map(|&row| cells.width(row)).max().unwrap_or(0);
         let header = match (&naming.columns, header_row) {
             (Some(names), _) => names.clone(),
-            (None, Some(row)) => cells.row(row).map(|name| name.trim_start_matches("# ").to_owned()).collect(),
+            (None, Some(row)) => cells
+                .row(row)
+                .map(|name| name.trim_start_matches("# ").to_owned())
+                .collect(),
             (None, None) => vec![String::new(); width],
         };
         let otherwise = match cells.delimiter {
-            b';' if data.iter().any(|&row| cells.row(row).any(|cell| cell.contains(','))) => Decimal::Comma,
+            b';' if data
+                .iter()
+                .any(|&row| cells.row(row).any(|cell| cell.contains(','))) =>
+            {
+                Decimal::Comma
+            }
             b';' => Decimal::UnknownAmongSemicolons,
             _ => Decimal::Unknown,
         };
-        let is_value =
-            |column: &usize| matches!(Role::of(&header[*column]), Role::Value | Role::Time(_) | Role::Moment(_));
-        let valued: Vec<usize> = (0..header.len()).filter(|column| header_row.is_none() || is_value(column)).collect();
-        let first_filled = |column| data.iter().map(|&row| cells.get(row, column)).find(|cell| !number::is_gap(cell));
-        let unit = |column| first_filled(column).and_then(number::unit_of).unwrap_or_default();
+        let is_value = |column: &usize| {
+            matches!(
+                Role::of(&header[*column]),
+                Role::Value | Role::Time(_) | Role::Moment(_)
+            )
+        };
+        let valued: Vec<usize> = (0..header.len())
+            .filter(|column| header_row.is_none() || is_value(column))
+            .collect();
+        let first_filled = |column| {
+            data.iter()
+                .map(|&row| cells.get(row, column))
+                .find(|cell| !number::is_gap(cell))
+        };
+        let unit = |column| {
+            first_filled(column)
+                .and_then(number::unit_of)
+                .unwrap_or_default()
+        };
         let units: Vec<&str> = (0..width.max(header.len()) + 1).map(unit).collect();
-        let numbers = data.iter().flat_map(|&row| valued.iter().map(move |&column| (row, column)));
-        let decimal =
-            Decimal::of(numbers.map(|(row, column)| without(units[column], cells.get(row, column))), otherwise);
+        let numbers = data
+            .iter()
+            .flat_map(|&row| valued.iter().map(move |&column| (row, column)));
+        let decimal = Decimal::of(
+            numbers.map(|(row, column)| without(units[column], cells.get(row, column))),
+            otherwise,
+        );
         let mut table = Self {
             path: path.to_owned(),
             has_header: header_row.is_some() || naming.columns.is_some(),
@@ -86,7 +126,11 @@ impl<'a> Table<'a> {
             data,
             decimal,
         };
-        if let Some(name) = table.header.iter().find(|name| name.contains(char::REPLACEMENT_CHARACTER)) {
+        if let Some(name) = table
+            .header
+            .iter()
+            .find(|name| name.contains(char::REPLACEMENT_CHARACTER))
+        {
             return Err(table.header_error(not_text(name)));
         }
         table.match_header_to_rows()?;
@@ -96,16 +140,23 @@ impl<'a> Table<'a> {
 
     fn match_header_to_rows(&mut self) -> Result<()> {
         let named = self.header.len();
-        let Some(wider) = (0..self.rows()).find(|&row| self.cells.width(self.data[row]) > named) else { return Ok(()) };
+        let Some(wider) = (0..self.rows()).find(|&row| self.cells.width(self.data[row]) > named)
+        else {
+            return Ok(());
+        };
         // R writes row numbers without a name above them.
-        if (0..self.rows())
-            .all(|row| self.text(row, 0).parse() == Ok(row + 1) && self.cells.width(self.data[row]) == named + 1)
-        {
+        if (0..self.rows()).all(|row| {
+            self.text(row, 0).parse() == Ok(row + 1)
+                && self.cells.width(self.data[row]) == named + 1
+        }) {
             self.header.insert(0, String::new());
             return Ok(());
         }
         let cells = self.cells.width(self.data[wider]);
-        Err(self.error(wider, format!("has {cells} cells, but the header names {named} columns")))
+        Err(self.error(
+            wider,
+            format!("has {cells} cells, but the header names {named} columns"),
+        ))
     }
 
     /// A spreadsheet's last row often sums up the others, and would pass for one more song or rater.
@@ -155,7 +206,9 @@ impl<'a> Table<'a> {
 
     fn error_at(&self, line: usize, cause: impl Display) -> Error {
         match self.sheet() {
-            Some(sheet) => Error::at_line(&self.path, line, format!("in the sheet `{sheet}`, {cause}")),
+            Some(sheet) => {
+                Error::at_line(&self.path, line, format!("in the sheet `{sheet}`, {cause}"))
+            }
             None => Error::at_line(&self.path, line, cause),
         }
     }
@@ -166,13 +219,19 @@ impl<'a> Table<'a> {
 
     /// The column whose header says that it names each row's song.
     pub fn song_column(&self) -> Option<usize> {
-        let find = |role_of: fn(&str) -> Role| self.header.iter().position(|name| role_of(name) == Role::Song);
+        let find = |role_of: fn(&str) -> Role| {
+            self.header
+                .iter()
+                .position(|name| role_of(name) == Role::Song)
+        };
         find(Role::of).or_else(|| find(Role::hinted))
     }
 
     /// The value of a `key,value` line above the header.
     pub fn note(&self, key: &str) -> Option<&str> {
-        (0..self.header_row).find(|&row| Name::letters(self.cells.get(row, 0)) == key).map(|row| self.cells.get(row, 1))
+        (0..self.header_row)
+            .find(|&row| Name::letters(self.cells.get(row, 0)) == key)
+            .map(|row| self.cells.get(row, 1))
     }
 
     pub fn text(&self, row: usize, column: usize) -> &str {
@@ -182,8 +241,13 @@ impl<'a> Table<'a> {
     /// The name of a song, rater or output.
     pub fn name(&self, row: usize, column: usize) -> Result<&str> {
         match self.text(row, column) {
-            "" => Err(self.error(row, format!("the cell under `{}` is empty", self.header[column]))),
-            name if name.contains(char::REPLACEMENT_CHARACTER) => Err(self.error(row, not_text(name))),
+            "" => Err(self.error(
+                row,
+                format!("the cell under `{}` is empty", self.header[column]),
+            )),
+            name if name.contains(char::REPLACEMENT_CHARACTER) => {
+                Err(self.error(row, not_text(name)))
+            }
             name => Ok(name),
         }
     }
@@ -191,27 +255,49 @@ impl<'a> Table<'a> {
     /// NaN for a gap, and for the workspace's codes for one.
     pub fn number(&self, row: usize, column: usize) -> Result<f64> {
         let cell = without(self.units[column], self.text(row, column));
-        let value = number::parse(cell, self.decimal).map_err(|cause| self.cell_error(row, column, cause))?;
-        Ok(if self.naming.missing.iter().flatten().any(|&code| code == value) { f64::NAN } else { value })
+        let value = number::parse(cell, self.decimal)
+            .map_err(|cause| self.cell_error(row, column, cause))?;
+        Ok(
+            if self
+                .naming
+                .missing
+                .iter()
+                .flatten()
+                .any(|&code| code == value)
+            {
+                f64::NAN
+            } else {
+                value
+            },
+        )
     }
 
     /// A plain number as it is, and any other time in seconds.
     pub fn stamp(&self, row: usize, column: usize) -> Result<f64> {
         let cell = self.text(row, column);
-        match number::parse_time(cell, self.decimal).or_else(|cause| number::parse_date_time(cell).ok_or(cause)) {
+        match number::parse_time(cell, self.decimal)
+            .or_else(|cause| number::parse_date_time(cell).ok_or(cause))
+        {
             Ok(time) if time.is_nan() => Err(self.error(row, "the time is missing")),
             time => time.map_err(|cause| self.cell_error(row, column, cause)),
         }
     }
 
     pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        (0..self.rows()).map(|row| self.number(row, column)).collect()
+        (0..self.rows())
+            .map(|row| self.number(row, column))
+            .collect()
     }
 
     pub fn cell_error(&self, row: usize, column: usize, cause: &str) -> Error {
         let name = self.header.get(column).filter(|name| !name.is_empty());
-        let place = name.map_or(format!("column {}", column + 1), |name| format!("column `{name}`"));
-        self.error(row, format!("`{}` in {place} {cause}", self.text(row, column)))
+        let place = name.map_or(format!("column {}", column + 1), |name| {
+            format!("column `{name}`")
+        });
+        self.error(
+            row,
+            format!("`{}` in {place} {cause}", self.text(row, column)),
+        )
     }
 
     /// Whether the column holds numbers. One of words is a remark; one that mixes both will give an error when read.
@@ -224,7 +310,9 @@ impl<'a> Table<'a> {
 
     /// In a table without times each line is one row, so a blank line would shift all that follows.
     pub fn check_no_blank_line(&self) -> Result<()> {
-        let lines_skipped = |pair: &[usize]| self.cells.line(pair[1]) > self.cells.line(pair[0]) + pair[1] - pair[0];
+        let lines_skipped = |pair: &[usize]| {
+            self.cells.line(pair[1]) > self.cells.line(pair[0]) + pair[1] - pair[0]
+        };
         match self.data.windows(2).find(|pair| lines_skipped(pair)) {
             Some(pair) => Err(Error::at_line(
                 &self.path,

@@ -34,7 +34,12 @@ pub struct Resampling {
 
 impl Default for Resampling {
     fn default() -> Self {
-        Self { folds: 10, repeats: 50, seed: 0, groups: Vec::new() }
+        Self {
+            folds: 10,
+            repeats: 50,
+            seed: 0,
+            groups: Vec::new(),
+        }
     }
 }
 
@@ -61,7 +66,10 @@ impl Method {
         match self {
             Self::Ols => "ols",
             Self::Pls(_) => "pls",
-            Self::Svr(Svr { kernel: Kernel::Rbf, .. }) => "svr",
+            Self::Svr(Svr {
+                kernel: Kernel::Rbf,
+                ..
+            }) => "svr",
             Self::Svr(_) => "svr-poly",
         }
     }
@@ -78,7 +86,9 @@ impl Method {
     fn weights(self, split: &Split, choices: std::ops::Range<usize>) -> Vec<Vec<f64>> {
         match self {
             Self::Ols => vec![least_squares(&split.inputs, &split.target)],
-            Self::Pls(Some(components)) => pls::weights(split, components).split_off(components - 1),
+            Self::Pls(Some(components)) => {
+                pls::weights(split, components).split_off(components - 1)
+            }
             Self::Pls(None) => pls::weights(split, choices.end).split_off(choices.start),
             Self::Svr(_) => Vec::new(),
         }
@@ -88,7 +98,11 @@ impl Method {
     fn predict(self, split: &Split, choices: std::ops::Range<usize>) -> Vec<Vec<f64>> {
         let mut predictions = match self {
             Self::Svr(svr) => svr.predict(split, &svr.choices(split.inputs.len())[choices]),
-            _ => self.weights(split, choices).iter().map(|weights| split.predict(weights)).collect(),
+            _ => self
+                .weights(split, choices)
+                .iter()
+                .map(|weights| split.predict(weights))
+                .collect(),
         };
         for value in predictions.iter_mut().flatten() {
             *value = split.target_scale.mean + split.target_scale.sd * *value;
@@ -97,37 +111,64 @@ impl Method {
     }
 
     /// The choice with the least error in an inner cross-validation of the `training` rows.
-    fn tune(self, inputs: &[Vec<f64>], target: &[f64], training: &[usize], units: &[usize]) -> usize {
+    fn tune(
+        self,
+        inputs: &[Vec<f64>],
+        target: &[f64],
+        training: &[usize],
+        units: &[usize],
+    ) -> usize {
         let mut errors = vec![0.0; self.choices(inputs.len())];
         for fold in 0..if errors.len() > 1 { TUNING_FOLDS } else { 0 } {
-            let (test, inner): (Vec<usize>, Vec<usize>) =
-                training.iter().partition(|&&row| units[row] % TUNING_FOLDS == fold);
+            let (test, inner): (Vec<usize>, Vec<usize>) = training
+                .iter()
+                .partition(|&&row| units[row] % TUNING_FOLDS == fold);
             if test.is_empty() || inner.len() < 2 {
                 continue;
             }
-            let predictions = self.predict(&Split::new(inputs, target, &inner, &test), 0..errors.len());
+            let predictions =
+                self.predict(&Split::new(inputs, target, &inner, &test), 0..errors.len());
             for (error, predicted) in errors.iter_mut().zip(predictions) {
-                *error += test.iter().zip(predicted).map(|(&row, value)| (target[row] - value).powi(2)).sum::<f64>();
+                *error += test
+                    .iter()
+                    .zip(predicted)
+                    .map(|(&row, value)| (target[row] - value).powi(2))
+                    .sum::<f64>();
             }
         }
         argmax(errors.iter().map(|error| -error)).unwrap_or(0)
     }
 
     /// Tunes and fits on `training`. In a chain this method predicts each link, and least squares goes on from those.
-    fn predict_target(self, design: &Design, training: &[usize], test: &[usize], units: &[usize]) -> Vec<f64> {
+    fn predict_target(
+        self,
+        design: &Design,
+        training: &[usize],
+        test: &[usize],
+        units: &[usize],
+    ) -> Vec<f64> {
         let direct = |target: &[f64]| {
             let choice = self.tune(&design.inputs, target, training, units);
-            self.predict(&Split::new(&design.inputs, target, training, test), choice..choice + 1).swap_remove(0)
+            self.predict(
+                &Split::new(&design.inputs, target, training, test),
+                choice..choice + 1,
+            )
+            .swap_remove(0)
         };
         if design.links.is_empty() {
             return direct(&design.target);
         }
         // The test songs' own ratings of the links are replaced by predictions, which stand after all the real rows.
-        let links: Vec<Vec<f64>> =
-            design.links.iter().map(|(_, rated)| [rated.clone(), direct(rated)].concat()).collect();
+        let links: Vec<Vec<f64>> = design
+            .links
+            .iter()
+            .map(|(_, rated)| [rated.clone(), direct(rated)].concat())
+            .collect();
         let target = [design.target.clone(), vec![0.0; test.len()]].concat();
         let predicted: Vec<usize> = (design.target.len()..target.len()).collect();
-        Self::Ols.predict(&Split::new(&links, &target, training, &predicted), 0..1).swap_remove(0)
+        Self::Ols
+            .predict(&Split::new(&links, &target, training, &predicted), 0..1)
+            .swap_remove(0)
     }
 
     fn describe(self, choice: usize, inputs: usize) -> String {
@@ -143,15 +184,21 @@ impl Method {
 }
 
 fn units(design: &Design, resampling: &Resampling) -> Vec<usize> {
-    Folds::units(design.songs.iter().map(|&song| resampling.groups.get(song).and_then(Option::as_deref)))
+    Folds::units(
+        design
+            .songs
+            .iter()
+            .map(|&song| resampling.groups.get(song).and_then(Option::as_deref)),
+    )
 }
 
 /// The fold of each of the design's songs, in each repeat.
 pub fn fold_assignments(design: &Design, resampling: &Resampling) -> Vec<Vec<usize>> {
     let units = units(design, resampling);
     let mut rng = fastrand::Rng::with_seed(resampling.seed);
-    let mut folds: Vec<usize> =
-        (0..units.iter().max().map_or(0, |last| last + 1)).map(|unit| unit % resampling.folds).collect();
+    let mut folds: Vec<usize> = (0..units.iter().max().map_or(0, |last| last + 1))
+        .map(|unit| unit % resampling.folds)
+        .collect();
     let repeat = |_| {
         rng.shuffle(&mut folds);
         units.iter().map(|&unit| folds[unit]).collect()
@@ -159,14 +206,22 @@ pub fn fold_assignments(design: &Design, resampling: &Resampling) -> Vec<Vec<usi
     (0..resampling.repeats).map(repeat).collect()
 }
 
-pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel: &Cancel) -> Result<Regression> {
+pub fn regress(
+    design: &Design,
+    method: Method,
+    resampling: &Resampling,
+    cancel: &Cancel,
+) -> Result<Regression> {
     let (songs, inputs) = (design.target.len(), design.inputs.len());
     match method {
         Method::Pls(Some(components)) if !(1..=inputs).contains(&components) => {
             fail!("PLS takes from 1 to {inputs} components here, not {components}")
         }
         Method::Svr(_) if songs > limits::SVR_SONGS => {
-            fail!("{songs} songs are beyond the limit of {} for SVR", limits::SVR_SONGS)
+            fail!(
+                "{songs} songs are beyond the limit of {} for SVR",
+                limits::SVR_SONGS
+            )
         }
         _ => {}
     }
@@ -178,7 +233,8 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
         let mut predicted = vec![0.0; songs];
         for fold in 0..=folds.iter().copied().max().unwrap_or(0) {
             cancel.check()?;
-            let (test, training): (Vec<usize>, Vec<usize>) = (0..songs).partition(|&row| folds[row] == fold);
+            let (test, training): (Vec<usize>, Vec<usize>) =
+                (0..songs).partition(|&row| folds[row] == fold);
             let predictions = method.predict_target(design, &training, &test, &units);
             for (&row, value) in test.iter().zip(predictions) {
                 predicted[row] = value;
@@ -186,16 +242,27 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
         }
         Ok(predicted)
     };
-    let repeats: Vec<Vec<f64>> =
-        fold_assignments(design, resampling).par_iter().map(held_out).collect::<Result<_>>()?;
+    let repeats: Vec<Vec<f64>> = fold_assignments(design, resampling)
+        .par_iter()
+        .map(held_out)
+        .collect::<Result<_>>()?;
     let r2 = |predicted: &Vec<f64>| {
-        let error: f64 = predicted.iter().zip(&design.target).map(|(a, b)| (a - b).powi(2)).sum();
+        let error: f64 = predicted
+            .iter()
+            .zip(&design.target)
+            .map(|(a, b)| (a - b).powi(2))
+            .sum();
         1.0 - error / (variance(&design.target) * (songs - 1) as f64)
     };
     let scores: Vec<f64> = repeats.iter().map(r2).collect();
     let squared: Vec<f64> = repeats
         .iter()
-        .map(|predicted| Paired::of_slices(predicted, &design.target).r().unwrap_or(0.0).powi(2))
+        .map(|predicted| {
+            Paired::of_slices(predicted, &design.target)
+                .r()
+                .unwrap_or(0.0)
+                .powi(2)
+        })
         .collect();
     let mut predicted = vec![0.0; songs];
     for repeat in repeats.iter() {
@@ -209,8 +276,10 @@ pub fn regress(design: &Design, method: Method, resampling: &Resampling, cancel:
         true => (method, (design.names.clone(), design.inputs.clone())),
         false => (Method::Ols, design.links.iter().cloned().unzip()),
     };
-    let (all, choice) =
-        (Split::new(&columns, &design.target, &rows, &rows), method.tune(&columns, &design.target, &rows, &units));
+    let (all, choice) = (
+        Split::new(&columns, &design.target, &rows, &rows),
+        method.tune(&columns, &design.target, &rows, &units),
+    );
     let betas = method.weights(&all, choice..choice + 1).pop();
     let plain = |(input, name): (usize, &String)| TermStatistics {
         name: name.clone(),
@@ -239,13 +308,22 @@ impl Regression {
     /// The intercept and a weight per input in the data's own units, for the methods that are linear.
     pub fn equation(&self, design: &Design) -> Option<(f64, Vec<f64>)> {
         let target = Scale::of(&design.target);
-        let scales: Vec<Scale> = design.inputs.iter().map(|column| Scale::of(column)).collect();
+        let scales: Vec<Scale> = design
+            .inputs
+            .iter()
+            .map(|column| Scale::of(column))
+            .collect();
         let weight = |(term, scale): (&TermStatistics, &Scale)| {
             finite(term.beta.unwrap_or(0.0) * target.sd / scale.sd).unwrap_or(0.0)
         };
         let weights: Vec<f64> = self.terms.iter().zip(&scales).map(weight).collect();
-        let intercept =
-            target.mean - weights.iter().zip(&scales).map(|(weight, scale)| weight * scale.mean).sum::<f64>();
-        (design.links.is_empty() && self.terms.iter().any(|term| term.beta.is_some())).then_some((intercept, weights))
+        let intercept = target.mean
+            - weights
+                .iter()
+                .zip(&scales)
+                .map(|(weight, scale)| weight * scale.mean)
+                .sum::<f64>();
+        (design.links.is_empty() && self.terms.iter().any(|term| term.beta.is_some()))
+            .then_some((intercept, weights))
     }
 }

@@ -19,11 +19,19 @@ pub struct TermStatistics {
 /// The adjusted R², and each input's statistics. An input that is constant or repeats the others has none.
 pub(super) fn statistics(all: &Split, names: &[String]) -> (Option<f64>, Vec<TermStatistics>) {
     let factor = Cholesky::new(products(&all.inputs));
-    let right: Vec<f64> = all.inputs.iter().map(|column| dot(column, &all.target)).collect();
+    let right: Vec<f64> = all
+        .inputs
+        .iter()
+        .map(|column| dot(column, &all.target))
+        .collect();
     let (betas, inverse) = (factor.solve(&right), factor.inverse());
     let songs = all.target.len() as f64;
     let unexplained = (1.0 - dot(&betas, &right) / songs).max(0.0);
-    let degrees_of_freedom = songs - 1.0 - (0..names.len()).filter(|&input| !factor.is_dependent(input)).count() as f64;
+    let degrees_of_freedom = songs
+        - 1.0
+        - (0..names.len())
+            .filter(|&input| !factor.is_dependent(input))
+            .count() as f64;
     let term = |(input, name): (usize, &String)| {
         let beta = (!factor.is_dependent(input)).then_some(betas[input]);
         let sr = beta.map(|beta| beta / (songs * inverse[(input, input)]).sqrt());
@@ -31,11 +39,17 @@ pub(super) fn statistics(all: &Split, names: &[String]) -> (Option<f64>, Vec<Ter
             name: name.clone(),
             beta,
             sr,
-            p: sr.and_then(|sr| student_p(sr * (degrees_of_freedom / unexplained).sqrt(), degrees_of_freedom)),
+            p: sr.and_then(|sr| {
+                student_p(
+                    sr * (degrees_of_freedom / unexplained).sqrt(),
+                    degrees_of_freedom,
+                )
+            }),
         }
     };
     (
-        finite(1.0 - unexplained * (songs - 1.0) / degrees_of_freedom).filter(|_| degrees_of_freedom > 0.0),
+        finite(1.0 - unexplained * (songs - 1.0) / degrees_of_freedom)
+            .filter(|_| degrees_of_freedom > 0.0),
         names.iter().enumerate().map(term).collect(),
     )
 }

@@ -23,7 +23,8 @@ pub fn significance_marks(p: Option<f64>) -> &'static str {
 
 impl SongValues {
     pub fn find(&self, name: &str) -> Result<usize> {
-        Name::position(name, &self.names).ok_or_else(|| Error::new(unknown("column", name, &self.names)))
+        Name::position(name, &self.names)
+            .ok_or_else(|| Error::new(unknown("column", name, &self.names)))
     }
 
     pub fn push(&mut self, name: &str, values: Vec<f64>) {
@@ -35,20 +36,32 @@ impl SongValues {
     pub fn correlations(&self, columns: &[usize]) -> Vec<Vec<Paired>> {
         columns
             .iter()
-            .map(|&a| columns.iter().map(|&b| Paired::of_slices(&self.columns[a], &self.columns[b])).collect())
+            .map(|&a| {
+                columns
+                    .iter()
+                    .map(|&b| Paired::of_slices(&self.columns[a], &self.columns[b]))
+                    .collect()
+            })
             .collect()
     }
 
     /// Leaves out the songs that miss any value. With `links`, the inputs predict those and they predict the target.
     pub fn design(&self, target: usize, inputs: &[usize], links: &[usize]) -> Result<Design> {
         if inputs.contains(&target) || links.contains(&target) {
-            fail!("`{}` cannot be both the target and an input", self.names[target]);
+            fail!(
+                "`{}` cannot be both the target and an input",
+                self.names[target]
+            );
         }
         if inputs.is_empty() {
             fail!("there is no input to regress `{}` on", self.names[target]);
         }
         let is_complete = |&song: &usize| {
-            inputs.iter().chain(links).chain([&target]).all(|&column| self.columns[column][song].is_finite())
+            inputs
+                .iter()
+                .chain(links)
+                .chain([&target])
+                .all(|&column| self.columns[column][song].is_finite())
         };
         let songs: Vec<usize> = (0..self.songs.len()).filter(is_complete).collect();
         if songs.len() < 4 {
@@ -58,11 +71,22 @@ impl SongValues {
                 self.songs.len()
             );
         }
-        let of = |&column: &usize| songs.iter().map(|&song| self.columns[column][song]).collect::<Vec<f64>>();
+        let of = |&column: &usize| {
+            songs
+                .iter()
+                .map(|&song| self.columns[column][song])
+                .collect::<Vec<f64>>()
+        };
         let design = Design {
-            names: inputs.iter().map(|&input| self.names[input].clone()).collect(),
+            names: inputs
+                .iter()
+                .map(|&input| self.names[input].clone())
+                .collect(),
             inputs: inputs.iter().map(of).collect(),
-            links: links.iter().map(|link| (self.names[*link].clone(), of(link))).collect(),
+            links: links
+                .iter()
+                .map(|link| (self.names[*link].clone(), of(link)))
+                .collect(),
             target: of(&target),
             songs,
         };
@@ -95,11 +119,18 @@ impl Scale {
     pub fn of(values: &[f64]) -> Self {
         let (mean, count) = (mean(values), values.len() as f64);
         let sd = (variance(values) * (count - 1.0) / count).sqrt();
-        Self { mean, sd: if sd > 1e-13 * mean.abs() { sd } else { 0.0 } }
+        Self {
+            mean,
+            sd: if sd > 1e-13 * mean.abs() { sd } else { 0.0 },
+        }
     }
 
     pub fn standardise(self, value: f64) -> f64 {
-        if self.sd == 0.0 { 0.0 } else { (value - self.mean) / self.sd }
+        if self.sd == 0.0 {
+            0.0
+        } else {
+            (value - self.mean) / self.sd
+        }
     }
 }
 
@@ -117,13 +148,24 @@ impl Split {
             let scale = Scale::of(&training.iter().map(|&row| column[row]).collect::<Vec<_>>());
             (
                 scale,
-                [training, test]
-                    .map(|rows| rows.iter().map(|&row| scale.standardise(column[row])).collect::<Vec<f64>>()),
+                [training, test].map(|rows| {
+                    rows.iter()
+                        .map(|&row| scale.standardise(column[row]))
+                        .collect::<Vec<f64>>()
+                }),
             )
         };
-        let (inputs, test_inputs) = inputs.iter().map(|column| <(_, _)>::from(scaled(column).1)).unzip();
+        let (inputs, test_inputs) = inputs
+            .iter()
+            .map(|column| <(_, _)>::from(scaled(column).1))
+            .unzip();
         let (target_scale, [target, _]) = scaled(target);
-        Self { inputs, target, test_inputs, target_scale }
+        Self {
+            inputs,
+            target,
+            test_inputs,
+            target_scale,
+        }
     }
 
     /// The standardised predictions for the test rows, from a weight per input.

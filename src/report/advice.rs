@@ -20,13 +20,21 @@ pub fn on_autocorrelation(acf: &Correlogram, family: Family) -> String {
 }
 
 pub fn on_interpolation(share: f64) -> Option<String> {
-    (share > MUCH_INTERPOLATED).then(|| format!("{} of rows are interpolated, which shapes short lags", percent(share)))
+    (share > MUCH_INTERPOLATED).then(|| {
+        format!(
+            "{} of rows are interpolated, which shapes short lags",
+            percent(share)
+        )
+    })
 }
 
 pub fn on_leftover(input: &str, lag: isize) -> String {
     match lag {
         0.. => format!("{input} is left in the residuals at lag {lag}"),
-        _ => format!("the residuals lead {input} by {} rows: listeners expect it, or the clocks differ", -lag),
+        _ => format!(
+            "the residuals lead {input} by {} rows: listeners expect it, or the clocks differ",
+            -lag
+        ),
     }
 }
 
@@ -41,7 +49,10 @@ pub fn on_poles(model: &Fitted) -> String {
         );
     }
     let swing = if slowest.arg().abs() > 0.05 {
-        format!(", swinging every {} s", significant(std::f64::consts::TAU / slowest.arg().abs() / model.rate, 2))
+        format!(
+            ", swinging every {} s",
+            significant(std::f64::consts::TAU / slowest.arg().abs() / model.rate, 2)
+        )
     } else {
         String::new()
     };
@@ -52,9 +63,15 @@ pub fn on_poles(model: &Fitted) -> String {
 }
 
 pub fn on_singular_values(values: &[f64]) -> String {
-    let falls = values.windows(2).take(6).map(|pair| pair[0] / pair[1].max(1e-6 * values[0]));
+    let falls = values
+        .windows(2)
+        .take(6)
+        .map(|pair| pair[0] / pair[1].max(1e-6 * values[0]));
     crate::series::stats::argmax(falls).map_or(String::new(), |index| {
-        format!("the steepest fall comes after {0}, which suggests order {0}", index + 1)
+        format!(
+            "the steepest fall comes after {0}, which suggests order {0}",
+            index + 1
+        )
     })
 }
 
@@ -69,15 +86,25 @@ pub fn on_gain(interval: Option<Interval>) -> &'static str {
 /// Reasons to distrust a fit.
 pub fn warnings(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
     let mut warnings = Vec::from_iter(super::origin::warning(model));
-    let unsettled = evaluation.fold_models.iter().filter(|model| !model.converged).count();
+    let unsettled = evaluation
+        .fold_models
+        .iter()
+        .filter(|model| !model.converged)
+        .count();
     if !evaluation.model.converged {
         warnings.push("the fit did not converge; lower the orders".to_owned());
     } else if unsettled > 0 {
-        warnings.push(format!("the fit did not converge in {unsettled} of {} folds", evaluation.fold_models.len()));
+        warnings.push(format!(
+            "the fit did not converge in {unsettled} of {} folds",
+            evaluation.fold_models.len()
+        ));
     }
     let redundant = evaluation.redundant_inputs();
     if !redundant.is_empty() {
-        warnings.push(format!("constant or collinear with other inputs, so left at 0: {}", redundant.join(", ")));
+        warnings.push(format!(
+            "constant or collinear with other inputs, so left at 0: {}",
+            redundant.join(", ")
+        ));
     }
     warnings
 }

@@ -24,25 +24,37 @@ pub fn report(study: &Study, unmatched: &[String]) -> Report {
         ("beats", &songs.beats),
         ("ratings", &songs.ratings),
     ];
-    let patterns = keys.into_iter().filter_map(|(key, pattern)| Some(format!("{key:10} {}", pattern.as_ref()?.text)));
+    let patterns = keys
+        .into_iter()
+        .filter_map(|(key, pattern)| Some(format!("{key:10} {}", pattern.as_ref()?.text)));
     if !study.workspace.is_table {
         document.heading("Patterns");
         document.code(patterns.collect());
     }
     document.blocks.extend(reading(study).blocks);
     let mut notices = study.notices();
-    notices.extend((!unmatched.is_empty()).then(|| format!("files that no pattern matches: {}", some_of(unmatched))));
+    notices.extend(
+        (!unmatched.is_empty())
+            .then(|| format!("files that no pattern matches: {}", some_of(unmatched))),
+    );
     if !notices.is_empty() {
         document.heading("Notices");
         document.texts(notices.clone());
     }
     let table = |(section, reading, files): (&str, &Reading, Vec<String>)| {
-        let column = |(name, used): &(String, Use)| json!({ "name": name, "role": <&str>::from(used) });
+        let column =
+            |(name, used): &(String, Use)| json!({ "name": name, "role": <&str>::from(used) });
         let columns: Vec<Value> = reading.columns.iter().map(column).collect();
         json!({ "section": section, "files": files, "columns": columns, "layout": reading.facts, "notes": reading.notes })
     };
     let song = |song: &Song| {
-        let raters: Vec<&String> = song.files.panel.raters.iter().map(|rater| &rater.name).collect();
+        let raters: Vec<&String> = song
+            .files
+            .panel
+            .raters
+            .iter()
+            .map(|rater| &rater.name)
+            .collect();
         json!({ "song": song.name(), "raters": raters, "rated": rated_span(study, song), "music": music(&song.files) })
     };
     let json = json!({
@@ -60,36 +72,94 @@ pub fn report(study: &Study, unmatched: &[String]) -> Report {
 pub fn reading(study: &Study) -> Document {
     let mut document = Document::default();
     for (section, reading, files) in study.readings.iter() {
-        let kind = if section == "ratings" { "Ratings" } else { "Features" };
-        document.heading(format!("{kind} in {}: {}", count(files.len(), "file"), some_of(&files)));
-        let roles = Use::VARIANTS.iter().filter_map(|&used| role_line(reading, used));
-        document.code(roles.chain(reading.facts.iter().map(|fact| format!("{:10} {fact}", "layout"))).collect());
+        let kind = if section == "ratings" {
+            "Ratings"
+        } else {
+            "Features"
+        };
+        document.heading(format!(
+            "{kind} in {}: {}",
+            count(files.len(), "file"),
+            some_of(&files)
+        ));
+        let roles = Use::VARIANTS
+            .iter()
+            .filter_map(|&used| role_line(reading, used));
+        document.code(
+            roles
+                .chain(
+                    reading
+                        .facts
+                        .iter()
+                        .map(|fact| format!("{:10} {fact}", "layout")),
+                )
+                .collect(),
+        );
     }
-    let paired = study.songs.iter().filter(|song| song.files.has_music() && !song.panel.raters.is_empty()).count();
-    let outputs = if study.outputs.is_empty() { String::new() } else { format!(" · {}", listed(&study.outputs)) };
-    document.heading(format!("{paired} of {} songs have both music and ratings{outputs}", study.songs.len()));
+    let paired = study
+        .songs
+        .iter()
+        .filter(|song| song.files.has_music() && !song.panel.raters.is_empty())
+        .count();
+    let outputs = if study.outputs.is_empty() {
+        String::new()
+    } else {
+        format!(" · {}", listed(&study.outputs))
+    };
+    document.heading(format!(
+        "{paired} of {} songs have both music and ratings{outputs}",
+        study.songs.len()
+    ));
     let row = |song: &Song| {
         let rated = match rated_span(study, song) {
             Some([from, to]) => format!("{from:.1} to {to:.1} s"),
-            None => if song.panel.raters.is_empty() { "no" } else { "as a whole" }.to_owned(),
+            None => if song.panel.raters.is_empty() {
+                "no"
+            } else {
+                "as a whole"
+            }
+            .to_owned(),
         };
-        vec![song.name().to_owned(), music(&song.files).join(", "), song.files.panel.raters.len().to_string(), rated]
+        vec![
+            song.name().to_owned(),
+            music(&song.files).join(", "),
+            song.files.panel.raters.len().to_string(),
+            rated,
+        ]
     };
-    document.table(Table::new(2, ["song", "music", "raters", "rated"], study.songs.iter().take(SHOWN_SONGS).map(row)));
+    document.table(Table::new(
+        2,
+        ["song", "music", "raters", "rated"],
+        study.songs.iter().take(SHOWN_SONGS).map(row),
+    ));
     let more = study.songs.len().saturating_sub(SHOWN_SONGS);
     document.texts((more > 0).then(|| format!("`affectid check --json` lists the other {more}.")));
-    document.texts((!study.excluded.is_empty()).then(|| format!("Excluded: {}", some_of(&study.excluded))));
+    document.texts(
+        (!study.excluded.is_empty()).then(|| format!("Excluded: {}", some_of(&study.excluded))),
+    );
     document
 }
 
 fn listed(names: &[impl AsRef<str>]) -> String {
-    let shown: Vec<&str> = names.iter().take(SHOWN_COLUMNS).map(AsRef::as_ref).collect();
+    let shown: Vec<&str> = names
+        .iter()
+        .take(SHOWN_COLUMNS)
+        .map(AsRef::as_ref)
+        .collect();
     let more = names.len() - shown.len();
-    shown.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+    shown.join(", ")
+        + &if more > 0 {
+            format!(" and {more} more")
+        } else {
+            String::new()
+        }
 }
 
 fn role_line(reading: &Reading, used: Use) -> Option<String> {
-    let names = reading.columns_used(used).into_iter().map(|name| if name.is_empty() { "(no name)" } else { name });
+    let names = reading
+        .columns_used(used)
+        .into_iter()
+        .map(|name| if name.is_empty() { "(no name)" } else { name });
     let names: Vec<&str> = names.collect();
     (!names.is_empty()).then(|| format!("{:10} {}", <&str>::from(used), listed(&names)))
 }
@@ -101,13 +171,25 @@ fn music(song: &SongFiles) -> Vec<&'static str> {
         ("beats", song.beats.is_some()),
         ("features", !song.table.is_empty()),
     ];
-    kinds.into_iter().filter(|(_, has)| *has).map(|(kind, _)| kind).collect()
+    kinds
+        .into_iter()
+        .filter(|(_, has)| *has)
+        .map(|(kind, _)| kind)
+        .collect()
 }
 
 /// In seconds from the start of the audio.
 fn rated_span(study: &Study, song: &Song) -> Option<[f64; 2]> {
-    let curves =
-        song.files.panel.raters.iter().flat_map(|rater| &rater.curves).filter(|curve| !curve.values.is_empty());
-    let first = curves.map(|curve| curve.first_known()).min().filter(|_| !study.is_static)?;
+    let curves = song
+        .files
+        .panel
+        .raters
+        .iter()
+        .flat_map(|rater| &rater.curves)
+        .filter(|curve| !curve.values.is_empty());
+    let first = curves
+        .map(|curve| curve.first_known())
+        .min()
+        .filter(|_| !study.is_static)?;
     Some([first, song.files.panel.rows()].map(|row| row as f64 / study.rate()))
 }

@@ -25,19 +25,30 @@ fn fitted_start(entry: &Compared) -> Option<&ScoreSums> {
 
 fn note(entry: &Compared) -> Option<String> {
     match &entry.measures {
-        Ok(Measures { scores: Err(reason), .. }) | Err(reason) => Some(reason.to_string()),
+        Ok(Measures {
+            scores: Err(reason),
+            ..
+        })
+        | Err(reason) => Some(reason.to_string()),
         Ok(measures) => (!measures.converged).then(|| "the fit did not converge".to_owned()),
     }
 }
 
 pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) -> Report {
     let mut document = Document::default();
-    let measures: &[&str] = if song.is_some() { &["R²", "R²*", "MSE*", "band"] } else { &["R²", "R²*", "MSE*"] };
+    let measures: &[&str] = if song.is_some() {
+        &["R²", "R²*", "MSE*", "band"]
+    } else {
+        &["R²", "R²*", "MSE*"]
+    };
     let per_output = outputs.iter().flat_map(|output| {
-        measures
-            .iter()
-            .enumerate()
-            .map(move |(i, measure)| if i == 0 { format!("{output} {measure}") } else { (*measure).to_owned() })
+        measures.iter().enumerate().map(move |(i, measure)| {
+            if i == 0 {
+                format!("{output} {measure}")
+            } else {
+                (*measure).to_owned()
+            }
+        })
     });
     let header = ["model", "centre", "parameters", "significant"]
         .map(str::to_owned)
@@ -47,23 +58,37 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
     let row = |entry: &Compared| {
         let compared = entry.measures.as_ref().ok();
         let mut row = vec![
-            origin::label(&entry.model)
-                .map_or(entry.model.name.clone(), |label| format!("{} ({label})", entry.model.name)),
+            origin::label(&entry.model).map_or(entry.model.name.clone(), |label| {
+                format!("{} ({label})", entry.model.name)
+            }),
             entry.model.structure.centre.name().to_owned(),
             entry.model.structure.parameters().to_string(),
             percent(compared.and_then(|c| c.significant_share)),
         ];
         for output in 0..outputs.len() {
-            row.extend([blind(entry), fitted_start(entry)].map(|sums| score(sums.and_then(|sums| sums.r2(output)))));
-            row.push(number(fitted_start(entry).and_then(|sums| sums.score(output).rmse).map(|rmse| rmse * rmse)));
-            row.extend(song.map(|_| number(compared.and_then(|compared| compared.widest_band[output]))));
+            row.extend(
+                [blind(entry), fitted_start(entry)]
+                    .map(|sums| score(sums.and_then(|sums| sums.r2(output)))),
+            );
+            row.push(number(
+                fitted_start(entry)
+                    .and_then(|sums| sums.score(output).rmse)
+                    .map(|rmse| rmse * rmse),
+            ));
+            row.extend(
+                song.map(|_| number(compared.and_then(|compared| compared.widest_band[output]))),
+            );
         }
-        row.extend(song.is_none().then(|| number(compared.and_then(|compared| compared.fpe))));
+        row.extend(
+            song.is_none()
+                .then(|| number(compared.and_then(|compared| compared.fpe))),
+        );
         row
     };
-    document.text(song.map_or("Every song is held out once, with its fold.".to_owned(), |song| {
-        format!("Fitted to the other songs, and validated on {song}.")
-    }));
+    document.text(song.map_or(
+        "Every song is held out once, with its fold.".to_owned(),
+        |song| format!("Fitted to the other songs, and validated on {song}."),
+    ));
     document.text(
         "R² is of the blind simulation. * marks scores with the start fitted to the song's own ratings, which are not blind.",
     );
@@ -79,8 +104,12 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
             let by = by.name();
             document.text(format!("{name}: a {by} chose it, so the {by} was repeated without each song that is scored. Its terms were selected, so their significance is no test."));
         }
-        document
-            .texts(origin::warning(&entry.model).into_iter().chain(note(entry)).map(|note| format!("{name}: {note}.")));
+        document.texts(
+            origin::warning(&entry.model)
+                .into_iter()
+                .chain(note(entry))
+                .map(|note| format!("{name}: {note}.")),
+        );
     }
 
     let songs = entries
@@ -88,16 +117,32 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
         .find_map(fitted_start)
         .map(|sums| &sums.songs)
         .filter(|songs| (2..=MAX_SONG_COLUMNS).contains(&songs.len()));
-    for ((output, name), songs) in outputs.iter().enumerate().filter_map(|output| Some((output, songs?))) {
+    for ((output, name), songs) in outputs
+        .iter()
+        .enumerate()
+        .filter_map(|output| Some((output, songs?)))
+    {
         document.heading(format!("R²* of {name}, song by song"));
         let row = |entry: &Compared| {
-            let scores = fitted_start(entry)
-                .map(|sums| sums.own_r2(output).into_iter().chain([sums.r2(output)]).map(|r2| fixed(r2, 2)).collect());
-            [vec![entry.model.name.clone()], scores.unwrap_or(vec![ABSENT.to_owned(); songs.len() + 1])].concat()
+            let scores = fitted_start(entry).map(|sums| {
+                sums.own_r2(output)
+                    .into_iter()
+                    .chain([sums.r2(output)])
+                    .map(|r2| fixed(r2, 2))
+                    .collect()
+            });
+            [
+                vec![entry.model.name.clone()],
+                scores.unwrap_or(vec![ABSENT.to_owned(); songs.len() + 1]),
+            ]
+            .concat()
         };
         document.table(Table::new(
             1,
-            ["model"].into_iter().chain(songs.iter().map(|song| song.name.as_str())).chain(["all"]),
+            ["model"]
+                .into_iter()
+                .chain(songs.iter().map(|song| song.name.as_str()))
+                .chain(["all"]),
             entries.iter().map(row),
         ));
     }
@@ -120,5 +165,8 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
             "note": note(entry),
         })
     };
-    Report { document, json: json!({ "validated_on": song, "models": entries.iter().map(model).collect::<Vec<_>>() }) }
+    Report {
+        document,
+        json: json!({ "validated_on": song, "models": entries.iter().map(model).collect::<Vec<_>>() }),
+    }
 }

@@ -19,7 +19,11 @@ impl Table {
         header: impl IntoIterator<Item = impl Into<String>>,
         rows: impl IntoIterator<Item = Vec<String>>,
     ) -> Self {
-        Self { header: header.into_iter().map(Into::into).collect(), rows: rows.into_iter().collect(), names }
+        Self {
+            header: header.into_iter().map(Into::into).collect(),
+            rows: rows.into_iter().collect(),
+            names,
+        }
     }
 
     /// The header, then the rows, in aligned columns.
@@ -29,16 +33,32 @@ impl Table {
             .chain(&self.rows)
             .map(|row| row.iter().map(|cell| safe(cell)).collect())
             .collect();
-        let width =
-            |column: usize| all.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
+        let width = |column: usize| {
+            all.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| cell.width())
+                .max()
+                .unwrap_or(0)
+        };
         let widths: Vec<usize> = (0..self.header.len()).map(width).collect();
         let pad = |(column, (cell, width)): (usize, (&String, &usize))| {
             let spaces = " ".repeat(width - cell.width());
-            if column < self.names { format!("{cell}{spaces}") } else { format!("{spaces}{cell}") }
+            if column < self.names {
+                format!("{cell}{spaces}")
+            } else {
+                format!("{spaces}{cell}")
+            }
         };
         all.iter()
             .map(|row| {
-                row.iter().zip(&widths).enumerate().map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+                row.iter()
+                    .zip(&widths)
+                    .enumerate()
+                    .map(pad)
+                    .collect::<Vec<_>>()
+                    .join("  ")
+                    .trim_end()
+                    .to_owned()
             })
             .collect()
     }
@@ -87,10 +107,15 @@ impl Document {
         for block in &self.blocks {
             let is_text = matches!(block, Block::Text(_));
             let is_spaced = matches!(block, Block::Heading(_)) || !(is_text && after_text);
-            lines.extend((is_spaced && !lines.is_empty() && !matches!(block, Block::Figure(_))).then(String::new));
+            lines.extend(
+                (is_spaced && !lines.is_empty() && !matches!(block, Block::Figure(_)))
+                    .then(String::new),
+            );
             match block {
                 Block::Heading(text) | Block::Text(text) => lines.push(safe(text)),
-                Block::Code(code) => lines.extend(code.iter().map(|line| format!("  {}", safe(line)))),
+                Block::Code(code) => {
+                    lines.extend(code.iter().map(|line| format!("  {}", safe(line))))
+                }
                 Block::Table(table) => lines.extend(table.lines()),
                 Block::Figure(_) => {}
             }

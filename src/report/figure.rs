@@ -40,22 +40,47 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(name: impl Into<String>, ink: Ink, shape: Shape, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self { name: name.into(), ink, shape, points: points.into_iter().collect() }
+    pub fn new(
+        name: impl Into<String>,
+        ink: Ink,
+        shape: Shape,
+        points: impl IntoIterator<Item = (f64, f64)>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            ink,
+            shape,
+            points: points.into_iter().collect(),
+        }
     }
 
-    pub fn line(name: impl Into<String>, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+    pub fn line(
+        name: impl Into<String>,
+        ink: Ink,
+        points: impl IntoIterator<Item = (f64, f64)>,
+    ) -> Self {
         Self::new(name, ink, Shape::Line, points)
     }
 
     /// From `(x, low, high)`.
-    pub fn band(name: impl Into<String>, ink: Ink, points: impl IntoIterator<Item = (f64, f64, f64)>) -> Self {
-        let (points, upper): (Vec<_>, _) = points.into_iter().map(|(x, low, high)| ((x, low), high)).unzip();
+    pub fn band(
+        name: impl Into<String>,
+        ink: Ink,
+        points: impl IntoIterator<Item = (f64, f64, f64)>,
+    ) -> Self {
+        let (points, upper): (Vec<_>, _) = points
+            .into_iter()
+            .map(|(x, low, high)| ((x, low), high))
+            .unzip();
         Self::new(name, ink, Shape::Band(upper), points)
     }
 
     pub fn upper(&self) -> &[f64] {
-        if let Shape::Band(upper) = &self.shape { upper } else { &[] }
+        if let Shape::Band(upper) = &self.shape {
+            upper
+        } else {
+            &[]
+        }
     }
 }
 
@@ -77,41 +102,79 @@ pub struct Chart {
 
 /// Always finite and in order, whatever the values.
 fn usable(range: Option<(f64, f64)>) -> (f64, f64) {
-    let (low, high) = range.map_or((0.0, 1.0), |(low, high)| (low.clamp(-1e150, 1e150), high.clamp(-1e150, 1e150)));
-    let pad = if high - low > 1e-9 * high.abs().max(1e-100) { 0.0 } else { (0.1 * high.abs()).max(0.5) };
+    let (low, high) = range.map_or((0.0, 1.0), |(low, high)| {
+        (low.clamp(-1e150, 1e150), high.clamp(-1e150, 1e150))
+    });
+    let pad = if high - low > 1e-9 * high.abs().max(1e-100) {
+        0.0
+    } else {
+        (0.1 * high.abs()).max(0.5)
+    };
     (low - pad, high + pad)
 }
 
 impl Chart {
     pub fn new(label: impl Into<String>, layers: impl IntoIterator<Item = Layer>) -> Self {
-        Self { label: label.into(), layers: layers.into_iter().collect(), ..Self::default() }
+        Self {
+            label: label.into(),
+            layers: layers.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     pub fn caption(&self) -> String {
-        [std::slice::from_ref(&self.label), &self.details].concat().join("  ")
+        [std::slice::from_ref(&self.label), &self.details]
+            .concat()
+            .join("  ")
     }
 
     pub fn x_bounds(&self) -> (f64, f64) {
-        usable(self.x_range.or_else(|| extent(self.layers.iter().flat_map(|layer| &layer.points).map(|point| point.0))))
+        usable(self.x_range.or_else(|| {
+            extent(
+                self.layers
+                    .iter()
+                    .flat_map(|layer| &layer.points)
+                    .map(|point| point.0),
+            )
+        }))
     }
 
     /// Of what lies within the x bounds.
     pub fn y_bounds(&self) -> (f64, f64) {
         let (left, right) = self.x_bounds();
         let of_layer = |layer: &Layer| {
-            let shown = layer.points.iter().enumerate().filter(|(_, point)| (left..=right).contains(&point.0));
-            let other_end =
-                |index: usize| layer.upper().get(index).copied().or((layer.shape == Shape::Bars).then_some(0.0));
-            extent(shown.flat_map(|(index, point)| [Some(point.1), other_end(index)]).flatten())
+            let shown = layer
+                .points
+                .iter()
+                .enumerate()
+                .filter(|(_, point)| (left..=right).contains(&point.0));
+            let other_end = |index: usize| {
+                layer
+                    .upper()
+                    .get(index)
+                    .copied()
+                    .or((layer.shape == Shape::Bars).then_some(0.0))
+            };
+            extent(
+                shown
+                    .flat_map(|(index, point)| [Some(point.1), other_end(index)])
+                    .flatten(),
+            )
         };
         let of_layers = |with_bands: bool| {
-            let layers = self.layers.iter().filter(|layer| with_bands || layer.upper().is_empty());
+            let layers = self
+                .layers
+                .iter()
+                .filter(|layer| with_bands || layer.upper().is_empty());
             extent(layers.filter_map(of_layer).flat_map(<[f64; 2]>::from))
         };
-        let limited = of_layers(true).zip(of_layers(false)).filter(|_| self.favours_lines).map(|(all, (low, high))| {
-            let margin = (0.25 * (high - low)).max(0.1 * (all.1 - all.0));
-            (all.0.max(low - margin), all.1.min(high + margin))
-        });
+        let limited = of_layers(true)
+            .zip(of_layers(false))
+            .filter(|_| self.favours_lines)
+            .map(|(all, (low, high))| {
+                let margin = (0.25 * (high - low)).max(0.1 * (all.1 - all.0));
+                (all.0.max(low - margin), all.1.min(high + margin))
+            });
         usable(self.y_range.or(limited).or_else(|| of_layers(true)))
     }
 }
@@ -140,7 +203,11 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub fn new(title: impl Into<String>, x_label: &str, charts: impl IntoIterator<Item = Chart>) -> Self {
+    pub fn new(
+        title: impl Into<String>,
+        x_label: &str,
+        charts: impl IntoIterator<Item = Chart>,
+    ) -> Self {
         Self {
             title: title.into(),
             x_label: x_label.to_owned(),
@@ -154,7 +221,10 @@ impl Figure {
     }
 
     pub fn noted(self, note: impl Into<String>) -> Self {
-        Self { note: note.into(), ..self }
+        Self {
+            note: note.into(),
+            ..self
+        }
     }
 
     /// Each named layer once, front first.
@@ -162,13 +232,12 @@ impl Figure {
         let mut legend: Vec<&Layer> = Vec::new();
         for panel in &self.panels {
             let Panel::Chart(chart) = panel else { continue };
-            for layer in chart
-                .layers
-                .iter()
-                .rev()
-                .filter(|layer| !layer.name.is_empty() && layer.points.iter().any(|point| point.1.is_finite()))
-            {
-                legend.extend((!legend.iter().any(|known| known.name == layer.name)).then_some(layer));
+            for layer in chart.layers.iter().rev().filter(|layer| {
+                !layer.name.is_empty() && layer.points.iter().any(|point| point.1.is_finite())
+            }) {
+                legend.extend(
+                    (!legend.iter().any(|known| known.name == layer.name)).then_some(layer),
+                );
             }
         }
         legend
@@ -176,18 +245,32 @@ impl Figure {
 
     /// Every number in the figure, one per line.
     pub fn csv(&self) -> String {
-        let mut rows = vec![["panel", "series", "x", "y", "y_upper"].map(str::to_owned).to_vec()];
+        let mut rows = vec![
+            ["panel", "series", "x", "y", "y_upper"]
+                .map(str::to_owned)
+                .to_vec(),
+        ];
         let mut add = |panel: &str, series: &str, numbers: [f64; 3]| {
-            rows.push([panel, series].map(text_cell).into_iter().chain(numbers.map(number_cell)).collect())
+            rows.push(
+                [panel, series]
+                    .map(text_cell)
+                    .into_iter()
+                    .chain(numbers.map(number_cell))
+                    .collect(),
+            )
         };
         for panel in &self.panels {
             match panel {
                 Panel::Chart(chart) => {
                     let caption = chart.caption();
                     for (index, layer) in chart.layers.iter().enumerate() {
-                        let name =
-                            if layer.name.is_empty() { format!("layer {}", index + 1) } else { layer.name.clone() };
-                        let upper = |index: usize| layer.upper().get(index).copied().unwrap_or(f64::NAN);
+                        let name = if layer.name.is_empty() {
+                            format!("layer {}", index + 1)
+                        } else {
+                            layer.name.clone()
+                        };
+                        let upper =
+                            |index: usize| layer.upper().get(index).copied().unwrap_or(f64::NAN);
                         for (index, &(x, y)) in layer.points.iter().enumerate() {
                             add(&caption, &name, [x, y, upper(index)]);
                         }
@@ -201,7 +284,11 @@ impl Figure {
                 Panel::Heat(names, cells) => {
                     for (row, cells) in names.iter().zip(cells) {
                         for (column, cell) in names.iter().zip(cells) {
-                            add(row, column, [f64::NAN, cell.0.unwrap_or(f64::NAN), f64::NAN])
+                            add(
+                                row,
+                                column,
+                                [f64::NAN, cell.0.unwrap_or(f64::NAN), f64::NAN],
+                            )
                         }
                     }
                 }

@@ -18,22 +18,37 @@ const MAX_PAIRS: usize = 6;
 pub fn report(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -> Report {
     let mut document = overview(summary, sealed);
     write_coefficients(&mut document, summary);
-    Report { document, json: as_json(summary, sealed, load_time) }
+    Report {
+        document,
+        json: as_json(summary, sealed, load_time),
+    }
 }
 
 pub fn warnings(summary: &Summary) -> Vec<String> {
     let mut warnings = advice::warnings(summary.model, summary.evaluation);
-    let pairs: Vec<String> =
-        summary.collinear.iter().take(MAX_PAIRS).map(|([a, b], r)| format!("{a} and {b} (r {})", score(*r))).collect();
+    let pairs: Vec<String> = summary
+        .collinear
+        .iter()
+        .take(MAX_PAIRS)
+        .map(|([a, b], r)| format!("{a} and {b} (r {})", score(*r)))
+        .collect();
     if !pairs.is_empty() {
-        warnings.push(format!("nearly collinear, so their coefficients mean little one by one: {}", pairs.join("; ")));
+        warnings.push(format!(
+            "nearly collinear, so their coefficients mean little one by one: {}",
+            pairs.join("; ")
+        ));
     }
     warnings
 }
 
 /// The scores and the diagnostics.
 pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Document {
-    let Summary { study, model, evaluation, .. } = *summary;
+    let Summary {
+        study,
+        model,
+        evaluation,
+        ..
+    } = *summary;
     let (structure, data) = (&evaluation.model.structure, &evaluation.folded.data);
     let mut document = Document::default();
     document.text(format!(
@@ -50,26 +65,48 @@ pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Documen
         data.rate,
         percent(summary.interpolated)
     ));
-    document.texts(warnings(summary).iter().map(|warning| format!("Warning: {warning}.")));
+    document.texts(
+        warnings(summary)
+            .iter()
+            .map(|warning| format!("Warning: {warning}.")),
+    );
     write_held_out(&mut document, summary);
-    document.texts(origin::of_tries(model.origin(), &summary.tried, study.sealed_count() > 0));
+    document.texts(origin::of_tries(
+        model.origin(),
+        &summary.tried,
+        study.sealed_count() > 0,
+    ));
     if let Some(sealed) = sealed {
-        document.blocks.extend(scores::sealed(sealed, evaluation, &summary.ceilings).blocks);
-    } else if study.sealed_count() > 0 {
         document
-            .text(format!("Sealed and not used: {}. `--open-seal` scores them.", count(study.sealed_count(), "song")));
+            .blocks
+            .extend(scores::sealed(sealed, evaluation, &summary.ceilings).blocks);
+    } else if study.sealed_count() > 0 {
+        document.text(format!(
+            "Sealed and not used: {}. `--open-seal` scores them.",
+            count(study.sealed_count(), "song")
+        ));
     }
     if let Ok(training) = &evaluation.training {
         let cells = |sums: &ScoreSums| sums.all_r2().into_iter().map(score).collect();
         let others = [
-            ("held out from the fit, but not from the choice", origin::of_selection(evaluation)),
-            ("held out, start fitted to the song's ratings", summary.fitted_start.as_ref().map(cells)),
+            (
+                "held out from the fit, but not from the choice",
+                origin::of_selection(evaluation),
+            ),
+            (
+                "held out, start fitted to the song's ratings",
+                summary.fitted_start.as_ref().map(cells),
+            ),
             ("training songs", Some(cells(&training.sums))),
         ];
-        let rows = others.into_iter().filter_map(|(label, cells)| Some([vec![label.to_owned()], cells?].concat()));
+        let rows = others
+            .into_iter()
+            .filter_map(|(label, cells)| Some([vec![label.to_owned()], cells?].concat()));
         document.table(Table::new(
             1,
-            ["R² that is not blind"].into_iter().chain(data.outputs.iter().map(String::as_str)),
+            ["R² that is not blind"]
+                .into_iter()
+                .chain(data.outputs.iter().map(String::as_str)),
             rows,
         ));
     }
@@ -78,9 +115,14 @@ pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Documen
 }
 
 pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
-    let Summary { model, evaluation, .. } = *summary;
+    let Summary {
+        model, evaluation, ..
+    } = *summary;
     let label = origin::label(model).map_or(String::new(), |label| format!(" ({label})"));
-    document.heading(format!("Held-out songs, blind simulation of {}{label}", words::centring(model.structure.centre)));
+    document.heading(format!(
+        "Held-out songs, blind simulation of {}{label}",
+        words::centring(model.structure.centre)
+    ));
     if let Err(reason) = &evaluation.held_out {
         document.text(format!("There is no held-out score: {reason}."));
     }
@@ -90,7 +132,9 @@ pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
 
 fn write_diagnostics(document: &mut Document, summary: &Summary) {
     let (evaluation, model) = (summary.evaluation, &summary.evaluation.model);
-    let fpe = summary.fpe.map_or("needs more rows than parameters".to_owned(), number);
+    let fpe = summary
+        .fpe
+        .map_or("needs more rows than parameters".to_owned(), number);
     document.heading("Diagnostics");
     document.text(format!("FPE {fpe}. Poles: {}.", advice::on_poles(model)));
     for (output, name) in summary.study.outputs.iter().enumerate() {
@@ -109,8 +153,9 @@ fn write_diagnostics(document: &mut Document, summary: &Summary) {
     document.texts(advice::on_interpolation(summary.interpolated).map(|note| note + "."));
     for (output, name) in summary.study.outputs.iter().enumerate() {
         let own = model.tuned.iter().filter(|tuned| tuned.output == output);
-        let values: Vec<String> =
-            own.map(|tuned| format!("{} = {}", tuned.key, words::significant(tuned.value, 2))).collect();
+        let values: Vec<String> = own
+            .map(|tuned| format!("{} = {}", tuned.key, words::significant(tuned.value, 2)))
+            .collect();
         if !values.is_empty() {
             document.text(format!("For {name}, {}.", values.join(" and ")));
         }
@@ -122,7 +167,10 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
     let (standard_errors, marks) = (model.standard_errors(), model.marks());
     let is_selected = summary.model.origin() != Origin::ByHand;
     document.heading("Coefficients");
-    document.text(format!("{}. `--equations` writes it out.", model.structure.family().traits().formula));
+    document.text(format!(
+        "{}. `--equations` writes it out.",
+        model.structure.family().traits().formula
+    ));
     if let Some(reason) = model.withheld {
         document.text(format!("Standard errors and marks are withheld: {reason}."));
     } else {
@@ -134,7 +182,9 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
             false => format!("* marks the {share} that are significant at 98%: beyond 2.33 sd."),
         });
         if !is_selected && summary.tried.by_hand() + summary.tried.by_program() > 1 {
-            document.text("That holds for a model fixed beforehand, and not for the best of those tried.");
+            document.text(
+                "That holds for a model fixed beforehand, and not for the best of those tried.",
+            );
         }
         if standard_errors.contains(&None) {
             document.text("A coefficient has no sd where the data do not determine it.");
@@ -143,7 +193,9 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
     let star = if is_selected { "* selected" } else { "*" };
     let row = |(i, term): (usize, Term)| {
         vec![
-            term.output.map_or("state", |output| &outputs[output]).to_owned(),
+            term.output
+                .map_or("state", |output| &outputs[output])
+                .to_owned(),
             term.name,
             term.lag.to_string(),
             words::significant(model.theta[i], 6),
@@ -159,7 +211,9 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
 }
 
 fn as_json(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -> Value {
-    let Summary { study, evaluation, .. } = *summary;
+    let Summary {
+        study, evaluation, ..
+    } = *summary;
     let (model, outputs) = (&evaluation.model, &study.outputs);
     let mut scores = json!({
         "held_out": scores_json(outputs, evaluation.held_out_sums()),

@@ -30,12 +30,22 @@ fn escaped(text: &str) -> String {
 }
 
 fn folded(lines: usize, html: String) -> String {
-    if lines > MAX_SHOWN { format!("<details><summary>Show all {lines} lines</summary>{html}</details>") } else { html }
+    if lines > MAX_SHOWN {
+        format!("<details><summary>Show all {lines} lines</summary>{html}</details>")
+    } else {
+        html
+    }
 }
 
 fn table(table: &Table) -> String {
     let row = |tag: &str, cells: &[String]| {
-        let class = |column: usize| if column < table.names { " class=\"name\"" } else { "" };
+        let class = |column: usize| {
+            if column < table.names {
+                " class=\"name\""
+            } else {
+                ""
+            }
+        };
         format!(
             "<tr>{}</tr>\n",
             cells
@@ -46,7 +56,13 @@ fn table(table: &Table) -> String {
         )
     };
     let rows: String = table.rows.iter().map(|cells| row("td", cells)).collect();
-    folded(table.rows.len(), format!("<div class=\"wide\"><table>\n{}{rows}</table></div>", row("th", &table.header)))
+    folded(
+        table.rows.len(),
+        format!(
+            "<div class=\"wide\"><table>\n{}{rows}</table></div>",
+            row("th", &table.header)
+        ),
+    )
 }
 
 impl Document {
@@ -63,12 +79,22 @@ impl Document {
                 Block::Text(text) => format!("<p>{}</p>", escaped(text)),
                 Block::Code(lines) => folded(
                     lines.len(),
-                    format!("<pre>{}</pre>", lines.iter().map(|line| escaped(line) + "\n").collect::<String>()),
+                    format!(
+                        "<pre>{}</pre>",
+                        lines
+                            .iter()
+                            .map(|line| escaped(line) + "\n")
+                            .collect::<String>()
+                    ),
                 ),
                 Block::Table(rows) => table(rows),
                 Block::Figure(figure) if figure.panels.is_empty() => continue,
                 Block::Figure(figure) => {
-                    format!("<figure>{}<figcaption>{}</figcaption></figure>", figure.svg()?, escaped(&figure.note))
+                    format!(
+                        "<figure>{}<figcaption>{}</figcaption></figure>",
+                        figure.svg()?,
+                        escaped(&figure.note)
+                    )
                 }
             };
             let _ = writeln!(page, "{html}");

@@ -9,9 +9,15 @@ use crate::series::stats::Span;
 pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
     let structure = &model.structure;
     let Some(linear) = model.linear() else {
-        fail!("{} is not linear, so it has no matrices", structure.family().name())
+        fail!(
+            "{} is not linear, so it has no matrices",
+            structure.family().name()
+        )
     };
-    let (System { a, b, c, d }, noise) = (linear.system(&model.theta), linear.noise_system(&model.theta));
+    let (System { a, b, c, d }, noise) = (
+        linear.system(&model.theta),
+        linear.noise_system(&model.theta),
+    );
     let column = |values: &[f64]| Matrix::from_column_slice(values.len(), 1, values);
     let terms = model.terms(outputs);
     let numbers = [
@@ -23,7 +29,10 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
         ("input_means", column(&model.scaling.input_means)),
         ("input_sds", column(&model.scaling.input_sds)),
         ("output_means", column(&model.scaling.output_means)),
-        ("centred_by_song", column(&[f64::from(structure.centre == Centre::Song)])),
+        (
+            "centred_by_song",
+            column(&[f64::from(structure.centre == Centre::Song)]),
+        ),
         ("noise_A", noise.a),
         ("noise_B", noise.b),
         ("noise_C", noise.c),
@@ -34,17 +43,34 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
     ];
     let bounds = model.scaling.bounds.iter().flat_map(|bounds| {
         let (inputs, outputs) = (&bounds.inputs, &bounds.outputs);
-        let ends = |spans: Vec<Span>| Matrix::from_fn(2, spans.len(), |end, i| [spans[i].low, spans[i].high][end]);
+        let ends = |spans: Vec<Span>| {
+            Matrix::from_fn(2, spans.len(), |end, i| [spans[i].low, spans[i].high][end])
+        };
         [
-            ("input_bounds", ends(inputs.iter().map(|input| input.values).collect())),
-            ("input_swings", column(&inputs.iter().map(|input| input.swing).collect::<Vec<_>>())),
-            ("impression_bounds", ends(inputs.iter().map(|input| input.impressions).collect())),
-            ("output_bounds", ends(outputs.iter().map(|output| output.scale).collect())),
+            (
+                "input_bounds",
+                ends(inputs.iter().map(|input| input.values).collect()),
+            ),
+            (
+                "input_swings",
+                column(&inputs.iter().map(|input| input.swing).collect::<Vec<_>>()),
+            ),
+            (
+                "impression_bounds",
+                ends(inputs.iter().map(|input| input.impressions).collect()),
+            ),
+            (
+                "output_bounds",
+                ends(outputs.iter().map(|output| output.scale).collect()),
+            ),
         ]
     });
     let texts = [
         ("family", vec![structure.family().name().to_owned()]),
-        ("inputs", structure.inputs.iter().map(Input::label).collect()),
+        (
+            "inputs",
+            structure.inputs.iter().map(Input::label).collect(),
+        ),
         ("outputs", outputs.to_vec()),
         (
             "terms",
@@ -62,7 +88,11 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
         ),
     ];
     let mut bytes = Vec::new();
-    for (name, matrix) in numbers.into_iter().chain(bounds).chain(model.describe(outputs).matrices) {
+    for (name, matrix) in numbers
+        .into_iter()
+        .chain(bounds)
+        .chain(model.describe(outputs).matrices)
+    {
         append(&mut bytes, name, &matrix, false);
     }
     for (name, lines) in texts {
@@ -71,7 +101,13 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
             .iter()
             .map(|line| {
                 line.chars()
-                    .map(|c| if c.is_ascii_graphic() { c.to_string() } else { c.escape_default().to_string() })
+                    .map(|c| {
+                        if c.is_ascii_graphic() {
+                            c.to_string()
+                        } else {
+                            c.escape_default().to_string()
+                        }
+                    })
                     .collect()
             })
             .collect();
@@ -80,7 +116,12 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
             &mut bytes,
             name,
             &Matrix::from_fn(lines.len(), width, |line, i| {
-                lines[line].as_bytes().get(i).copied().unwrap_or(b' ').into()
+                lines[line]
+                    .as_bytes()
+                    .get(i)
+                    .copied()
+                    .unwrap_or(b' ')
+                    .into()
             }),
             true,
         );
@@ -91,9 +132,19 @@ pub fn mat_file(model: &Fitted, outputs: &[String]) -> Result<Vec<u8>> {
 /// A header of type, rows, columns, "is complex" and the name's length; the name; then doubles, column by column.
 fn append(bytes: &mut Vec<u8>, name: &str, matrix: &Matrix, is_text: bool) {
     bytes.extend(
-        [usize::from(is_text), matrix.nrows(), matrix.ncols(), 0, name.len() + 1]
-            .into_iter()
-            .flat_map(|field| (field as u32).to_le_bytes()),
+        [
+            usize::from(is_text),
+            matrix.nrows(),
+            matrix.ncols(),
+            0,
+            name.len() + 1,
+        ]
+        .into_iter()
+        .flat_map(|field| (field as u32).to_le_bytes()),
     );
-    bytes.extend(name.bytes().chain([0]).chain(matrix.iter().flat_map(|value| value.to_le_bytes())));
+    bytes.extend(
+        name.bytes()
+            .chain([0])
+            .chain(matrix.iter().flat_map(|value| value.to_le_bytes())),
+    );
 }

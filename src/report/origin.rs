@@ -48,22 +48,29 @@ pub fn warning(model: &NamedModel) -> Option<String> {
 
 /// Whether the score's interval lies above that of no inputs; none where either is missing.
 fn beats_no_inputs(evaluation: &Evaluation, output: usize) -> Option<bool> {
-    let (gain, interval) = evaluation.held_out_sums()?.gain_over(&evaluation.no_inputs()?, output)?;
+    let (gain, interval) = evaluation
+        .held_out_sums()?
+        .gain_over(&evaluation.no_inputs()?, output)?;
     Some(gain > 0.0 && interval?.low > 0.0)
 }
 
 /// For a model as a search or a scan left it.
 pub fn of_choice(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
-    let (Some(provenance), Some(choices)) = (&model.provenance, &evaluation.choices) else { return Vec::new() };
+    let (Some(provenance), Some(choices)) = (&model.provenance, &evaluation.choices) else {
+        return Vec::new();
+    };
     let (by, outputs) = (provenance.by.name(), &evaluation.folded.data.outputs);
     let mut lines = vec![format!(
         "A {by} chose this model from {}. The score is nested: the whole {by} was repeated inside each fold.",
         count(provenance.tried, "structure")
     )];
     if digest(&choices.on_all) != provenance.structure {
-        lines.push(format!("On today's data, which the score is for, the {by} would choose another model."));
+        lines.push(format!(
+            "On today's data, which the score is for, the {by} would choose another model."
+        ));
     }
-    let unbeaten = (0..outputs.len()).filter(|&output| beats_no_inputs(evaluation, output) == Some(false));
+    let unbeaten =
+        (0..outputs.len()).filter(|&output| beats_no_inputs(evaluation, output) == Some(false));
     let unbeaten: Vec<&str> = unbeaten.map(|output| outputs[output].as_str()).collect();
     if !unbeaten.is_empty() {
         lines.push(format!(
@@ -73,10 +80,14 @@ pub fn of_choice(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
     }
     let counts = choices.input_counts();
     if provenance.by == Chooser::Search && !counts.is_empty() {
-        let mut listed: Vec<String> =
-            counts.iter().take(MAX_INPUTS_LISTED).map(|(input, folds)| format!("{input} {folds}")).collect();
+        let mut listed: Vec<String> = counts
+            .iter()
+            .take(MAX_INPUTS_LISTED)
+            .map(|(input, folds)| format!("{input} {folds}"))
+            .collect();
         listed.extend(
-            (counts.len() > listed.len()).then(|| format!("and {} more in the JSON", counts.len() - listed.len())),
+            (counts.len() > listed.len())
+                .then(|| format!("and {} more in the JSON", counts.len() - listed.len())),
         );
         lines.push(format!(
             "How many of the {} folds chose each input: {}.",
@@ -89,7 +100,10 @@ pub fn of_choice(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
 
 /// The score that a choice would have if the choosing were forgotten.
 pub fn of_selection(evaluation: &Evaluation) -> Option<Vec<String>> {
-    let sums = evaluation.choices.as_ref().and(evaluation.own_sums.as_ref())?;
+    let sums = evaluation
+        .choices
+        .as_ref()
+        .and(evaluation.own_sums.as_ref())?;
     Some(sums.all_r2().into_iter().map(score).collect())
 }
 
@@ -98,18 +112,27 @@ pub fn of_tries(origin: Origin, tried: &Tried, has_seal: bool) -> Option<String>
     if matches!(origin, Origin::Chosen(_)) || tried.by_hand() + tried.by_program() < 2 {
         return None;
     }
-    let by_program =
-        if tried.by_program() == 0 { String::new() } else { format!(", and {} by search or scan", tried.by_program()) };
+    let by_program = if tried.by_program() == 0 {
+        String::new()
+    } else {
+        format!(", and {} by search or scan", tried.by_program())
+    };
     Some(format!(
         "Tried on these songs: {} by hand{by_program}. The best of several scores too well. For a final score, {}.",
         count(tried.by_hand(), "structure"),
-        if has_seal { "open the seal" } else { "put songs that no model has met under `sealed` in [songs]" }
+        if has_seal {
+            "open the seal"
+        } else {
+            "put songs that no model has met under `sealed` in [songs]"
+        }
     ))
 }
 
 /// `null` unless the model is as a search or a scan left it.
 pub fn chosen_json(model: &NamedModel, evaluation: Option<&Evaluation>) -> Value {
-    let (Origin::Chosen(by), Some(provenance)) = (model.origin(), &model.provenance) else { return Value::Null };
+    let (Origin::Chosen(by), Some(provenance)) = (model.origin(), &model.provenance) else {
+        return Value::Null;
+    };
     let mut chosen = json!({ "by": by, "tried": provenance.tried });
     if let Some((evaluation, choices)) =
         evaluation.and_then(|evaluation| Some((evaluation, evaluation.choices.as_ref()?)))
@@ -117,8 +140,9 @@ pub fn chosen_json(model: &NamedModel, evaluation: Option<&Evaluation>) -> Value
         chosen["folds"] = json!(choices.without_fold.len());
         chosen["folds_by_input"] = Value::from_iter(choices.input_counts());
         chosen["would_choose_again"] = json!(digest(&choices.on_all) == provenance.structure);
-        chosen["beats_no_inputs"] =
-            by_output(&evaluation.folded.data.outputs, |output| beats_no_inputs(evaluation, output));
+        chosen["beats_no_inputs"] = by_output(&evaluation.folded.data.outputs, |output| {
+            beats_no_inputs(evaluation, output)
+        });
     }
     chosen
 }

@@ -11,12 +11,30 @@ const MAX_SONGS_DRAWN: usize = 6;
 const MAX_INPUTS_DRAWN: usize = 24;
 
 pub fn html(dossier: &Dossier) -> Result<String> {
-    let Dossier { summary, steps: estimated, comparison, listeners } = dossier;
-    let Summary { study, model, evaluation, interpolated, .. } = *summary;
-    let mut scene =
-        Scene { evaluation: Some(evaluation), steps: estimated, interpolated, show_bands: true, ..Scene::new(study) };
+    let Dossier {
+        summary,
+        steps: estimated,
+        comparison,
+        listeners,
+    } = dossier;
+    let Summary {
+        study,
+        model,
+        evaluation,
+        interpolated,
+        ..
+    } = *summary;
+    let mut scene = Scene {
+        evaluation: Some(evaluation),
+        steps: estimated,
+        interpolated,
+        show_bands: true,
+        ..Scene::new(study)
+    };
     let mut page = fit::overview(summary, None);
-    page.blocks.extend([Plot::Autocorrelation, Plot::Poles].map(|plot| Block::Figure(plot.figure(&scene))));
+    page.blocks.extend(
+        [Plot::Autocorrelation, Plot::Poles].map(|plot| Block::Figure(plot.figure(&scene))),
+    );
 
     page.heading("Songs");
     for song in write_songs(&mut page, summary) {
@@ -30,24 +48,47 @@ pub fn html(dossier: &Dossier) -> Result<String> {
     if model.origin() != Origin::ByHand {
         page.text("This model was selected on the same songs, so these bands and grades are too sure of it.");
     }
-    page.blocks.push(Block::Figure(Plot::StepGrid.figure(&Scene { max_inputs: MAX_INPUTS_DRAWN, ..scene })));
+    page.blocks
+        .push(Block::Figure(Plot::StepGrid.figure(&Scene {
+            max_inputs: MAX_INPUTS_DRAWN,
+            ..scene
+        })));
     if !estimated.is_empty() {
-        page.blocks.extend(steps::report(estimated, study.rate()).document.blocks);
+        page.blocks
+            .extend(steps::report(estimated, study.rate()).document.blocks);
     }
     page.heading("Comparison with the workspace's models and the thesis's");
-    page.blocks.extend(compare::comparison(comparison, &study.outputs, None).document.blocks);
+    page.blocks.extend(
+        compare::comparison(comparison, &study.outputs, None)
+            .document
+            .blocks,
+    );
     page.heading("Ratings");
-    page.blocks.extend(ratings::report(study, listeners)?.document.blocks);
+    page.blocks
+        .extend(ratings::report(study, listeners)?.document.blocks);
     write_settings(&mut page, summary);
-    page.html(&format!("{}: model {}", study.workspace.title(), model.name))
+    page.html(&format!(
+        "{}: model {}",
+        study.workspace.title(),
+        model.name
+    ))
 }
 
 /// Returns the songs to draw, by their place in the study: the best fitted, the worst, and some between.
 fn write_songs(page: &mut Document, summary: &Summary) -> Vec<usize> {
-    let Some(shown) = summary.evaluation.shown() else { return Vec::new() };
+    let Some(shown) = summary.evaluation.shown() else {
+        return Vec::new();
+    };
     let (sums, outputs) = (&shown.sums, &summary.study.outputs);
-    let by_output: Vec<_> =
-        (0..outputs.len()).map(|output| (sums.song_r2(output), sums.song_r(output), sums.song_rmse(output))).collect();
+    let by_output: Vec<_> = (0..outputs.len())
+        .map(|output| {
+            (
+                sums.song_r2(output),
+                sums.song_r(output),
+                sums.song_rmse(output),
+            )
+        })
+        .collect();
     let misfits = sums.song_misfits();
     let mut order: Vec<usize> = (0..sums.songs.len()).collect();
     order.sort_by(|&a, &b| misfits[a].total_cmp(&misfits[b]));
@@ -58,14 +99,31 @@ fn write_songs(page: &mut Document, summary: &Summary) -> Vec<usize> {
         count(drawn, "song")
     ));
     let row = |&song: &usize| {
-        let cells = by_output.iter().flat_map(|(r2, r, rmse)| [score(r2[song]), score(r[song]), number(rmse[song])]);
-        [sums.songs[song].name.clone()].into_iter().chain(cells).collect()
+        let cells = by_output
+            .iter()
+            .flat_map(|(r2, r, rmse)| [score(r2[song]), score(r[song]), number(rmse[song])]);
+        [sums.songs[song].name.clone()]
+            .into_iter()
+            .chain(cells)
+            .collect()
     };
-    let header = outputs.iter().flat_map(|name| [format!("{name} R² within"), "r".to_owned(), "RMSE".to_owned()]);
-    page.table(Table::new(1, ["song".to_owned()].into_iter().chain(header), order.iter().map(row)));
+    let header = outputs.iter().flat_map(|name| {
+        [
+            format!("{name} R² within"),
+            "r".to_owned(),
+            "RMSE".to_owned(),
+        ]
+    });
+    page.table(Table::new(
+        1,
+        ["song".to_owned()].into_iter().chain(header),
+        order.iter().map(row),
+    ));
     (0..drawn)
         .filter_map(|rank| {
-            summary.study.song_index(&sums.songs[order[rank * (order.len() - 1) / (drawn - 1).max(1)]].name)
+            summary
+                .study
+                .song_index(&sums.songs[order[rank * (order.len() - 1) / (drawn - 1).max(1)]].name)
         })
         .collect()
 }
@@ -78,22 +136,50 @@ fn write_settings(page: &mut Document, summary: &Summary) {
         env!("CARGO_PKG_VERSION"),
         features::VERSION
     ));
-    page.text("Put this model in the workspace, and run `affectid report` with `--model` and its name:");
+    page.text(
+        "Put this model in the workspace, and run `affectid report` with `--model` and its name:",
+    );
     let name = toml_edit::Key::new(&summary.model.name);
-    page.code([vec![format!("[models.{name}]")], summary.model.spec().lines()].concat());
+    page.code(
+        [
+            vec![format!("[models.{name}]")],
+            summary.model.spec().lines(),
+        ]
+        .concat(),
+    );
     let settings = toml::to_string(&study.recipe.settings).unwrap_or_default();
     page.text(format!(
         "The rate is {} Hz and the consensus is the {}. The feature settings, defaults included:",
         study.rate(),
         study.consensus().name()
     ));
-    page.code(settings.lines().take_while(|line| !line.is_empty()).map(str::to_owned).collect());
+    page.code(
+        settings
+            .lines()
+            .take_while(|line| !line.is_empty())
+            .map(str::to_owned)
+            .collect(),
+    );
     if study.selection != Selection::default() {
         page.text("Chosen in the workbench:");
-        page.code(toml::to_string(&study.selection).unwrap_or_default().lines().map(str::to_owned).collect());
+        page.code(
+            toml::to_string(&study.selection)
+                .unwrap_or_default()
+                .lines()
+                .map(str::to_owned)
+                .collect(),
+        );
     }
     page.text("The workspace:");
-    page.code(study.workspace.file.text.lines().map(str::to_owned).collect());
+    page.code(
+        study
+            .workspace
+            .file
+            .text
+            .lines()
+            .map(str::to_owned)
+            .collect(),
+    );
     for notice in study.notices() {
         page.text(format!("Notice: {notice}."));
     }

@@ -27,14 +27,30 @@ pub fn agreement_table(outputs: &[String], listeners: &Listeners) -> Table {
     };
     Table::new(
         1,
-        ["output", "raters", "α", "mean r", "sd", "ceiling", "within songs"],
-        outputs.iter().zip(&listeners.agreements).zip(&listeners.ceilings).map(row),
+        [
+            "output",
+            "raters",
+            "α",
+            "mean r",
+            "sd",
+            "ceiling",
+            "within songs",
+        ],
+        outputs
+            .iter()
+            .zip(&listeners.agreements)
+            .zip(&listeners.ceilings)
+            .map(row),
     )
 }
 
 pub fn report(study: &Study, listeners: &Listeners) -> Result<Report> {
     let (outputs, panels) = (&study.outputs, study.panels());
-    let Listeners { agreements, ceilings, interpolated } = listeners;
+    let Listeners {
+        agreements,
+        ceilings,
+        interpolated,
+    } = listeners;
     let mut document = Document::default();
     let kind = if study.is_static {
         "one rating per song and rater".to_owned()
@@ -52,11 +68,17 @@ pub fn report(study: &Study, listeners: &Listeners) -> Result<Report> {
     }
 
     let samples: usize = study.chosen().map(|song| song.removed.samples).sum();
-    let raters: BTreeSet<&String> = study.chosen().flat_map(|song| &song.removed.raters).collect();
+    let raters: BTreeSet<&String> = study
+        .chosen()
+        .flat_map(|song| &song.removed.raters)
+        .collect();
     let curves: Vec<_> = study
         .chosen()
         .flat_map(|song| {
-            song.removed.curves.iter().map(|(rule, rater, output)| (rule, song.name(), rater, &outputs[*output]))
+            song.removed
+                .curves
+                .iter()
+                .map(|(rule, rater, output)| (rule, song.name(), rater, &outputs[*output]))
         })
         .collect();
     if study.workspace.manifest.ratings.outliers == Outliers::Korhonen {
@@ -72,7 +94,12 @@ pub fn report(study: &Study, listeners: &Listeners) -> Result<Report> {
         }
         if !curves.is_empty() {
             let rows = curves.iter().map(|&(rule, song, rater, output)| {
-                vec![song.to_owned(), rater.clone(), output.clone(), rule.to_string()]
+                vec![
+                    song.to_owned(),
+                    rater.clone(),
+                    output.clone(),
+                    rule.to_string(),
+                ]
             });
             document.table(Table::new(3, ["song", "rater", "output", "rule"], rows));
         }
@@ -83,28 +110,56 @@ pub fn report(study: &Study, listeners: &Listeners) -> Result<Report> {
     let mut correlations = None;
     if study.is_static && outputs.len() > 1 {
         let values = study.song_values()?;
-        let columns: Vec<usize> = outputs.iter().filter_map(|output| values.find(output).ok()).collect();
-        correlations = Some(super::regress::write_correlations(&mut document, &values, &columns));
+        let columns: Vec<usize> = outputs
+            .iter()
+            .filter_map(|output| values.find(output).ok())
+            .collect();
+        correlations = Some(super::regress::write_correlations(
+            &mut document,
+            &values,
+            &columns,
+        ));
     }
     if agreements.iter().any(|found| found.raters > 2) {
         document.heading("Each rater's mean r with the others, and α without them");
-        let names: BTreeSet<&String> =
-            agreements.iter().flat_map(|found| &found.without_rater).map(|rater| &rater.rater).collect();
+        let names: BTreeSet<&String> = agreements
+            .iter()
+            .flat_map(|found| &found.without_rater)
+            .map(|rater| &rater.rater)
+            .collect();
         let row = |name: &String| {
-            let own = agreements.iter().map(|found| found.without_rater.iter().find(|rater| rater.rater == *name));
+            let own = agreements.iter().map(|found| {
+                found
+                    .without_rater
+                    .iter()
+                    .find(|rater| rater.rater == *name)
+            });
             [name.clone()]
                 .into_iter()
-                .chain(own.flat_map(|own| [score(own.and_then(|own| own.r)), score(own.and_then(|own| own.alpha))]))
+                .chain(own.flat_map(|own| {
+                    [
+                        score(own.and_then(|own| own.r)),
+                        score(own.and_then(|own| own.alpha)),
+                    ]
+                }))
                 .collect()
         };
-        let header = ["rater".to_owned()]
-            .into_iter()
-            .chain(outputs.iter().flat_map(|output| [format!("{output} r"), "α".to_owned()]));
+        let header = ["rater".to_owned()].into_iter().chain(
+            outputs
+                .iter()
+                .flat_map(|output| [format!("{output} r"), "α".to_owned()]),
+        );
         document.table(Table::new(1, header, names.into_iter().map(row)));
     }
 
     let of_output = |output: usize| {
-        let Agreement { raters, alpha, mean_r, sd, without_rater } = &agreements[output];
+        let Agreement {
+            raters,
+            alpha,
+            mean_r,
+            sd,
+            without_rater,
+        } = &agreements[output];
         let Ceiling { pooled, within } = ceilings[output];
         json!({ "raters": raters, "alpha": alpha, "mean_r": mean_r, "sd": sd, "ceiling": pooled, "ceiling_within": within, "without_rater": without_rater })
     };

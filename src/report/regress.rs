@@ -4,24 +4,43 @@ use serde_json::{Value, json};
 
 use super::words::{count, fixed, p_value, score};
 use super::{Chart, Document, Figure, Ink, Layer, Panel, Report, Shape, Table};
-use crate::regress::{Design, Method, Regression, Resampling, SongValues, fold_assignments, significance_marks};
+use crate::regress::{
+    Design, Method, Regression, Resampling, SongValues, fold_assignments, significance_marks,
+};
 use crate::series::stats::{Paired, extent};
 
 /// The lower triangle, as the paper prints it.
-pub fn write_correlations(document: &mut Document, values: &SongValues, columns: &[usize]) -> Value {
-    let (pairs, names): (_, Vec<&String>) =
-        (values.correlations(columns), columns.iter().map(|&column| &values.names[column]).collect());
+pub fn write_correlations(
+    document: &mut Document,
+    values: &SongValues,
+    columns: &[usize],
+) -> Value {
+    let (pairs, names): (_, Vec<&String>) = (
+        values.correlations(columns),
+        columns
+            .iter()
+            .map(|&column| &values.names[column])
+            .collect(),
+    );
     document.heading("Correlations (* p < 0.05, ** p < 0.01, *** p < 0.001)");
     let cell = |pair: &Paired| format!("{}{:3}", fixed(pair.r(), 2), significance_marks(pair.p()));
-    let rows = (1..names.len())
-        .map(|row| [names[row].clone()].into_iter().chain(pairs[row][..row].iter().map(cell)).collect());
+    let rows = (1..names.len()).map(|row| {
+        [names[row].clone()]
+            .into_iter()
+            .chain(pairs[row][..row].iter().map(cell))
+            .collect()
+    });
     document.table(Table::new(
         1,
-        [""].into_iter().chain(names[..names.len() - 1].iter().map(|name| name.as_str())),
+        [""].into_iter()
+            .chain(names[..names.len() - 1].iter().map(|name| name.as_str())),
         rows,
     ));
     let matrix = |value: fn(&Paired) -> Option<f64>| {
-        pairs.iter().map(|row| row.iter().map(value).collect()).collect::<Vec<Vec<_>>>()
+        pairs
+            .iter()
+            .map(|row| row.iter().map(value).collect())
+            .collect::<Vec<Vec<_>>>()
     };
     json!({ "names": names, "r": matrix(Paired::r), "p": matrix(Paired::p) })
 }
@@ -30,9 +49,16 @@ pub fn heat_map(values: &SongValues, columns: &[usize]) -> Figure {
     let cells = values
         .correlations(columns)
         .iter()
-        .map(|row| row.iter().map(|pair| (pair.r(), significance_marks(pair.p()))).collect())
+        .map(|row| {
+            row.iter()
+                .map(|pair| (pair.r(), significance_marks(pair.p())))
+                .collect()
+        })
         .collect();
-    let names = columns.iter().map(|&column| values.names[column].clone()).collect();
+    let names = columns
+        .iter()
+        .map(|&column| values.names[column].clone())
+        .collect();
     Figure {
         panels: vec![Panel::Heat(names, cells)],
         ..Figure::empty("Correlations", "* p < 0.05, ** p < 0.01, *** p < 0.001")
@@ -41,17 +67,34 @@ pub fn heat_map(values: &SongValues, columns: &[usize]) -> Figure {
 
 pub fn scatter(regression: &Regression, design: &Design, target: &str) -> Figure {
     let range = extent(design.target.iter().chain(&regression.predicted).copied());
-    let diagonal =
-        Layer::line("perfect", Ink::Faint, range.into_iter().flat_map(|(low, high)| [(low, low), (high, high)]));
+    let diagonal = Layer::line(
+        "perfect",
+        Ink::Faint,
+        range
+            .into_iter()
+            .flat_map(|(low, high)| [(low, low), (high, high)]),
+    );
     let songs = Layer::new(
         "songs",
         Ink::Model,
         Shape::Dots,
-        design.target.iter().copied().zip(regression.predicted.iter().copied()),
+        design
+            .target
+            .iter()
+            .copied()
+            .zip(regression.predicted.iter().copied()),
     );
-    let chart = Chart { x_range: range, y_range: range, ..Chart::new("predicted", [diagonal, songs]) };
-    Figure::new(format!("Predicted against rated · {target}"), "rated", [chart])
-        .noted("each song is predicted by models that never saw it")
+    let chart = Chart {
+        x_range: range,
+        y_range: range,
+        ..Chart::new("predicted", [diagonal, songs])
+    };
+    Figure::new(
+        format!("Predicted against rated · {target}"),
+        "rated",
+        [chart],
+    )
+    .noted("each song is predicted by models that never saw it")
 }
 
 pub struct Regressed<'a> {
@@ -66,11 +109,23 @@ pub struct Regressed<'a> {
 
 impl Regressed<'_> {
     pub fn report(&self, with_correlations: bool) -> Report {
-        let Self { values, design, resampling, regression, .. } = self;
-        let (target, left_out) = (&values.names[self.target], values.songs.len() - design.songs.len());
+        let Self {
+            values,
+            design,
+            resampling,
+            regression,
+            ..
+        } = self;
+        let (target, left_out) = (
+            &values.names[self.target],
+            values.songs.len() - design.songs.len(),
+        );
         let mut document = Document::default();
-        let settings =
-            if regression.settings.is_empty() { String::new() } else { format!(" ({})", regression.settings) };
+        let settings = if regression.settings.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", regression.settings)
+        };
         document.text(format!(
             "{target} on {} by {}{settings}, {}.",
             count(design.inputs.len(), "input"),
@@ -82,16 +137,35 @@ impl Regressed<'_> {
                 .text("A chain: the inputs predict the terms below, and least squares goes on from those predictions.");
         }
         if left_out > 0 {
-            document.text(format!("Left out for a missing value: {}.", count(left_out, "song")));
+            document.text(format!(
+                "Left out for a missing value: {}.",
+                count(left_out, "song")
+            ));
         }
         let scores = [
-            (format!("held-out R² ({} folds, {} times)", resampling.folds, resampling.repeats), regression.cv_r2),
-            ("  its deviation over the repeats".to_owned(), regression.cv_r2_sd),
-            ("held-out r², as in Friberg et al.".to_owned(), regression.cv_r_squared),
+            (
+                format!(
+                    "held-out R² ({} folds, {} times)",
+                    resampling.folds, resampling.repeats
+                ),
+                regression.cv_r2,
+            ),
+            (
+                "  its deviation over the repeats".to_owned(),
+                regression.cv_r2_sd,
+            ),
+            (
+                "held-out r², as in Friberg et al.".to_owned(),
+                regression.cv_r_squared,
+            ),
             ("R² on the training songs".to_owned(), regression.r2),
             ("adjusted R²".to_owned(), regression.adjusted_r2),
         ];
-        document.table(Table::new(1, ["score", ""], scores.map(|(name, value)| vec![name, score(value)])));
+        document.table(Table::new(
+            1,
+            ["score", ""],
+            scores.map(|(name, value)| vec![name, score(value)]),
+        ));
         let row = |term: &crate::regress::TermStatistics| {
             vec![
                 term.name.clone(),
@@ -101,7 +175,11 @@ impl Regressed<'_> {
                 format!("{:3}", significance_marks(term.p)),
             ]
         };
-        document.table(Table::new(1, ["term", "β", "sr", "p", ""], regression.terms.iter().map(row)));
+        document.table(Table::new(
+            1,
+            ["term", "β", "sr", "p", ""],
+            regression.terms.iter().map(row),
+        ));
         if regression.terms.iter().any(|term| term.p.is_none()) {
             document.text(match self.method {
                 Method::Ols => "A term has no statistics if it is constant or collinear with those above it, or if songs are too few.",
@@ -109,8 +187,13 @@ impl Regressed<'_> {
                 Method::Svr(_) => "A kernel model has no coefficients.",
             });
         }
-        let correlations = with_correlations
-            .then(|| write_correlations(&mut document, values, &[&[self.target], self.inputs].concat()));
+        let correlations = with_correlations.then(|| {
+            write_correlations(
+                &mut document,
+                values,
+                &[&[self.target], self.inputs].concat(),
+            )
+        });
         let prediction = |(row, &song): (usize, &usize)| json!({ "song": values.songs[song], "rated": design.target[row], "predicted": regression.predicted[row] });
         let json = json!({
             "target": target,

@@ -25,7 +25,11 @@ pub struct SongRows {
 
 impl SongRows {
     pub fn over_time(song: &str, music: &Music, rate: f64, columns: Vec<Vec<f64>>) -> Self {
-        Self { song: song.to_owned(), times: Some((0..music.rows).map(|row| music.time(row, rate)).collect()), columns }
+        Self {
+            song: song.to_owned(),
+            times: Some((0..music.rows).map(|row| music.time(row, rate)).collect()),
+            columns,
+        }
     }
 }
 
@@ -39,11 +43,13 @@ pub fn as_csv(names: &[String], songs: &[SongRows]) -> String {
         .collect();
     let rows = songs.iter().flat_map(|song| {
         (0..song.times.as_ref().map_or(1, Vec::len)).map(|row| {
-            let values = song
-                .times
-                .iter()
-                .chain(&song.columns)
-                .map(|column| column.get(row).copied().map(number_cell).unwrap_or_default());
+            let values = song.times.iter().chain(&song.columns).map(|column| {
+                column
+                    .get(row)
+                    .copied()
+                    .map(number_cell)
+                    .unwrap_or_default()
+            });
             [text_cell(&song.song)].into_iter().chain(values).collect()
         })
     });
@@ -53,9 +59,17 @@ pub fn as_csv(names: &[String], songs: &[SongRows]) -> String {
 pub fn as_json(names: &[String], songs: &[SongRows]) -> Value {
     let of_song = |song: &SongRows| {
         let value = |column: &Vec<f64>| {
-            if song.times.is_some() && !column.is_empty() { json!(column) } else { json!(column.first()) }
+            if song.times.is_some() && !column.is_empty() {
+                json!(column)
+            } else {
+                json!(column.first())
+            }
         };
-        let columns: Map<String, Value> = names.iter().cloned().zip(song.columns.iter().map(value)).collect();
+        let columns: Map<String, Value> = names
+            .iter()
+            .cloned()
+            .zip(song.columns.iter().map(value))
+            .collect();
         json!({ "song": song.song, "time": song.times, "values": columns })
     };
     json!({ "songs": songs.iter().map(of_song).collect::<Vec<_>>() })

@@ -17,13 +17,23 @@ pub fn report(points: &[ScanPoint], outputs: &[String], saved: Option<&Summary>)
     let mut document = Document::default();
     document.text("Held-out R² of ARX models in which each output feeds back on itself. An unstable model has none.");
     let row = |point: &ScanPoint| {
-        let sizes = [point.na, point.nb, point.nk, point.structure.parameters()].map(|size| size.to_string());
-        sizes.into_iter().chain(point.r2.iter().map(|&r2| score(r2))).collect()
+        let sizes = [point.na, point.nb, point.nk, point.structure.parameters()]
+            .map(|size| size.to_string());
+        sizes
+            .into_iter()
+            .chain(point.r2.iter().map(|&r2| score(r2)))
+            .collect()
     };
-    let header = ["na", "nb", "nk", "parameters"].into_iter().chain(outputs.iter().map(String::as_str));
+    let header = ["na", "nb", "nk", "parameters"]
+        .into_iter()
+        .chain(outputs.iter().map(String::as_str));
     document.table(Table::new(0, header, points.iter().map(row)));
     if let Some(best) = best_point(points) {
-        let honest = if saved.is_some() { "see the one below" } else { "`--save-as` gives one to quote" };
+        let honest = if saved.is_some() {
+            "see the one below"
+        } else {
+            "`--save-as` gives one to quote"
+        };
         document.text(format!(
             "The best is {}. Having been picked from many, its score flatters it; {honest}.",
             describe_point(&points[best])
@@ -36,10 +46,12 @@ pub fn report(points: &[ScanPoint], outputs: &[String], saved: Option<&Summary>)
     let mut json = json!({ "points": points.iter().map(point).collect::<Vec<_>>() });
     if let Some(summary) = saved {
         fit::write_held_out(&mut document, summary);
-        document.texts(origin::warning(summary.model).map(|warning| format!("Warning: {warning}.")));
+        document
+            .texts(origin::warning(summary.model).map(|warning| format!("Warning: {warning}.")));
         json["chosen"] = origin::chosen_json(summary.model, Some(summary.evaluation));
         json["flattered"] = summary.model.is_flattered().into();
-        json["scores"] = json!({ "held_out": scores_json(outputs, summary.evaluation.held_out_sums()) });
+        json["scores"] =
+            json!({ "held_out": scores_json(outputs, summary.evaluation.held_out_sums()) });
     }
     Report { document, json }
 }

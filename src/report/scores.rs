@@ -10,14 +10,23 @@ use crate::ratings::Ceiling;
 use crate::validate::{Evaluation, Score, ScoreSums};
 
 /// A JSON object with a value for each output.
-pub(super) fn by_output<T: serde::Serialize>(outputs: &[String], value: impl Fn(usize) -> T) -> Value {
+pub(super) fn by_output<T: serde::Serialize>(
+    outputs: &[String],
+    value: impl Fn(usize) -> T,
+) -> Value {
     Value::Object(
-        outputs.iter().enumerate().map(|(output, name)| (name.clone(), json!(value(output)))).collect::<Map<_, _>>(),
+        outputs
+            .iter()
+            .enumerate()
+            .map(|(output, name)| (name.clone(), json!(value(output))))
+            .collect::<Map<_, _>>(),
     )
 }
 
 pub(super) fn scores_json(outputs: &[String], sums: Option<&ScoreSums>) -> Value {
-    by_output(outputs, |output| sums.map_or(Score::default(), |sums| sums.score(output)))
+    by_output(outputs, |output| {
+        sums.map_or(Score::default(), |sums| sums.score(output))
+    })
 }
 
 /// A headline score with what it should be held against.
@@ -30,12 +39,22 @@ pub(super) struct Headline<'a> {
 
 impl<'a> Headline<'a> {
     pub fn of(summary: &'a Summary) -> Self {
-        let (sums, centre) = (summary.evaluation.held_out_sums(), summary.model.structure.centre);
-        Self { sums, no_inputs: summary.no_inputs.as_ref(), ceilings: &summary.ceilings, centre }
+        let (sums, centre) = (
+            summary.evaluation.held_out_sums(),
+            summary.model.structure.centre,
+        );
+        Self {
+            sums,
+            no_inputs: summary.no_inputs.as_ref(),
+            ceilings: &summary.ceilings,
+            centre,
+        }
     }
 
     fn ceiling(&self, output: usize) -> Option<f64> {
-        self.ceilings.get(output)?.bound(self.centre == Centre::Song)
+        self.ceilings
+            .get(output)?
+            .bound(self.centre == Centre::Song)
     }
 
     fn baseline(&self, output: usize) -> Option<f64> {
@@ -52,7 +71,13 @@ impl<'a> Headline<'a> {
     pub fn write(&self, document: &mut Document, outputs: &[String]) {
         let Some(sums) = self.sums else { return };
         let row = |(output, name): (usize, &String)| {
-            let Score { r2, r2_within, rmse, r, ccc } = sums.score(output);
+            let Score {
+                r2,
+                r2_within,
+                rmse,
+                r,
+                ccc,
+            } = sums.score(output);
             let context = [
                 words::interval(sums.interval(output).ok(), 3),
                 score(self.baseline(output)),
@@ -65,9 +90,21 @@ impl<'a> Headline<'a> {
             ]
             .concat()
         };
-        let header = ["output", "R²", "95% over songs", "no inputs", "ceiling", "R² within", "RMSE", "r", "CCC"];
+        let header = [
+            "output",
+            "R²",
+            "95% over songs",
+            "no inputs",
+            "ceiling",
+            "R² within",
+            "RMSE",
+            "r",
+            "CCC",
+        ];
         document.table(Table::new(1, header, outputs.iter().enumerate().map(row)));
-        if let Some(reason) = (0..outputs.len()).find_map(|output| sums.r2(output).and(sums.interval(output).err())) {
+        if let Some(reason) =
+            (0..outputs.len()).find_map(|output| sums.r2(output).and(sums.interval(output).err()))
+        {
             document.text(format!("Where there is no interval, {reason}."));
         }
         if (0..outputs.len()).any(|output| self.ceiling(output).is_none()) {
@@ -83,8 +120,16 @@ impl<'a> Headline<'a> {
 pub fn sealed(sums: &ScoreSums, evaluation: &Evaluation, ceilings: &[Ceiling]) -> Document {
     let (folded, centre) = (&evaluation.folded, evaluation.model.structure.centre);
     let (mut document, no_inputs) = (Document::default(), sums.of_training_mean(folded));
-    document.heading(format!("The seal is open: {}, blind simulation", count(sums.songs.len(), "sealed song")));
-    let headline = Headline { sums: Some(sums), no_inputs: Some(&no_inputs), ceilings, centre };
+    document.heading(format!(
+        "The seal is open: {}, blind simulation",
+        count(sums.songs.len(), "sealed song")
+    ));
+    let headline = Headline {
+        sums: Some(sums),
+        no_inputs: Some(&no_inputs),
+        ceilings,
+        centre,
+    };
     headline.write(&mut document, &folded.data.outputs);
     document
 }

@@ -12,19 +12,35 @@ use crate::model::Structure;
 
 pub fn size(structure: &Structure) -> String {
     let (inputs, parameters) = (structure.input_names().len(), structure.parameters());
-    format!("{}, {}, {}", structure.family().name(), count(inputs, "input"), count(parameters, "parameter"))
+    format!(
+        "{}, {}, {}",
+        structure.family().name(),
+        count(inputs, "input"),
+        count(parameters, "parameter")
+    )
 }
 
 /// `saved_as` is the model's name in the workspace, if it was saved.
 pub fn report(summary: &Summary, saved_as: Option<&str>, time: Duration) -> Report {
-    let Summary { study, model, evaluation, .. } = *summary;
+    let Summary {
+        study,
+        model,
+        evaluation,
+        ..
+    } = *summary;
     let (structure, outputs) = (&model.structure, &study.outputs);
     let mut document = Document::default();
     fit::write_held_out(&mut document, summary);
     document.texts(origin::warning(model).map(|warning| format!("Warning: {warning}.")));
-    document.heading(format!("The model found in {:.1} s: {}", time.as_secs_f64(), size(structure)));
+    document.heading(format!(
+        "The model found in {:.1} s: {}",
+        time.as_secs_f64(),
+        size(structure)
+    ));
     match saved_as {
-        Some(name) => document.text(format!("It is saved in the workspace as `{name}`, with how it was chosen.")),
+        Some(name) => document.text(format!(
+            "It is saved in the workspace as `{name}`, with how it was chosen."
+        )),
         None => document.code(model.spec().lines()),
     }
     let json = json!({

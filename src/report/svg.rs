@@ -28,7 +28,10 @@ fn colour(ink: Ink) -> RGBColor {
 }
 
 fn font(size: u32, across: HPos) -> TextStyle<'static> {
-    ("sans-serif", size).into_font().color(&TEXT).pos(Pos::new(across, VPos::Center))
+    ("sans-serif", size)
+        .into_font()
+        .color(&TEXT)
+        .pos(Pos::new(across, VPos::Center))
 }
 
 impl Figure {
@@ -61,14 +64,19 @@ impl Figure {
             let (ink, is_band) = (colour(layer.ink), matches!(layer.shape, Shape::Band(_)));
             match layer.shape {
                 Shape::Dots => area.draw(&Circle::new((x + 11, 38), 3, ink.filled()))?,
-                Shape::Line if is_dashed(layer) => area.draw(&plotters::element::DashedPathElement::new(
-                    [(x, 38), (x + 22, 38)],
-                    4,
-                    3,
-                    ink.stroke_width(2),
-                ))?,
+                Shape::Line if is_dashed(layer) => {
+                    area.draw(&plotters::element::DashedPathElement::new(
+                        [(x, 38), (x + 22, 38)],
+                        4,
+                        3,
+                        ink.stroke_width(2),
+                    ))?
+                }
                 _ => area.draw(&Rectangle::new(
-                    [(x, if is_band { 33 } else { 37 }), (x + 22, if is_band { 43 } else { 39 })],
+                    [
+                        (x, if is_band { 33 } else { 37 }),
+                        (x + 22, if is_band { 43 } else { 39 }),
+                    ],
                     ink.mix(if is_band { 0.2 } else { 1.0 }).filled(),
                 ))?,
             }
@@ -80,8 +88,10 @@ impl Figure {
             &font(15, HPos::Center),
             (WIDTH as i32 / 2, (HEAD + body_height + 8) as i32),
         )?;
-        for (panel, cell) in self.panels.iter().zip(area.margin(HEAD, FOOT, 0, 0).split_evenly((grid.0.max(1), grid.1)))
-        {
+        for (panel, cell) in self.panels.iter().zip(
+            area.margin(HEAD, FOOT, 0, 0)
+                .split_evenly((grid.0.max(1), grid.1)),
+        ) {
             match panel {
                 Panel::Chart(chart) => draw_chart(&cell, chart)?,
                 Panel::Bars(label, bars) => draw_bars(&cell, label, bars)?,
@@ -99,16 +109,40 @@ fn is_dashed(layer: &Layer) -> bool {
 fn draw_chart(area: &Area, chart: &Chart) -> Drawn {
     let ((left, right), (low, high)) = (chart.x_bounds(), chart.y_bounds());
     let (width, height) = area.dim_in_pixel();
-    let side = if chart.is_square { (width + 44).saturating_sub(height + 60) / 2 } else { 0 };
-    area.draw_text(&safe(&chart.caption()), &font(15, HPos::Left), (side as i32 + 60, 9))?;
+    let side = if chart.is_square {
+        (width + 44).saturating_sub(height + 60) / 2
+    } else {
+        0
+    };
+    area.draw_text(
+        &safe(&chart.caption()),
+        &font(15, HPos::Left),
+        (side as i32 + 60, 9),
+    )?;
     let mut builder = ChartBuilder::on(area);
-    let pad = if chart.is_square { 0.0 } else { 0.04 * (high - low) };
-    builder.margin_top(20).margin_left(side).margin_right(side + 12).x_label_area_size(24).y_label_area_size(60);
+    let pad = if chart.is_square {
+        0.0
+    } else {
+        0.04 * (high - low)
+    };
+    builder
+        .margin_top(20)
+        .margin_left(side)
+        .margin_right(side + 12)
+        .x_label_area_size(24)
+        .y_label_area_size(60);
     let mut axes = builder.build_cartesian_2d(left..right, low - pad..high + pad)?;
     let label = |value: &f64| {
-        significant(if value.abs() < 1e-9 * (high - low) { 0.0 } else { *value }, 4)
-            .parse::<f64>()
-            .map_or(String::new(), super::rows::number_cell)
+        significant(
+            if value.abs() < 1e-9 * (high - low) {
+                0.0
+            } else {
+                *value
+            },
+            4,
+        )
+        .parse::<f64>()
+        .map_or(String::new(), super::rows::number_cell)
     };
     axes.configure_mesh()
         .x_labels(8)
@@ -123,9 +157,13 @@ fn draw_chart(area: &Area, chart: &Chart) -> Drawn {
     for layer in &chart.layers {
         let ink = colour(layer.ink);
         let places: Vec<usize> = (0..layer.points.len()).collect();
-        let is_shown =
-            |&index: &usize| layer.points[index].1.is_finite() && (left..=right).contains(&layer.points[index].0);
-        for run in places.chunk_by(|a, b| is_shown(a) == is_shown(b)).filter(|run| is_shown(&run[0])) {
+        let is_shown = |&index: &usize| {
+            layer.points[index].1.is_finite() && (left..=right).contains(&layer.points[index].0)
+        };
+        for run in places
+            .chunk_by(|a, b| is_shown(a) == is_shown(b))
+            .filter(|run| is_shown(&run[0]))
+        {
             let points = run.iter().map(|&index| layer.points[index]);
             let stroke = ink.stroke_width(if layer.ink == Ink::Faint { 1 } else { 2 });
             match &layer.shape {
@@ -137,14 +175,23 @@ fn draw_chart(area: &Area, chart: &Chart) -> Drawn {
                 ))?,
                 Shape::Line => axes.draw_series(LineSeries::new(points, stroke))?,
                 Shape::Dots => axes.draw_series(points.map(|point| {
-                    Circle::new(point, if layer.ink == Ink::Alert { 5 } else { 3 }, ink.mix(0.8).filled())
+                    Circle::new(
+                        point,
+                        if layer.ink == Ink::Alert { 5 } else { 3 },
+                        ink.mix(0.8).filled(),
+                    )
                 }))?,
-                Shape::Bars => {
-                    axes.draw_series(points.map(|(x, y)| PathElement::new([(x, 0.0), (x, y)], ink.stroke_width(6))))?
-                }
+                Shape::Bars => axes.draw_series(
+                    points.map(|(x, y)| PathElement::new([(x, 0.0), (x, y)], ink.stroke_width(6))),
+                )?,
                 Shape::Band(upper) => {
-                    let outline: Vec<(f64, f64)> =
-                        points.chain(run.iter().rev().map(|&index| (layer.points[index].0, upper[index]))).collect();
+                    let outline: Vec<(f64, f64)> = points
+                        .chain(
+                            run.iter()
+                                .rev()
+                                .map(|&index| (layer.points[index].0, upper[index])),
+                        )
+                        .collect();
                     axes.draw_series([Polygon::new(outline, ink.mix(0.16).filled())])?
                 }
             };
@@ -156,7 +203,10 @@ fn draw_chart(area: &Area, chart: &Chart) -> Drawn {
 fn draw_bars(area: &Area, label: &str, bars: &[(String, f64)]) -> Drawn {
     let width = area.dim_in_pixel().0 as i32;
     let (zero, reach) = (width * 7 / 10, f64::from(width) / 5.0);
-    let largest = bars.iter().map(|bar| bar.1.abs()).fold(f64::MIN_POSITIVE, f64::max);
+    let largest = bars
+        .iter()
+        .map(|bar| bar.1.abs())
+        .fold(f64::MIN_POSITIVE, f64::max);
     area.draw_text(&safe(label), &font(15, HPos::Center), (zero, 10))?;
     for (y, (name, value)) in (30..).step_by(18).zip(bars) {
         area.draw_text(
@@ -165,7 +215,13 @@ fn draw_bars(area: &Area, label: &str, bars: &[(String, f64)]) -> Drawn {
             (width / 2 - 8, y),
         )?;
         let ink = colour(if *value < 0.0 { Ink::Data } else { Ink::Model });
-        area.draw(&Rectangle::new([(zero, y - 6), (zero + (value / largest * reach) as i32, y + 6)], ink.filled()))?;
+        area.draw(&Rectangle::new(
+            [
+                (zero, y - 6),
+                (zero + (value / largest * reach) as i32, y + 6),
+            ],
+            ink.filled(),
+        ))?;
     }
     Ok(())
 }
@@ -174,12 +230,24 @@ fn draw_heat(area: &Area, names: &[String], cells: &[Vec<(Option<f64>, &str)>]) 
     const NAMES: i32 = 200;
     let width = ((area.dim_in_pixel().0 as i32 - NAMES) / names.len().max(1) as i32).clamp(2, 70);
     for (row, (name, cells)) in (0..).zip(names.iter().zip(cells)) {
-        area.draw_text(&format!("{} {}", safe(name), row + 1), &font(14, HPos::Right), (NAMES - 8, 35 + 22 * row))?;
-        area.draw_text(&(row + 1).to_string(), &font(14, HPos::Center), (NAMES + width * row + width / 2, 12))?;
+        area.draw_text(
+            &format!("{} {}", safe(name), row + 1),
+            &font(14, HPos::Right),
+            (NAMES - 8, 35 + 22 * row),
+        )?;
+        area.draw_text(
+            &(row + 1).to_string(),
+            &font(14, HPos::Center),
+            (NAMES + width * row + width / 2, 12),
+        )?;
         for (column, (r, marks)) in (0..).zip(cells) {
             let (x, y, size) = (NAMES + width * column, 24 + 22 * row, r.unwrap_or(0.0));
-            let ink = colour(if size < 0.0 { Ink::Data } else { Ink::Model }).mix(0.85 * size.abs());
-            area.draw(&Rectangle::new([(x, y), (x + width - 1, y + 21)], ink.filled()))?;
+            let ink =
+                colour(if size < 0.0 { Ink::Data } else { Ink::Model }).mix(0.85 * size.abs());
+            area.draw(&Rectangle::new(
+                [(x, y), (x + width - 1, y + 21)],
+                ink.filled(),
+            ))?;
             let text = if width >= 56 {
                 format!("{}{marks}", fixed(*r, 2))
             } else if width >= 22 {

@@ -11,7 +11,10 @@ pub fn significant(value: f64, digits: usize) -> String {
     match value.abs().log10().floor() {
         _ if !value.is_finite() => ABSENT.to_owned(),
         _ if value == 0.0 => "0".to_owned(),
-        magnitude @ -3.0..6.0 => format!("{value:.*}", (digits as f64 - 1.0 - magnitude).max(0.0) as usize),
+        magnitude @ -3.0..6.0 => format!(
+            "{value:.*}",
+            (digits as f64 - 1.0 - magnitude).max(0.0) as usize
+        ),
         _ => format!("{value:.*e}", digits - 1),
     }
 }
@@ -25,7 +28,9 @@ pub fn fixed(value: impl Into<Option<f64>>, decimals: usize) -> String {
     match value.into().filter(|value| value.is_finite()) {
         None => ABSENT.to_owned(),
         Some(value) if value.abs() >= 100.0 => significant(value, 2),
-        Some(value) if value.abs() < 0.5 * 0.1_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
+        Some(value) if value.abs() < 0.5 * 0.1_f64.powi(decimals as i32) => {
+            format!("{:.decimals$}", 0.0)
+        }
         Some(value) => format!("{value:.decimals$}"),
     }
 }
@@ -36,11 +41,17 @@ pub fn score(value: impl Into<Option<f64>>) -> String {
 
 pub fn signed(value: f64) -> String {
     let text = score(value);
-    if text.starts_with('-') { text } else { format!("+{text}") }
+    if text.starts_with('-') {
+        text
+    } else {
+        format!("+{text}")
+    }
 }
 
 pub fn percent(share: impl Into<Option<f64>>) -> String {
-    share.into().map_or(ABSENT.to_owned(), |share| format!("{:.0}%", 100.0 * share))
+    share
+        .into()
+        .map_or(ABSENT.to_owned(), |share| format!("{:.0}%", 100.0 * share))
 }
 
 pub fn interval(interval: Option<Interval>, decimals: usize) -> String {
@@ -50,7 +61,11 @@ pub fn interval(interval: Option<Interval>, decimals: usize) -> String {
 }
 
 pub fn p_value(p: Option<f64>) -> String {
-    if p.is_some_and(|p| p < 0.0001) { "<0.0001".to_owned() } else { fixed(p, 4) }
+    if p.is_some_and(|p| p < 0.0001) {
+        "<0.0001".to_owned()
+    } else {
+        fixed(p, 4)
+    }
 }
 
 pub fn count(count: usize, noun: &str) -> String {
@@ -60,7 +75,11 @@ pub fn count(count: usize, noun: &str) -> String {
 /// As `m:ss`, with tenths where there are any.
 pub fn clock(seconds: f64) -> String {
     let tenths = (seconds * 10.0).round() as u64;
-    let fraction = if tenths.is_multiple_of(10) { String::new() } else { format!(".{}", tenths % 10) };
+    let fraction = if tenths.is_multiple_of(10) {
+        String::new()
+    } else {
+        format!(".{}", tenths % 10)
+    };
     format!("{}:{:02}{fraction}", tenths / 600, tenths / 10 % 60)
 }
 
@@ -82,11 +101,17 @@ mod tests {
             [0.0, 1.23456, -0.0012345, 98765.4, 1.5e-7, f64::NAN].map(number),
             ["0", "1.235", "-0.001234", "98765", "1.500e-7", "–"]
         );
-        assert_eq!([score(-0.0001), signed(0.0126), clock(125.5)], ["0.000", "+0.013", "2:05.5"]);
+        assert_eq!(
+            [score(-0.0001), signed(0.0126), clock(125.5)],
+            ["0.000", "+0.013", "2:05.5"]
+        );
     }
 
     #[test]
     fn escapes_do_not_reach_the_terminal() {
-        assert_eq!(safe("a\x1b[2J\u{9b}\u{202e}b"), "a\u{fffd}[2J\u{fffd}\u{fffd}b");
+        assert_eq!(
+            safe("a\x1b[2J\u{9b}\u{202e}b"),
+            "a\u{fffd}[2J\u{fffd}\u{fffd}b"
+        );
     }
 }

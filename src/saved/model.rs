@@ -85,16 +85,29 @@ enum Body {
 impl SavedInput {
     fn new(name: &str, mean: f64, sd: f64, values: impl Iterator<Item = f64>) -> Self {
         let (least, greatest) = extent(values).unwrap_or_default();
-        Self { name: name.to_owned(), own: None, mean, sd, least, greatest }
+        Self {
+            name: name.to_owned(),
+            own: None,
+            mean,
+            sd,
+            least,
+            greatest,
+        }
     }
 }
 
 impl SavedModel {
-    fn new(trained: Trained, mut inputs: Vec<SavedInput>, outputs: Vec<String>, body: Body) -> Self {
+    fn new(
+        trained: Trained,
+        mut inputs: Vec<SavedInput>,
+        outputs: Vec<String>,
+        body: Body,
+    ) -> Self {
         for input in &mut inputs {
             input.own = Some(trained.own_columns.contains(&input.name));
         }
-        let is_used = |derived: &&DerivedInput| inputs.iter().any(|input| input.name == derived.name);
+        let is_used =
+            |derived: &&DerivedInput| inputs.iter().any(|input| input.name == derived.name);
         Self {
             format: FORMAT,
             feature_version: features::VERSION,
@@ -109,12 +122,25 @@ impl SavedModel {
         }
     }
 
-    pub fn dynamic(model: &Fitted, chosen: Option<Provenance>, data: &Dataset, trained: Trained) -> Self {
+    pub fn dynamic(
+        model: &Fitted,
+        chosen: Option<Provenance>,
+        data: &Dataset,
+        trained: Trained,
+    ) -> Self {
         let input = |(index, input): (usize, &crate::model::Input)| {
             let column = data.inputs.iter().position(|name| *name == input.name);
-            let values =
-                data.songs.iter().flat_map(|song| column.map_or(&[][..], |column| &song.music.inputs[column])).copied();
-            SavedInput::new(&input.name, model.scaling.input_means[index], model.scaling.input_sds[index], values)
+            let values = data
+                .songs
+                .iter()
+                .flat_map(|song| column.map_or(&[][..], |column| &song.music.inputs[column]))
+                .copied();
+            SavedInput::new(
+                &input.name,
+                model.scaling.input_means[index],
+                model.scaling.input_sds[index],
+                values,
+            )
         };
         let body = Body::Dynamic {
             structure: ModelSpec::of(&model.structure).chosen_by(chosen).into(),
@@ -125,33 +151,66 @@ impl SavedModel {
             bounds: model.scaling.bounds.clone(),
             held_out_band: model.held_out_band.clone(),
         };
-        Self::new(trained, model.structure.inputs.iter().enumerate().map(input).collect(), data.outputs.clone(), body)
+        Self::new(
+            trained,
+            model
+                .structure
+                .inputs
+                .iter()
+                .enumerate()
+                .map(input)
+                .collect(),
+            data.outputs.clone(),
+            body,
+        )
     }
 
-    pub fn linear(regression: &Regression, design: &Design, target: &str, trained: Trained) -> Result<Self> {
+    pub fn linear(
+        regression: &Regression,
+        design: &Design,
+        target: &str,
+        trained: Trained,
+    ) -> Result<Self> {
         let Some((intercept, weights)) = regression.equation(design) else {
             fail!("only a direct ols or pls model can be saved")
         };
-        let input =
-            |(name, values): (&String, &Vec<f64>)| SavedInput::new(name, mean(values), 0.0, values.iter().copied());
+        let input = |(name, values): (&String, &Vec<f64>)| {
+            SavedInput::new(name, mean(values), 0.0, values.iter().copied())
+        };
         let inputs = design.names.iter().zip(&design.inputs).map(input).collect();
-        Ok(Self::new(trained, inputs, vec![target.to_owned()], Body::Linear { intercept, weights }))
+        Ok(Self::new(
+            trained,
+            inputs,
+            vec![target.to_owned()],
+            Body::Linear { intercept, weights },
+        ))
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        store::write(path, serde_json::to_string_pretty(self).in_file(path)? + "\n")
+        store::write(
+            path,
+            serde_json::to_string_pretty(self).in_file(path)? + "\n",
+        )
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         let text = crate::read::text(path)?;
         let not_a_model = |cause: serde_json::Error| {
-            Error::at_line(path, cause.line(), format!("is not a saved affectid model: {cause}"))
+            Error::at_line(
+                path,
+                cause.line(),
+                format!("is not a saved affectid model: {cause}"),
+            )
         };
-        let format = serde_json::from_str::<serde_json::Value>(&text).map_err(not_a_model)?["format"].as_u64();
+        let format =
+            serde_json::from_str::<serde_json::Value>(&text).map_err(not_a_model)?["format"]
+                .as_u64();
         if let Some(format) = format.filter(|&format| format > FORMAT.into()) {
             return Err(Error::in_file(
                 path,
-                format!("format {format} was written by a newer affectid; this one reads up to {FORMAT}"),
+                format!(
+                    "format {format} was written by a newer affectid; this one reads up to {FORMAT}"
+                ),
             ));
         }
         let model: Self = serde_json::from_str(&text).map_err(not_a_model)?;
@@ -162,12 +221,20 @@ impl SavedModel {
     fn check(&self) -> Result<()> {
         crate::limits::check_rate(self.rate)?;
         self.features.check()?;
-        if self.derived.iter().any(|derived| derived.output >= derived.model.outputs.len()) {
+        if self
+            .derived
+            .iter()
+            .any(|derived| derived.output >= derived.model.outputs.len())
+        {
             fail!("a derived input names an output that its model does not have");
         }
-        self.derived.iter().try_for_each(|derived| derived.model.check())?;
+        self.derived
+            .iter()
+            .try_for_each(|derived| derived.model.check())?;
         match &self.body {
-            Body::Linear { weights, .. } if weights.len() != self.inputs.len() || self.outputs.len() != 1 => {
+            Body::Linear { weights, .. }
+                if weights.len() != self.inputs.len() || self.outputs.len() != 1 =>
+            {
                 fail!("its weights do not match its inputs")
             }
             _ => self.fitted().map(drop),
@@ -180,7 +247,11 @@ impl SavedModel {
 
     /// The inputs that were the user's own columns, or those that were not.
     pub(super) fn inputs_from(&self, own: Option<bool>) -> Vec<String> {
-        self.inputs.iter().filter(|input| input.own == own).map(|input| input.name.clone()).collect()
+        self.inputs
+            .iter()
+            .filter(|input| input.own == own)
+            .map(|input| input.name.clone())
+            .collect()
     }
 
     pub fn is_dynamic(&self) -> bool {
@@ -189,14 +260,23 @@ impl SavedModel {
 
     /// This model, and all those that its inputs are derived from.
     pub fn lineage(&self) -> Vec<&Self> {
-        [self].into_iter().chain(self.derived.iter().flat_map(|derived| derived.model.lineage())).collect()
+        [self]
+            .into_iter()
+            .chain(
+                self.derived
+                    .iter()
+                    .flat_map(|derived| derived.model.lineage()),
+            )
+            .collect()
     }
 
     pub fn version_warning(&self) -> Option<String> {
-        let is_measured =
-            |input: &SavedInput| input.own != Some(true) && features::catalogue::find(&input.name).is_some();
-        let is_stale =
-            |model: &&Self| model.feature_version != features::VERSION && model.inputs.iter().any(is_measured);
+        let is_measured = |input: &SavedInput| {
+            input.own != Some(true) && features::catalogue::find(&input.name).is_some()
+        };
+        let is_stale = |model: &&Self| {
+            model.feature_version != features::VERSION && model.inputs.iter().any(is_measured)
+        };
         self.lineage().into_iter().find(is_stale).map(|stale| {
             format!(
                 "the model rests on features of version {}, and these are version {}; fit it again",
@@ -208,7 +288,15 @@ impl SavedModel {
 
     /// For songs whose columns are [`Self::input_names`]; none for a linear model.
     pub fn fitted(&self) -> Result<Option<Fitted>> {
-        let Body::Dynamic { structure, output_means, coefficients, noise, spread, bounds, held_out_band } = &self.body
+        let Body::Dynamic {
+            structure,
+            output_means,
+            coefficients,
+            noise,
+            spread,
+            bounds,
+            held_out_band,
+        } = &self.body
         else {
             return Ok(None);
         };
@@ -217,20 +305,38 @@ impl SavedModel {
             fail!("it must have from 1 to {} outputs", crate::limits::OUTPUTS);
         }
         let structure = structure.structure(&names, outputs)?.trimmed();
-        let is_whole =
-            structure.inputs.len() == names.len() && output_means.len() == outputs && noise.len() == outputs * outputs;
-        let is_bounded = bounds.iter().all(|all| all.inputs.len() == names.len() && all.outputs.len() == outputs)
+        let is_whole = structure.inputs.len() == names.len()
+            && output_means.len() == outputs
+            && noise.len() == outputs * outputs;
+        let is_bounded = bounds
+            .iter()
+            .all(|all| all.inputs.len() == names.len() && all.outputs.len() == outputs)
             && held_out_band.iter().all(|halves| halves.len() == outputs);
         if !is_whole
             || !is_bounded
-            || spread.iter().chain([coefficients]).any(|values| values.len() != structure.parameters())
+            || spread
+                .iter()
+                .chain([coefficients])
+                .any(|values| values.len() != structure.parameters())
         {
             fail!("its numbers do not match its structure");
         }
-        let (input_means, input_sds) = self.inputs.iter().map(|input| (input.mean, input.sd)).unzip();
-        let scaling = Scaling { input_means, input_sds, output_means: output_means.clone(), bounds: bounds.clone() };
+        let (input_means, input_sds) = self
+            .inputs
+            .iter()
+            .map(|input| (input.mean, input.sd))
+            .unzip();
+        let scaling = Scaling {
+            input_means,
+            input_sds,
+            output_means: output_means.clone(),
+            bounds: bounds.clone(),
+        };
         let mut model = Fitted::new(structure, &names, self.rate, scaling, coefficients.clone())?;
-        (model.noise, model.covariance_factor) = (Matrix::from_row_slice(outputs, outputs, noise), spread.clone());
+        (model.noise, model.covariance_factor) = (
+            Matrix::from_row_slice(outputs, outputs, noise),
+            spread.clone(),
+        );
         model.held_out_band.clone_from(held_out_band);
         model.withheld = (spread.is_empty() && bounds.is_some()).then_some(Withheld::NoFormula);
         Ok(Some(model))
@@ -247,7 +353,9 @@ impl SavedModel {
 
     /// A linear model's output for one value per input; an input without one takes its training mean.
     pub fn combine(&self, value: impl Fn(usize) -> Option<f64>) -> Option<f64> {
-        let Body::Linear { intercept, weights } = &self.body else { return None };
+        let Body::Linear { intercept, weights } = &self.body else {
+            return None;
+        };
         Some(
             intercept
                 + weights
@@ -271,12 +379,18 @@ impl SavedModel {
         };
         let far = named(&|input, column| {
             let margin = (input.greatest - input.least) / 4.0;
-            4 * column.iter().filter(|&&value| value < input.least - margin || value > input.greatest + margin).count()
+            4 * column
+                .iter()
+                .filter(|&&value| value < input.least - margin || value > input.greatest + margin)
+                .count()
                 > column.len()
         });
         let lists = [
             ("far outside the training range", far),
-            ("missing, so taken at the training mean", named(&|_, column| column.is_empty())),
+            (
+                "missing, so taken at the training mean",
+                named(&|_, column| column.is_empty()),
+            ),
         ];
         lists
             .into_iter()

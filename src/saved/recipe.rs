@@ -38,16 +38,27 @@ impl DerivedInput {
             fail!("the model behind `{name}` was fitted with other [features] settings than these");
         }
         if model.is_dynamic() && model.rate != recipe.rate {
-            fail!("the model behind `{name}` runs at a `rate` of {}, not {}", model.rate, recipe.rate);
+            fail!(
+                "the model behind `{name}` runs at a `rate` of {}, not {}",
+                model.rate,
+                recipe.rate
+            );
         }
-        model.derived.iter().try_for_each(|inner| inner.check(recipe))
+        model
+            .derived
+            .iter()
+            .try_for_each(|inner| inner.check(recipe))
     }
 }
 
 impl Recipe {
     pub fn of(workspace: &Workspace) -> Result<Self> {
         let manifest = &workspace.manifest;
-        let mut recipe = Self { rate: manifest.rate, settings: manifest.features.clone(), ..Self::default() };
+        let mut recipe = Self {
+            rate: manifest.rate,
+            settings: manifest.features.clone(),
+            ..Self::default()
+        };
         for (name, derived) in &manifest.derived {
             let error = |cause: String| workspace.file.error(&["derived", name], cause);
             let model = SavedModel::read(&workspace.root.join(&derived.model))?;
@@ -56,8 +67,14 @@ impl Recipe {
             let output = Name::position(wanted, &model.outputs)
                 .or(only)
                 .ok_or_else(|| error(unknown("output", wanted, &model.outputs)))?;
-            let input = DerivedInput { name: name.clone(), output, model };
-            input.check(&recipe).map_err(|cause| error(cause.to_string()))?;
+            let input = DerivedInput {
+                name: name.clone(),
+                output,
+                model,
+            };
+            input
+                .check(&recipe)
+                .map_err(|cause| error(cause.to_string()))?;
             recipe.derived.push(input);
         }
         Ok(recipe)
@@ -65,18 +82,28 @@ impl Recipe {
 
     /// Refuses a derived input that cannot be made at this rate and with these settings.
     pub fn check_derived(&self) -> Result<()> {
-        self.derived.iter().try_for_each(|derived| derived.check(self))
+        self.derived
+            .iter()
+            .try_for_each(|derived| derived.check(self))
     }
 
     /// A line for each derived input whose model is out of date.
     pub fn stale_inputs(&self) -> Vec<String> {
-        let line =
-            |derived: &DerivedInput| Some(format!("for `{}`, {}", derived.name, derived.model.version_warning()?));
+        let line = |derived: &DerivedInput| {
+            Some(format!(
+                "for `{}`, {}",
+                derived.name,
+                derived.model.version_warning()?
+            ))
+        };
         self.derived.iter().filter_map(line).collect()
     }
 
     pub fn of_model(model: &SavedModel) -> Self {
-        let (own_columns, measured) = (model.inputs_from(Some(true)), model.inputs_from(Some(false)));
+        let (own_columns, measured) = (
+            model.inputs_from(Some(true)),
+            model.inputs_from(Some(false)),
+        );
         Self {
             rate: model.rate,
             settings: model.features.clone(),

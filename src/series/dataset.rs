@@ -23,7 +23,12 @@ pub struct Music {
 impl Music {
     /// Every column that is not empty must have `rows` values.
     pub fn new(rows: usize, inputs: Vec<Vec<f64>>) -> Self {
-        Self { first_row: 0, rows, heard_rows: rows, inputs }
+        Self {
+            first_row: 0,
+            rows,
+            heard_rows: rows,
+            inputs,
+        }
     }
 
     /// The mean of `column` over the rows that were heard; NaN for an empty one.
@@ -55,7 +60,9 @@ pub struct Recording {
 
 impl Recording {
     pub fn new(name: impl Into<String>, music: Music, outputs: Curves) -> Self {
-        let rated = |row: &usize| !outputs.is_empty() && outputs.iter().all(|output| output[*row].is_finite());
+        let rated = |row: &usize| {
+            !outputs.is_empty() && outputs.iter().all(|output| output[*row].is_finite())
+        };
         let mut segments: Vec<Range<usize>> = Vec::new();
         for row in (0..music.rows).filter(rated) {
             match segments.last_mut() {
@@ -63,7 +70,13 @@ impl Recording {
                 _ => segments.push(row..row + 1),
             }
         }
-        Self { name: name.into(), music, outputs, segments, ..Self::default() }
+        Self {
+            name: name.into(),
+            music,
+            outputs,
+            segments,
+            ..Self::default()
+        }
     }
 
     pub fn rows_used(&self) -> usize {
@@ -76,7 +89,10 @@ impl Recording {
 
     /// The rows used that have `lag` rows before them in their own segment.
     pub fn segments_after(&self, lag: usize) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
-        self.segments.iter().map(move |segment| segment.start + lag..segment.end).filter(|rows| !rows.is_empty())
+        self.segments
+            .iter()
+            .map(move |segment| segment.start + lag..segment.end)
+            .filter(|rows| !rows.is_empty())
     }
 
     /// How many rows [`Self::segments_after`] gives.
@@ -89,21 +105,29 @@ impl Recording {
         match self.rows_used() {
             0 => self.music.mean_of(column),
             count => {
-                self.segments.iter().map(|rows| super::linalg::sum(&column[rows.clone()])).sum::<f64>() / count as f64
+                self.segments
+                    .iter()
+                    .map(|rows| super::linalg::sum(&column[rows.clone()]))
+                    .sum::<f64>()
+                    / count as f64
             }
         }
     }
 
     /// By output: the ratings less `curves`, on the rows used.
     pub fn errors(&self, curves: &Curves) -> Curves {
-        let errors =
-            |(ratings, curve): (&Vec<f64>, &Vec<f64>)| self.used().map(|row| ratings[row] - curve[row]).collect();
+        let errors = |(ratings, curve): (&Vec<f64>, &Vec<f64>)| {
+            self.used().map(|row| ratings[row] - curve[row]).collect()
+        };
         self.outputs.iter().zip(curves).map(errors).collect()
     }
 
     /// The range of `column` over the rows used.
     pub fn span_of(&self, column: &[f64]) -> Span {
-        self.segments.iter().map(|rows| Span::of(&column[rows.clone()])).fold(Span::default(), Span::join)
+        self.segments
+            .iter()
+            .map(|rows| Span::of(&column[rows.clone()]))
+            .fold(Span::default(), Span::join)
     }
 }
 
@@ -129,11 +153,19 @@ impl Dataset {
     }
 
     pub fn song_index(&self, name: &str) -> Option<usize> {
-        self.songs.binary_search_by(|song| song.name.as_str().cmp(name)).ok()
+        self.songs
+            .binary_search_by(|song| song.name.as_str().cmp(name))
+            .ok()
     }
 
     /// The same columns for other songs.
     pub fn with_songs(&self, songs: Vec<Arc<Recording>>) -> Self {
-        Self { rate: self.rate, inputs: self.inputs.clone(), outputs: self.outputs.clone(), scale: self.scale, songs }
+        Self {
+            rate: self.rate,
+            inputs: self.inputs.clone(),
+            outputs: self.outputs.clone(),
+            scale: self.scale,
+            songs,
+        }
     }
 }

@@ -57,7 +57,11 @@ impl Folds {
     pub fn deal(data: &Dataset) -> Self {
         let units = Self::units(data.songs.iter().map(|song| song.group.as_deref()));
         let count = units.iter().max().map_or(0, |last| last + 1);
-        let folds = if count <= MAX_SINGLE_SONG_FOLDS { count } else { FOLDS };
+        let folds = if count <= MAX_SINGLE_SONG_FOLDS {
+            count
+        } else {
+            FOLDS
+        };
         let of_song: Vec<usize> = units.iter().map(|unit| unit % folds).collect();
         let mut members = vec![Vec::new(); folds];
         for (song, &fold) in of_song.iter().enumerate() {
@@ -85,7 +89,8 @@ impl Folds {
     }
 
     pub fn songs(&self, set: FoldSet) -> impl Iterator<Item = usize> + Clone + '_ {
-        set.iter().flat_map(|fold| self.members[fold].iter().copied())
+        set.iter()
+            .flat_map(|fold| self.members[fold].iter().copied())
     }
 }
 
@@ -95,14 +100,28 @@ mod tests {
     use crate::series::Recording;
 
     fn deal(songs: usize, group: impl Fn(usize) -> Option<String>) -> Folds {
-        let songs = (0..songs).map(|i| Recording { group: group(i), ..Recording::default() }.into()).collect();
-        Folds::deal(&Dataset { songs, ..Dataset::default() })
+        let songs = (0..songs)
+            .map(|i| {
+                Recording {
+                    group: group(i),
+                    ..Recording::default()
+                }
+                .into()
+            })
+            .collect();
+        Folds::deal(&Dataset {
+            songs,
+            ..Dataset::default()
+        })
     }
 
     #[test]
     fn twenty_songs_get_a_fold_each_and_more_get_ten() {
         assert_eq!(deal(20, |_| None).of_song, (0..20).collect::<Vec<_>>());
-        assert_eq!(deal(21, |_| None).of_song, (0..21).map(|i| i % 10).collect::<Vec<_>>());
+        assert_eq!(
+            deal(21, |_| None).of_song,
+            (0..21).map(|i| i % 10).collect::<Vec<_>>()
+        );
     }
 
     #[test]

@@ -17,7 +17,9 @@ impl Curve {
         // Stamps written to the millisecond fall a little early. So do those of a log made at this
         // very rate and written to two decimals, which shows in all of them lying close to a row's start.
         let coarse = 0.0051_f64.min(0.2 / rate);
-        let on_rows = samples.iter().all(|(time, _)| (time - (time * rate).round() / rate).abs() <= coarse);
+        let on_rows = samples
+            .iter()
+            .all(|(time, _)| (time - (time * rate).round() / rate).abs() <= coarse);
         let rounding = if on_rows { coarse } else { 0.00051 };
         let mut tallies: Vec<(f64, f64)> = Vec::new();
         for &(time, value) in samples {
@@ -33,7 +35,9 @@ impl Curve {
 
     /// For a log written on change: each value holds until the next stamp, and a row takes the time average.
     pub fn from_changes(samples: &[(f64, f64)], rate: f64) -> Self {
-        let rows = samples.last().map_or(0.0, |(time, _)| (time * rate).ceil().max(0.0)) as usize;
+        let rows = samples
+            .last()
+            .map_or(0.0, |(time, _)| (time * rate).ceil().max(0.0)) as usize;
         let mut tallies = vec![(0.0, 0.0); rows];
         for pair in samples.windows(2).filter(|pair| pair[0].1.is_finite()) {
             let (from, to) = ((pair[0].0 * rate).max(0.0), (pair[1].0 * rate).max(0.0));
@@ -46,7 +50,10 @@ impl Curve {
     }
 
     pub fn measured(values: Vec<f64>) -> Self {
-        Self { interpolated: vec![false; values.len()], values }
+        Self {
+            interpolated: vec![false; values.len()],
+            values,
+        }
     }
 
     pub fn at(&self, row: usize) -> f64 {
@@ -54,14 +61,22 @@ impl Curve {
     }
 
     pub fn first_known(&self) -> usize {
-        self.values.iter().position(|value| value.is_finite()).unwrap_or(0)
+        self.values
+            .iter()
+            .position(|value| value.is_finite())
+            .unwrap_or(0)
     }
 
     /// With short gaps interpolated.
     pub fn bridged(mut self, rate: f64) -> Self {
         let longest = (MAX_BRIDGED_GAP * rate + 1e-9) as usize;
-        let known: Vec<usize> = (0..self.values.len()).filter(|&row| self.values[row].is_finite()).collect();
-        for pair in known.windows(2).filter(|pair| pair[1] - pair[0] - 1 <= longest) {
+        let known: Vec<usize> = (0..self.values.len())
+            .filter(|&row| self.values[row].is_finite())
+            .collect();
+        for pair in known
+            .windows(2)
+            .filter(|pair| pair[1] - pair[0] - 1 <= longest)
+        {
             let (from, to) = (pair[0], pair[1]);
             let slope = (self.values[to] - self.values[from]) / (to - from) as f64;
             for row in from + 1..to {
@@ -75,9 +90,15 @@ impl Curve {
 
 /// Fills gaps with the last value, or with the first at the start. A column with no value at all becomes empty.
 pub fn hold(mut column: Vec<f64>) -> Vec<f64> {
-    let Some(mut last) = column.iter().copied().find(|value| value.is_finite()) else { return Vec::new() };
+    let Some(mut last) = column.iter().copied().find(|value| value.is_finite()) else {
+        return Vec::new();
+    };
     for value in &mut column {
-        if value.is_finite() { last = *value } else { *value = last }
+        if value.is_finite() {
+            last = *value
+        } else {
+            *value = last
+        }
     }
     column
 }
@@ -87,7 +108,10 @@ pub fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> f64 {
     match xs.partition_point(|&known| known <= x) {
         0 => ys[0],
         after if after == xs.len() => ys[after - 1],
-        after => ys[after - 1] + (ys[after] - ys[after - 1]) * (x - xs[after - 1]) / (xs[after] - xs[after - 1]),
+        after => {
+            ys[after - 1]
+                + (ys[after] - ys[after - 1]) * (x - xs[after - 1]) / (xs[after] - xs[after - 1])
+        }
     }
 }
 
@@ -104,25 +128,48 @@ mod tests {
 
     #[test]
     fn ten_seconds_are_bridged_and_eleven_are_not() {
-        assert_eq!(Curve::from_samples(&[(0.0, 0.0), (11.0, 11.0)], 1.0).values[5], 5.0);
+        assert_eq!(
+            Curve::from_samples(&[(0.0, 0.0), (11.0, 11.0)], 1.0).values[5],
+            5.0
+        );
         assert!(Curve::from_samples(&[(0.0, 0.0), (12.0, 12.0)], 1.0).values[5].is_nan());
     }
 
     #[test]
     fn rounded_stamps_stay_in_their_rows() {
-        let samples = [(0.0, 0.0), (0.33, 1.0), (0.67, 2.0), (1.0, 3.0), (1.33, 4.0)];
-        assert_eq!(Curve::from_samples(&samples, 3.0), Curve::measured(vec![0.0, 1.0, 2.0, 3.0, 4.0]));
+        let samples = [
+            (0.0, 0.0),
+            (0.33, 1.0),
+            (0.67, 2.0),
+            (1.0, 3.0),
+            (1.33, 4.0),
+        ];
+        assert_eq!(
+            Curve::from_samples(&samples, 3.0),
+            Curve::measured(vec![0.0, 1.0, 2.0, 3.0, 4.0])
+        );
     }
 
     #[test]
     fn a_change_log_is_averaged_over_time() {
         let curve = Curve::from_changes(&[(0.0, 4.0), (20.25, 8.0), (22.0, 0.0)], 1.0);
-        assert_eq!((curve.values.len(), curve.values[15], curve.values[20], curve.values[21]), (22, 4.0, 7.0, 8.0));
+        assert_eq!(
+            (
+                curve.values.len(),
+                curve.values[15],
+                curve.values[20],
+                curve.values[21]
+            ),
+            (22, 4.0, 7.0, 8.0)
+        );
     }
 
     #[test]
     fn undefined_moments_hold() {
-        assert_eq!(hold(vec![f64::NAN, 1.0, f64::NAN, 2.0]), [1.0, 1.0, 1.0, 2.0]);
+        assert_eq!(
+            hold(vec![f64::NAN, 1.0, f64::NAN, 2.0]),
+            [1.0, 1.0, 1.0, 2.0]
+        );
         assert!(hold(vec![f64::NAN; 3]).is_empty());
     }
 }

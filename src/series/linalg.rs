@@ -23,10 +23,12 @@ pub fn sum(values: &[f64]) -> f64 {
 #[inline(always)]
 pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     let (chunks, rest) = values.as_chunks::<8>();
-    let lanes =
-        chunks.iter().fold([0.0; 8], |lanes, chunk| std::array::from_fn(|lane| lanes[lane] + term(chunk[lane])));
+    let lanes = chunks.iter().fold([0.0; 8], |lanes, chunk| {
+        std::array::from_fn(|lane| lanes[lane] + term(chunk[lane]))
+    });
     let [a, b, c, d] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 4]);
-    rest.iter().fold((a + c) + (b + d), |total, &value| total + term(value))
+    rest.iter()
+        .fold((a + c) + (b + d), |total, &value| total + term(value))
 }
 
 /// The products of `A` columns with `B` columns, over the length of the first.
@@ -34,8 +36,10 @@ pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 fn tile<const A: usize, const B: usize>(left: [&[f64]; A], right: [&[f64]; B]) -> [[f64; B]; A] {
     let length = left[0].len();
     let chunks = length / LANES;
-    let left_chunks: [&[[f64; LANES]]; A] = std::array::from_fn(|a| &left[a].as_chunks().0[..chunks]);
-    let right_chunks: [&[[f64; LANES]]; B] = std::array::from_fn(|b| &right[b].as_chunks().0[..chunks]);
+    let left_chunks: [&[[f64; LANES]]; A] =
+        std::array::from_fn(|a| &left[a].as_chunks().0[..chunks]);
+    let right_chunks: [&[[f64; LANES]]; B] =
+        std::array::from_fn(|b| &right[b].as_chunks().0[..chunks]);
     let mut lanes = [[[0.0; LANES]; B]; A];
     for chunk in 0..chunks {
         for a in 0..A {
@@ -51,8 +55,9 @@ fn tile<const A: usize, const B: usize>(left: [&[f64]; A], right: [&[f64]; B]) -
     for a in 0..A {
         for b in 0..B {
             let [p, q, r, s] = lanes[a][b];
-            products[a][b] =
-                (chunks * LANES..length).fold((p + r) + (q + s), |total, i| total + left[a][i] * right[b][i]);
+            products[a][b] = (chunks * LANES..length).fold((p + r) + (q + s), |total, i| {
+                total + left[a][i] * right[b][i]
+            });
         }
     }
     products
@@ -91,7 +96,11 @@ pub fn add_products(products: &mut Matrix, columns: &[&[f64]], first: usize) {
 /// The symmetric matrix of cross-products of `columns`.
 pub fn products(columns: &[impl AsRef<[f64]>]) -> Matrix {
     let mut products = Matrix::zeros(columns.len(), columns.len());
-    add_products(&mut products, &columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(), 0);
+    add_products(
+        &mut products,
+        &columns.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+        0,
+    );
     products.fill_lower_triangle_with_upper_triangle();
     products
 }
@@ -102,7 +111,10 @@ pub fn column(matrix: &Matrix, index: usize) -> &[f64] {
 
 /// xᵀ M x.
 pub fn quadratic_form(matrix: &Matrix, x: &[f64]) -> f64 {
-    (0..x.len()).filter(|&j| x[j] != 0.0).map(|j| x[j] * dot(column(matrix, j), x)).sum()
+    (0..x.len())
+        .filter(|&j| x[j] != 0.0)
+        .map(|j| x[j] * dot(column(matrix, j), x))
+        .sum()
 }
 
 /// The Cholesky factor UᵀU of cross-products, which sets aside constant and collinear columns instead of failing.
@@ -120,7 +132,10 @@ impl Cholesky {
     pub fn new(mut products: Matrix) -> Self {
         let size = products.nrows();
         let reciprocal = factorise(products.as_mut_slice(), size);
-        Self { upper: products, reciprocal }
+        Self {
+            upper: products,
+            reciprocal,
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -133,7 +148,11 @@ impl Cholesky {
 
     /// ln det, over the columns that are not set aside.
     pub fn ln_determinant(&self) -> f64 {
-        self.reciprocal.iter().filter(|&&reciprocal| reciprocal > 0.0).map(|reciprocal| -2.0 * reciprocal.ln()).sum()
+        self.reciprocal
+            .iter()
+            .filter(|&&reciprocal| reciprocal > 0.0)
+            .map(|reciprocal| -2.0 * reciprocal.ln())
+            .sum()
     }
 
     /// Solves the normal equations; a column that is set aside gets 0.
@@ -168,7 +187,9 @@ impl Cholesky {
 
     /// Vectors whose outer products add up to the inverse.
     pub fn inverse_roots(&self) -> Vec<Vec<f64>> {
-        self.units().map(|unit| self.back_substitute(unit)).collect()
+        self.units()
+            .map(|unit| self.back_substitute(unit))
+            .collect()
     }
 }
 
@@ -186,13 +207,15 @@ fn factorise(matrix: &mut [f64], size: usize) -> Vec<f64> {
             for k in 0..width {
                 let column = &mut block[k * size..];
                 column[i] = (column[i] - known[0][k]) * reciprocal[i];
-                column[i + 1] = (column[i + 1] - known[1][k] - lower[i] * column[i]) * reciprocal[i + 1];
+                column[i + 1] =
+                    (column[i + 1] - known[1][k] - lower[i] * column[i]) * reciprocal[i + 1];
             }
         }
         for j in first..first + width {
             let (earlier, column) = matrix.split_at_mut(j * size);
             for i in first..j {
-                column[i] = (column[i] - tile([&column[..i]], [&earlier[i * size..]])[0][0]) * reciprocal[i];
+                column[i] = (column[i] - tile([&column[..i]], [&earlier[i * size..]])[0][0])
+                    * reciprocal[i];
             }
             let unexplained = column[j] - tile([&column[..j]], [column])[0][0];
             if unexplained > DEPENDENT * column[j] && unexplained > 0.0 {
@@ -206,7 +229,10 @@ fn factorise(matrix: &mut [f64], size: usize) -> Vec<f64> {
 
 /// The least-squares weights of `columns` for `target`.
 pub fn least_squares(columns: &[impl AsRef<[f64]>], target: &[f64]) -> Vec<f64> {
-    let right: Vec<f64> = columns.iter().map(|column| dot(target, column.as_ref())).collect();
+    let right: Vec<f64> = columns
+        .iter()
+        .map(|column| dot(target, column.as_ref()))
+        .collect();
     Cholesky::new(products(columns)).solve(&right)
 }
 
@@ -220,25 +246,45 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for width in 1..=13 {
             let common: Vec<f64> = (0..203).map(|_| gaussian(&mut rng)).collect();
-            let mut near =
-                |scale: f64| common.iter().map(|x| scale * (x + 1e-3 * gaussian(&mut rng))).collect::<Vec<_>>();
+            let mut near = |scale: f64| {
+                common
+                    .iter()
+                    .map(|x| scale * (x + 1e-3 * gaussian(&mut rng)))
+                    .collect::<Vec<_>>()
+            };
             let columns: Vec<Vec<f64>> = (0..width).map(|j| near(10f64.powi(j - 6))).collect();
             let target = near(1.0);
             let qr = Matrix::from_iterator(203, columns.len(), columns.concat()).qr();
             let projected = qr.q().transpose() * Matrix::from_column_slice(203, 1, &target);
             let expected = qr.r().solve_upper_triangular(&projected).unwrap();
             for (j, weight) in least_squares(&columns, &target).iter().enumerate() {
-                assert!((weight - expected[j]).abs() * 10f64.powi(j as i32 - 6) < 1e-7, "{width} columns, weight {j}");
+                assert!(
+                    (weight - expected[j]).abs() * 10f64.powi(j as i32 - 6) < 1e-7,
+                    "{width} columns, weight {j}"
+                );
             }
         }
     }
 
     #[test]
     fn repeated_and_empty_columns_are_set_aside() {
-        let columns = [vec![1.0, 2.0, 4.0], vec![0.0; 3], vec![3.0, 6.0, 12.0], vec![1.0, 0.0, 0.0]];
+        let columns = [
+            vec![1.0, 2.0, 4.0],
+            vec![0.0; 3],
+            vec![3.0, 6.0, 12.0],
+            vec![1.0, 0.0, 0.0],
+        ];
         let factor = Cholesky::new(products(&columns));
-        assert_eq!([0, 1, 2, 3].map(|j| factor.is_dependent(j)), [false, true, true, false]);
+        assert_eq!(
+            [0, 1, 2, 3].map(|j| factor.is_dependent(j)),
+            [false, true, true, false]
+        );
         let weights = least_squares(&columns, &[5.0, 4.0, 8.0]);
-        assert!(weights.iter().zip([2.0, 0.0, 0.0, 3.0]).all(|(a, b)| (a - b).abs() < 1e-12));
+        assert!(
+            weights
+                .iter()
+                .zip([2.0, 0.0, 0.0, 3.0])
+                .all(|(a, b)| (a - b).abs() < 1e-12)
+        );
     }
 }

@@ -22,10 +22,18 @@ pub struct Memo<K, V>(Cache<K, V, Scale<V>>);
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// `bytes` gives what a value holds on the heap.
     pub fn new(max_bytes: usize, bytes: fn(&V) -> usize) -> Self {
-        let options =
-            OptionsBuilder::new().shards(1).estimated_items_capacity(64).weight_capacity(max_bytes as u64).build();
+        let options = OptionsBuilder::new()
+            .shards(1)
+            .estimated_items_capacity(64)
+            .weight_capacity(max_bytes as u64)
+            .build();
         let options = options.expect("both capacities are given");
-        Self(Cache::with_options(options, Scale(bytes), DefaultHashBuilder::default(), DefaultLifecycle::default()))
+        Self(Cache::with_options(
+            options,
+            Scale(bytes),
+            DefaultHashBuilder::default(),
+            DefaultLifecycle::default(),
+        ))
     }
 
     /// A failure is not remembered.

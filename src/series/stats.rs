@@ -16,14 +16,20 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The mean of the values that are not gaps, if there are any.
 pub fn mean_of_known(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let known = values.into_iter().filter(|value| value.is_finite());
-    let (total, count) = known.fold((0.0, 0.0), |(total, count), value| (total + value, count + 1.0));
+    let (total, count) = known.fold((0.0, 0.0), |(total, count), value| {
+        (total + value, count + 1.0)
+    });
     finite(total / count)
 }
 
 /// The sample variance, which divides by n − 1; NaN for fewer than two values.
 pub fn variance(values: &[f64]) -> f64 {
     let centre = mean(values);
-    values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / values.len().saturating_sub(1) as f64
+    values
+        .iter()
+        .map(|value| (value - centre).powi(2))
+        .sum::<f64>()
+        / values.len().saturating_sub(1) as f64
 }
 
 /// Reorders `values`; NaN for none.
@@ -33,7 +39,9 @@ pub fn median(values: &mut [f64]) -> f64 {
 
 /// Reorders `values`, and interpolates between the two nearest; NaN for none.
 pub fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let Some(last) = values.len().checked_sub(1) else {
+        return f64::NAN;
+    };
     let place = share * last as f64;
     let (_, &mut below, rest) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
     let above = rest.iter().copied().reduce(f64::min).unwrap_or(below);
@@ -47,7 +55,9 @@ pub fn finite(value: f64) -> Option<f64> {
 /// The least and the greatest of the values that are not gaps.
 pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
     let known = values.into_iter().filter(|value| value.is_finite());
-    known.map(|value| (value, value)).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
+    known
+        .map(|value| (value, value))
+        .reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)))
 }
 
 /// The numbers from `low` to `high`.
@@ -60,7 +70,10 @@ pub struct Span {
 impl Default for Span {
     /// The span of no values, which [`Self::join`] leaves any other as it is.
     fn default() -> Self {
-        Self { low: f64::INFINITY, high: f64::NEG_INFINITY }
+        Self {
+            low: f64::INFINITY,
+            high: f64::NEG_INFINITY,
+        }
     }
 }
 
@@ -72,20 +85,45 @@ impl Span {
         for chunk in chunks {
             // Written as comparisons, since `min` and `max` do not vectorise.
             for lane in 0..4 {
-                lows[lane] = if chunk[lane] < lows[lane] { chunk[lane] } else { lows[lane] };
-                highs[lane] = if chunk[lane] > highs[lane] { chunk[lane] } else { highs[lane] };
+                lows[lane] = if chunk[lane] < lows[lane] {
+                    chunk[lane]
+                } else {
+                    lows[lane]
+                };
+                highs[lane] = if chunk[lane] > highs[lane] {
+                    chunk[lane]
+                } else {
+                    highs[lane]
+                };
             }
         }
-        let low = lows.iter().chain(rest).copied().fold(f64::INFINITY, f64::min);
-        Self { low, high: highs.iter().chain(rest).copied().fold(f64::NEG_INFINITY, f64::max) }
+        let low = lows
+            .iter()
+            .chain(rest)
+            .copied()
+            .fold(f64::INFINITY, f64::min);
+        Self {
+            low,
+            high: highs
+                .iter()
+                .chain(rest)
+                .copied()
+                .fold(f64::NEG_INFINITY, f64::max),
+        }
     }
 
     pub fn about(centre: f64, half_width: f64) -> Self {
-        Self { low: centre - half_width, high: centre + half_width }
+        Self {
+            low: centre - half_width,
+            high: centre + half_width,
+        }
     }
 
     pub fn join(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+        }
     }
 
     /// 0 for the span of no values.
@@ -98,7 +136,10 @@ impl Span {
         if self.low > self.high {
             return Self::about(0.0, 0.0);
         }
-        Self { low: self.low - share * self.width(), high: self.high + share * self.width() }
+        Self {
+            low: self.low - share * self.width(),
+            high: self.high + share * self.width(),
+        }
     }
 
     pub fn clamp(self, value: f64) -> f64 {
@@ -113,8 +154,13 @@ impl Span {
 
 /// The position of the first greatest value.
 pub fn argmax(values: impl IntoIterator<Item = f64>) -> Option<usize> {
-    let known = values.into_iter().enumerate().filter(|(_, value)| !value.is_nan());
-    known.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(index, _)| index)
+    let known = values
+        .into_iter()
+        .enumerate()
+        .filter(|(_, value)| !value.is_nan());
+    known
+        .reduce(|best, next| if next.1 > best.1 { next } else { best })
+        .map(|(index, _)| index)
 }
 
 /// Means and centred sums of squares of paired values.
@@ -145,9 +191,23 @@ impl Paired {
             sums.xy += x * y;
         }
         let Some((x0, y0)) = origin else { return sums };
-        let (count, x, y) = (sums.count, sums.mean_x / sums.count, sums.mean_y / sums.count);
-        let (xx, yy) = ((sums.xx - count * x * x).max(0.0), (sums.yy - count * y * y).max(0.0));
-        Self { count, mean_x: x + x0, mean_y: y + y0, xx, yy, xy: sums.xy - count * x * y }
+        let (count, x, y) = (
+            sums.count,
+            sums.mean_x / sums.count,
+            sums.mean_y / sums.count,
+        );
+        let (xx, yy) = (
+            (sums.xx - count * x * x).max(0.0),
+            (sums.yy - count * y * y).max(0.0),
+        );
+        Self {
+            count,
+            mean_x: x + x0,
+            mean_y: y + y0,
+            xx,
+            yy,
+            xy: sums.xy - count * x * y,
+        }
     }
 
     pub fn of_slices(x: &[f64], y: &[f64]) -> Self {
@@ -160,7 +220,11 @@ impl Paired {
             return;
         }
         let share = other.count / (self.count + other.count);
-        let (dx, dy, weight) = (other.mean_x - self.mean_x, other.mean_y - self.mean_y, self.count * share);
+        let (dx, dy, weight) = (
+            other.mean_x - self.mean_x,
+            other.mean_y - self.mean_y,
+            self.count * share,
+        );
         self.count += other.count;
         self.mean_x += share * dx;
         self.mean_y += share * dy;
@@ -176,29 +240,48 @@ impl Paired {
 
     /// Lin's concordance correlation.
     pub fn concordance(&self) -> Option<f64> {
-        finite(2.0 * self.xy / (self.xx + self.yy + self.count * (self.mean_x - self.mean_y).powi(2)))
+        finite(
+            2.0 * self.xy / (self.xx + self.yy + self.count * (self.mean_x - self.mean_y).powi(2)),
+        )
     }
 
     /// The two-sided p of the correlation.
     pub fn p(&self) -> Option<f64> {
         let (r, degrees_of_freedom) = (self.r()?, self.count - 2.0);
-        student_p(r * (degrees_of_freedom / (1.0 - r * r)).sqrt(), degrees_of_freedom)
+        student_p(
+            r * (degrees_of_freedom / (1.0 - r * r)).sqrt(),
+            degrees_of_freedom,
+        )
     }
 }
 
 /// The two-sided p of a t statistic.
 pub fn student_p(t: f64, degrees_of_freedom: f64) -> Option<f64> {
-    let distribution = StudentsT::new(0.0, 1.0, degrees_of_freedom).ok().filter(|_| !t.is_nan())?;
-    Some(if t.is_infinite() { 0.0 } else { 2.0 * distribution.sf(t.abs()) })
+    let distribution = StudentsT::new(0.0, 1.0, degrees_of_freedom)
+        .ok()
+        .filter(|_| !t.is_nan())?;
+    Some(if t.is_infinite() {
+        0.0
+    } else {
+        2.0 * distribution.sf(t.abs())
+    })
 }
 
 /// The half-width, in estimated standard deviations, of an interval that covers with probability `coverage`.
 pub fn student_width(coverage: f64, degrees_of_freedom: f64) -> Option<f64> {
-    Some(StudentsT::new(0.0, 1.0, degrees_of_freedom).ok()?.inverse_cdf(0.5 + coverage / 2.0))
+    Some(
+        StudentsT::new(0.0, 1.0, degrees_of_freedom)
+            .ok()?
+            .inverse_cdf(0.5 + coverage / 2.0),
+    )
 }
 
 pub fn chi_squared_p(statistic: f64, degrees_of_freedom: f64) -> Option<f64> {
-    Some(ChiSquared::new(degrees_of_freedom).ok()?.sf(finite(statistic)?))
+    Some(
+        ChiSquared::new(degrees_of_freedom)
+            .ok()?
+            .sf(finite(statistic)?),
+    )
 }
 
 /// The z beyond which one of `tests` two-sided tests counts at 98% overall (Bonferroni).
@@ -226,7 +309,10 @@ mod tests {
         let pairs = Paired::of_slices(&[1.0, 2.0, 3.0, f64::NAN], &[2.0, 3.0, 4.0, 9.0]);
         assert!((pairs.r().unwrap() - 1.0).abs() < 1e-12);
         assert!((pairs.concordance().unwrap() - 4.0 / 7.0).abs() < 1e-12);
-        assert_eq!(Paired::of_slices(&[0.1; 7], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0]).r(), None);
+        assert_eq!(
+            Paired::of_slices(&[0.1; 7], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0]).r(),
+            None
+        );
     }
 
     #[test]

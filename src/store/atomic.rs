@@ -22,11 +22,19 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
             old => Some(old?),
         };
-        let Some(target) = follow_links(path)?.filter(|_| old.as_ref().is_none_or(Metadata::is_file)) else {
-            return File::options().append(true).open(path)?.write_all(contents.as_ref());
+        let Some(target) =
+            follow_links(path)?.filter(|_| old.as_ref().is_none_or(Metadata::is_file))
+        else {
+            return File::options()
+                .append(true)
+                .open(path)?
+                .write_all(contents.as_ref());
         };
         if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+            return Err(io::Error::new(
+                io::ErrorKind::PermissionDenied,
+                "the file is read-only",
+            ));
         }
         let draft = draft(&target, contents.as_ref())?;
         if let Some(old) = &old {
@@ -62,15 +70,22 @@ pub fn write_disposable(path: &Path, contents: &[u8]) -> Result<()> {
 /// Keeps other affectid processes from changing files in `folder` until the result is dropped,
 /// on systems that can lock a folder.
 pub fn lock(folder: &Path) -> Option<File> {
-    File::open(folder).ok().filter(|handle| handle.lock().is_ok())
+    File::open(folder)
+        .ok()
+        .filter(|handle| handle.lock().is_ok())
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn not_written(path: &Path, cause: &io::Error) -> Error {
-    Error::in_file(path, format!("was not written, and nothing was changed: {cause}"))
+    Error::in_file(
+        path,
+        format!("was not written, and nothing was changed: {cause}"),
+    )
 }
 
 /// Where a chain of links ends, whether or not a file is there yet. None if it passes through a process's open
@@ -79,7 +94,10 @@ fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let folder = folder_of(&path);
-        if folder.canonicalize().is_ok_and(|folder| folder.starts_with("/proc") || folder.starts_with("/dev/fd")) {
+        if folder
+            .canonicalize()
+            .is_ok_and(|folder| folder.starts_with("/proc") || folder.starts_with("/dev/fd"))
+        {
             return Ok(None);
         }
         if !path.is_symlink() {
@@ -94,7 +112,8 @@ fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
 #[cfg(unix)]
 fn keep_owner(draft: &File, old: &Metadata) {
     use std::os::unix::fs::{MetadataExt, fchown};
-    let _ = fchown(draft, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(draft, None, Some(old.gid())));
+    let _ = fchown(draft, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(draft, None, Some(old.gid())));
 }
 
 #[cfg(not(unix))]
@@ -112,8 +131,10 @@ fn draft(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     clear_leftovers(folder);
     loop {
         let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let mut draft =
-            tempfile::Builder::new().prefix(DRAFT_PREFIX).rand_bytes(DRAFT_LETTERS).make_in(folder, create)?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .rand_bytes(DRAFT_LETTERS)
+            .make_in(folder, create)?;
         // Where files cannot be locked, none is cleared up either.
         let _ = draft.as_file().lock();
         // Another process may have taken it for a leftover just before it was locked.
@@ -128,7 +149,10 @@ fn draft(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
 fn clear_leftovers(folder: &Path) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name();
-        let letters = name.to_str().and_then(|name| name.strip_prefix(DRAFT_PREFIX)).unwrap_or_default();
+        let letters = name
+            .to_str()
+            .and_then(|name| name.strip_prefix(DRAFT_PREFIX))
+            .unwrap_or_default();
         if letters.len() == DRAFT_LETTERS
             && letters.bytes().all(|letter| letter.is_ascii_alphanumeric())
             && entry.file_type().is_ok_and(|kind| kind.is_file())

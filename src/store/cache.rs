@@ -16,7 +16,9 @@ pub struct Cache {
 
 impl Cache {
     pub fn at(folder: PathBuf) -> Self {
-        Self { folder: Some(folder) }
+        Self {
+            folder: Some(folder),
+        }
     }
 
     pub fn is_on(&self) -> bool {
@@ -38,7 +40,10 @@ impl Cache {
     /// A cache that cannot be written only costs time.
     pub fn keep(&self, key: Hash, value: &impl Serialize) {
         if let (Some(path), Ok(payload)) = (self.path(key), postcard::to_stdvec(value)) {
-            let _ = write_disposable(&path, &[blake3::hash(&payload).as_bytes(), &payload[..]].concat());
+            let _ = write_disposable(
+                &path,
+                &[blake3::hash(&payload).as_bytes(), &payload[..]].concat(),
+            );
         }
     }
 }

@@ -7,7 +7,8 @@ use directories::ProjectDirs;
 use crate::error::{Error, Result};
 
 fn project() -> Result<ProjectDirs> {
-    ProjectDirs::from("", "", "affectid").ok_or_else(|| Error::new("there is no home folder; set HOME"))
+    ProjectDirs::from("", "", "affectid")
+        .ok_or_else(|| Error::new("there is no home folder; set HOME"))
 }
 
 /// Measured features, which can always be made again.
@@ -23,5 +24,8 @@ pub fn config() -> Result<PathBuf> {
 /// Boards, unsaved edits and the demo.
 pub fn state() -> Result<PathBuf> {
     let project = project()?;
-    Ok(project.state_dir().unwrap_or(project.data_local_dir()).to_owned())
+    Ok(project
+        .state_dir()
+        .unwrap_or(project.data_local_dir())
+        .to_owned())
 }

@@ -36,11 +36,24 @@ impl Study {
         }
         if songs.is_empty() {
             return Err(self.first_failure().unwrap_or_else(|| {
-                Error::new(format!("{path}: no song has both music and ratings at the same times"))
+                Error::new(format!(
+                    "{path}: no song has both music and ratings at the same times"
+                ))
             }));
         }
-        let scale = self.workspace.manifest.ratings.scale.map(|[low, high]| Span { low, high });
-        Ok(Dataset { rate: self.rate(), inputs: self.inputs.clone(), outputs: self.outputs.clone(), scale, songs })
+        let scale = self
+            .workspace
+            .manifest
+            .ratings
+            .scale
+            .map(|[low, high]| Span { low, high });
+        Ok(Dataset {
+            rate: self.rate(),
+            inputs: self.inputs.clone(),
+            outputs: self.outputs.clone(),
+            scale,
+            songs,
+        })
     }
 
     /// Changes whenever the songs on show, their ratings or the settings that scores rest on do.
@@ -55,27 +68,45 @@ impl Study {
             manifest.ratings.scale,
             manifest.ratings.skip,
         );
-        hasher.update(format!("{:?}", (versions, self.rate(), &self.outputs, &self.inputs, ratings)).as_bytes());
+        hasher.update(
+            format!(
+                "{:?}",
+                (versions, self.rate(), &self.outputs, &self.inputs, ratings)
+            )
+            .as_bytes(),
+        );
         let mut numbers: Vec<f64> = Vec::new();
         for song in &self.songs {
             numbers.clear();
             numbers.extend(song.wholes.iter().flatten());
             numbers.extend(song.files.table.iter().flat_map(|(_, values)| values));
             for rater in &song.files.panel.raters {
-                hasher.update(rater.name.as_bytes()).update(&[rater.heard_first.into()]);
+                hasher
+                    .update(rater.name.as_bytes())
+                    .update(&[rater.heard_first.into()]);
                 numbers.extend(rater.curves.iter().flat_map(|curve| &curve.values));
             }
             hasher.update(format!("{:?}", (song.name(), &song.group)).as_bytes());
-            hasher.update(&numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>());
+            hasher.update(
+                &numbers
+                    .iter()
+                    .flat_map(|number| number.to_le_bytes())
+                    .collect::<Vec<u8>>(),
+            );
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }
 
     /// The sealed songs, for a final score.
     pub fn open_seal(&self) -> Result<Vec<Arc<Recording>>> {
-        Some(rated(self.sealed.iter())).filter(|songs| !songs.is_empty()).ok_or_else(|| {
-            Error::in_file(&self.workspace.file.path, "no rated song is sealed; list some under `sealed` in [songs]")
-        })
+        Some(rated(self.sealed.iter()))
+            .filter(|songs| !songs.is_empty())
+            .ok_or_else(|| {
+                Error::in_file(
+                    &self.workspace.file.path,
+                    "no rated song is sealed; list some under `sealed` in [songs]",
+                )
+            })
     }
 
     /// Of the names of the chosen songs that are rated, and of the sealed ones.
@@ -89,11 +120,19 @@ impl Study {
     /// What a saved model records of having been fitted to these songs.
     pub fn trained(&self, songs: Vec<String>) -> Trained<'_> {
         let places = songs.iter().filter_map(|song| self.song_index(song));
-        let digests = places.flat_map(|place| &self.songs[place].digests).copied().collect();
+        let digests = places
+            .flat_map(|place| &self.songs[place].digests)
+            .copied()
+            .collect();
         self.recipe.trained(songs, digests)
     }
 
-    pub fn saved_model(&self, model: &Fitted, chosen: Option<Provenance>, data: &Dataset) -> SavedModel {
+    pub fn saved_model(
+        &self,
+        model: &Fitted,
+        chosen: Option<Provenance>,
+        data: &Dataset,
+    ) -> SavedModel {
         SavedModel::dynamic(
             model,
             chosen,
@@ -104,5 +143,9 @@ impl Study {
 }
 
 fn rated<'a>(songs: impl Iterator<Item = &'a Song>) -> Vec<Arc<Recording>> {
-    songs.filter_map(Song::recording).filter(|song| song.rows_used() > 0).cloned().collect()
+    songs
+        .filter_map(Song::recording)
+        .filter(|song| song.rows_used() > 0)
+        .cloned()
+        .collect()
 }

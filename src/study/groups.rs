@@ -12,11 +12,26 @@ use crate::series::Name;
 use crate::workspace::Workspace;
 
 /// Each song's group in the workspace's table and lists. These may also name the `excluded` songs.
-pub(super) fn declared(workspace: &Workspace, songs: &[&str], excluded: &[String]) -> Result<Vec<Option<String>>> {
-    let known: Vec<&str> = songs.iter().copied().chain(excluded.iter().map(String::as_str)).collect();
+pub(super) fn declared(
+    workspace: &Workspace,
+    songs: &[&str],
+    excluded: &[String],
+) -> Result<Vec<Option<String>>> {
+    let known: Vec<&str> = songs
+        .iter()
+        .copied()
+        .chain(excluded.iter().map(String::as_str))
+        .collect();
     let (mut memberships, mut errors) = (Vec::new(), Vec::new());
-    if let Some(path) = workspace.manifest.songs.groups.as_ref().map(|path| workspace.root.join(path)) {
-        let places: HashMap<Name, usize> = known.iter().map(|song| Name::new(song)).zip(0..).collect();
+    if let Some(path) = workspace
+        .manifest
+        .songs
+        .groups
+        .as_ref()
+        .map(|path| workspace.root.join(path))
+    {
+        let places: HashMap<Name, usize> =
+            known.iter().map(|song| Name::new(song)).zip(0..).collect();
         let mut strangers = Vec::new();
         for (song, group) in song_table::groups(&path, workspace.manifest.has_folders())? {
             match places.get(&Name::new(&song)) {
@@ -25,8 +40,15 @@ pub(super) fn declared(workspace: &Workspace, songs: &[&str], excluded: &[String
             }
         }
         if let Some((first, others)) = strangers.split_first() {
-            let others = if others.is_empty() { String::new() } else { format!("; also unknown: {}", some_of(others)) };
-            errors.push(Error::in_file(&path, unknown("song", first, &known) + &others));
+            let others = if others.is_empty() {
+                String::new()
+            } else {
+                format!("; also unknown: {}", some_of(others))
+            };
+            errors.push(Error::in_file(
+                &path,
+                unknown("song", first, &known) + &others,
+            ));
         }
     }
     for (group, entries) in &workspace.manifest.groups {
@@ -39,10 +61,19 @@ pub(super) fn declared(workspace: &Workspace, songs: &[&str], excluded: &[String
     // `Album` and `album` are one group, under the first spelling.
     let mut spellings = HashMap::new();
     let mut groups = vec![None; songs.len()];
-    for (song, group) in memberships.into_iter().filter(|(song, _)| *song < songs.len()) {
+    for (song, group) in memberships
+        .into_iter()
+        .filter(|(song, _)| *song < songs.len())
+    {
         let group = spellings.entry(Name::new(&group)).or_insert(group);
-        if let Some(other) = groups[song].replace(group.clone()).filter(|other| other != group) {
-            let cause = format!("`{}` is in the group `{group}`, and also in the group `{other}`", songs[song]);
+        if let Some(other) = groups[song]
+            .replace(group.clone())
+            .filter(|other| other != group)
+        {
+            let cause = format!(
+                "`{}` is in the group `{group}`, and also in the group `{other}`",
+                songs[song]
+            );
             return Err(workspace.file.error(&["groups", group], cause));
         }
     }
@@ -70,11 +101,20 @@ impl Study {
     /// Joins the groups of songs that hold the same music, as far as they have been measured, and seals every song
     /// that shares a group with a sealed one.
     pub fn regroup(&mut self) {
-        let (open, sealed) = (std::mem::take(&mut self.songs), std::mem::take(&mut self.sealed));
+        let (open, sealed) = (
+            std::mem::take(&mut self.songs),
+            std::mem::take(&mut self.sealed),
+        );
         let mut all: Vec<(Song, bool)> = open.into_iter().map(|song| (song, false)).collect();
         all.extend(sealed.into_iter().map(|song| (song, true)));
         all.sort_by(|a, b| a.0.name().cmp(b.0.name()));
-        let of_kind = |kind: usize| twins(&all.iter().map(|(song, _)| &song.prints[kind]).collect::<Vec<_>>());
+        let of_kind = |kind: usize| {
+            twins(
+                &all.iter()
+                    .map(|(song, _)| &song.prints[kind])
+                    .collect::<Vec<_>>(),
+            )
+        };
         let mut pairs: Vec<(usize, usize)> = (0..3).flat_map(of_kind).collect();
         for &(a, b) in &pairs {
             let (a, b) = (&all[a].0, &all[b].0);
@@ -84,7 +124,11 @@ impl Study {
         }
         let mut first_of_group = HashMap::new();
         for (place, (song, _)) in all.iter().enumerate() {
-            pairs.extend(song.group.as_ref().map(|group| (*first_of_group.entry(group).or_insert(place), place)));
+            pairs.extend(
+                song.group
+                    .as_ref()
+                    .map(|group| (*first_of_group.entry(group).or_insert(place), place)),
+            );
         }
         let firsts = first_linked(all.len(), pairs);
         let (mut names, mut is_sealed) = (vec![None; all.len()], vec![false; all.len()]);
@@ -101,7 +145,11 @@ impl Study {
             {
                 Arc::make_mut(recording).group.clone_from(&song.group);
             }
-            if is_sealed[first] { self.sealed.push(song) } else { self.songs.push(song) }
+            if is_sealed[first] {
+                self.sealed.push(song)
+            } else {
+                self.songs.push(song)
+            }
         }
     }
 

@@ -42,7 +42,10 @@ const MAX_SONGS: usize = 50;
 /// Whether `name` is the output's, apart from case, punctuation and a word such as "mean".
 fn is_name_of(name: &str, output: &str) -> bool {
     // pandas and R number a repeated header, as in `valence.1`.
-    let name = name.rsplit_once('.').filter(|(_, end)| end.parse::<u8>().is_ok()).map_or(name, |(start, _)| start);
+    let name = name
+        .rsplit_once('.')
+        .filter(|(_, end)| end.parse::<u8>().is_ok())
+        .map_or(name, |(start, _)| start);
     let (name, output) = (Name::letters(name), Name::letters(output));
     let rest = name.strip_prefix(&output).or(name.strip_suffix(&output));
     rest.is_some_and(|rest| rest.is_empty() || SUMMARY_WORDS.contains(&rest))
@@ -56,30 +59,60 @@ pub(super) fn copied_columns(
     outputs: &[String],
     is_static: bool,
 ) -> Vec<(String, Error)> {
-    let rated: Vec<&SongFiles> = songs.iter().filter(|song| !song.table.is_empty() && song.panel.rows() > 0).collect();
-    let sample: Vec<&SongFiles> = rated.iter().copied().step_by(rated.len().div_ceil(MAX_SONGS).max(1)).collect();
-    let tables: Vec<HashMap<&String, &[f64]>> =
-        sample.iter().map(|song| song.table.iter().map(|(name, values)| (name, &values[..])).collect()).collect();
+    let rated: Vec<&SongFiles> = songs
+        .iter()
+        .filter(|song| !song.table.is_empty() && song.panel.rows() > 0)
+        .collect();
+    let sample: Vec<&SongFiles> = rated
+        .iter()
+        .copied()
+        .step_by(rated.len().div_ceil(MAX_SONGS).max(1))
+        .collect();
+    let tables: Vec<HashMap<&String, &[f64]>> = sample
+        .iter()
+        .map(|song| {
+            song.table
+                .iter()
+                .map(|(name, values)| (name, &values[..]))
+                .collect()
+        })
+        .collect();
     let mut copies = Vec::new();
     for (index, output) in outputs.iter().enumerate() {
-        let consensuses = [Consensus::Mean, Consensus::Median]
-            .map(|rule| sample.iter().map(|song| song.panel.consensus(index, rule)).collect::<Vec<_>>());
+        let consensuses = [Consensus::Mean, Consensus::Median].map(|rule| {
+            sample
+                .iter()
+                .map(|song| song.panel.consensus(index, rule))
+                .collect::<Vec<_>>()
+        });
         for column in columns {
-            let values: Vec<&[f64]> =
-                tables.iter().map(|table| table.get(column).copied().unwrap_or_default()).collect();
+            let values: Vec<&[f64]> = tables
+                .iter()
+                .map(|table| table.get(column).copied().unwrap_or_default())
+                .collect();
             // Over whole songs, a quality may be both rated and measured under one name.
             let is_measured_twin = is_static && Name::letters(column) == Name::letters(output);
             let is_named = Name::letters(column).contains(&Name::letters(output)) && !is_static;
-            let (least, reach) = if is_named { (NAMED_COPY, NAMED_SHIFT) } else { (COPY, 0) };
+            let (least, reach) = if is_named {
+                (NAMED_COPY, NAMED_SHIFT)
+            } else {
+                (COPY, 0)
+            };
             let follows = |ratings: &Vec<Vec<f64>>| {
                 (-reach..=reach).any(|shift| r_squared(&values, ratings, shift, is_static) >= least)
             };
             let copies_in_songs = (0..sample.len()).filter(|&song| {
-                is_copy_in(sample[song], values[song], index, consensuses.each_ref().map(|all| &all[song]))
+                is_copy_in(
+                    sample[song],
+                    values[song],
+                    index,
+                    consensuses.each_ref().map(|all| &all[song]),
+                )
             });
             let evidence = if is_name_of(column, output) && !is_measured_twin {
                 "is named after"
-            } else if consensuses.iter().any(follows) || copies_in_songs.count() > sample.len() / 4 {
+            } else if consensuses.iter().any(follows) || copies_in_songs.count() > sample.len() / 4
+            {
                 "is a copy of"
             } else {
                 continue;
@@ -89,7 +122,10 @@ pub(super) fn copied_columns(
                 "the feature column `{column}` {evidence} the rated `{output}`, so a model could read its own answer; \
                  add {line} under [feature_tables]"
             );
-            copies.push((column.clone(), workspace.file.error(&["songs", "features"], cause)));
+            copies.push((
+                column.clone(),
+                workspace.file.error(&["songs", "features"], cause),
+            ));
         }
     }
     copies
@@ -97,21 +133,40 @@ pub(super) fn copied_columns(
 
 /// Whether one song's column is its consensus on another scale, or holds the very values of that or of a rater,
 /// though rounded or a few rows off. A delayed copy on another scale cannot be told from an input with a clear effect.
-fn is_copy_in(song: &SongFiles, values: &[f64], output: usize, consensuses: [&Vec<f64>; 2]) -> bool {
+fn is_copy_in(
+    song: &SongFiles,
+    values: &[f64],
+    output: usize,
+    consensuses: [&Vec<f64>; 2],
+) -> bool {
     let is_rounding = |value: f64, rating: f64| {
         (1..=6).map(|decimals| 10_f64.powi(decimals)).any(|unit| {
-            ((value * unit).round() - value * unit).abs() < 1e-6 && (value - rating).abs() * unit <= 0.500_001
+            ((value * unit).round() - value * unit).abs() < 1e-6
+                && (value - rating).abs() * unit <= 0.500_001
         })
     };
     let holds = |ratings: &[f64], shift: isize| {
-        let pairs = values.iter().skip(shift.max(0) as usize).zip(ratings.iter().skip((-shift).max(0) as usize));
-        let pairs = pairs.map(|(&value, &rating)| (value, rating)).filter(|pair| (pair.0 + pair.1).is_finite());
-        pairs.clone().all(|(value, rating)| (value - rating).abs() < 1e-6 || is_rounding(value, rating))
+        let pairs = values
+            .iter()
+            .skip(shift.max(0) as usize)
+            .zip(ratings.iter().skip((-shift).max(0) as usize));
+        let pairs = pairs
+            .map(|(&value, &rating)| (value, rating))
+            .filter(|pair| (pair.0 + pair.1).is_finite());
+        pairs
+            .clone()
+            .all(|(value, rating)| (value - rating).abs() < 1e-6 || is_rounding(value, rating))
             && pairs.clone().count() as f64 >= MIN_PAIRS
             && Paired::of(pairs).r().is_some_and(|r| r * r > NAMED_COPY)
     };
-    let raters = song.panel.raters.iter().map(|rater| &rater.curves[output].values);
-    consensuses.into_iter().any(|ratings| r_squared(&[values], std::slice::from_ref(ratings), 0, false) >= COPY)
+    let raters = song
+        .panel
+        .raters
+        .iter()
+        .map(|rater| &rater.curves[output].values);
+    consensuses
+        .into_iter()
+        .any(|ratings| r_squared(&[values], std::slice::from_ref(ratings), 0, false) >= COPY)
         || consensuses
             .into_iter()
             .chain(raters)
@@ -123,7 +178,11 @@ fn r_squared(columns: &[&[f64]], ratings: &[Vec<f64>], shift: isize, is_static: 
     let mut pairs = Paired::default();
     for (values, ratings) in columns.iter().zip(ratings) {
         let changes = |series: &[f64], late: isize| -> Vec<f64> {
-            series.windows(2).skip(late.max(0) as usize).map(|pair| pair[1] - pair[0]).collect()
+            series
+                .windows(2)
+                .skip(late.max(0) as usize)
+                .map(|pair| pair[1] - pair[0])
+                .collect()
         };
         pairs.join(&if is_static {
             Paired::of_slices(values, ratings)
@@ -131,32 +190,46 @@ fn r_squared(columns: &[&[f64]], ratings: &[Vec<f64>], shift: isize, is_static: 
             Paired::of_slices(&changes(values, shift), &changes(ratings, -shift))
         });
     }
-    pairs.r().filter(|_| pairs.count >= MIN_PAIRS).map_or(0.0, |r| r * r)
+    pairs
+        .r()
+        .filter(|_| pairs.count >= MIN_PAIRS)
+        .map_or(0.0, |r| r * r)
 }
 
 /// Of each of a song's curves that could hardly be another song's.
 pub(super) fn rating_digests(panel: &Panel) -> Vec<u64> {
     let outputs = 0..panel.raters.first().map_or(0, |rater| rater.curves.len());
-    let digest = |output| Fingerprint::of_table(&[(String::new(), panel.consensus(output, Consensus::Mean))]).digest;
+    let digest = |output| {
+        Fingerprint::of_table(&[(String::new(), panel.consensus(output, Consensus::Mean))]).digest
+    };
     outputs.map(digest).filter(|&digest| digest != 0).collect()
 }
 
 impl Study {
     /// Refuses any input through which a model could read its own answer.
     pub(super) fn check_inputs(&self) -> Result<()> {
-        let used = self.copies.iter().filter(|(column, _)| self.inputs.contains(column));
+        let used = self
+            .copies
+            .iter()
+            .filter(|(column, _)| self.inputs.contains(column));
         Error::gather(used.map(|(_, error)| error.clone()))?;
         self.check_derived()
     }
 
     /// Refuses a derived input if any model behind it was fitted to these songs: by name, by music or by ratings.
     pub(super) fn check_derived(&self) -> Result<()> {
-        let is_rated =
-            |name: &&String| self.outputs.iter().any(|output| is_name_of(name, output) || is_name_of(output, name));
+        let is_rated = |name: &&String| {
+            self.outputs
+                .iter()
+                .any(|output| is_name_of(name, output) || is_name_of(output, name))
+        };
         for derived in &self.recipe.derived {
             for model in derived.model.lineage() {
-                let Some(output) = model.outputs.iter().find(is_rated) else { continue };
-                let names: HashSet<String> = model.songs.iter().map(|song| Name::letters(song)).collect();
+                let Some(output) = model.outputs.iter().find(is_rated) else {
+                    continue;
+                };
+                let names: HashSet<String> =
+                    model.songs.iter().map(|song| Name::letters(song)).collect();
                 let digests: HashSet<&u64> = model.digests.iter().collect();
                 let is_known = |song: &&Song| {
                     names.contains(&Name::letters(song.name()))
@@ -167,7 +240,10 @@ impl Study {
                         "this rests on a model that was fitted to {output} of `{}`, so held-out scores would see their own ratings",
                         song.name()
                     );
-                    return Err(self.workspace.file.error(&["derived", &derived.name], cause));
+                    return Err(self
+                        .workspace
+                        .file
+                        .error(&["derived", &derived.name], cause));
                 }
             }
         }

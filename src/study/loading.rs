@@ -25,10 +25,18 @@ pub struct Measuring {
 
 impl Measuring {
     /// `deliver` must pass each song on to [`Study::receive`].
-    pub fn run(&self, cache: &Cache, cancel: &Cancel, deliver: impl Fn(String, Result<Tracks>) + Sync) -> Result<()> {
+    pub fn run(
+        &self,
+        cache: &Cache,
+        cancel: &Cancel,
+        deliver: impl Fn(String, Result<Tracks>) + Sync,
+    ) -> Result<()> {
         self.songs.iter().par_bridge().try_for_each(|song| {
             cancel.check()?;
-            deliver(song.name.clone(), self.recipe.measure(song, &self.inputs, cache, cancel));
+            deliver(
+                song.name.clone(),
+                self.recipe.measure(song, &self.inputs, cache, cancel),
+            );
             Ok(())
         })
     }
@@ -39,25 +47,49 @@ impl Study {
     pub fn want(&mut self, models: &[(String, ModelSpec)]) -> Result<()> {
         let mut wanted = BTreeSet::new();
         for (name, spec) in models {
-            wanted.extend(spec.input_names(&self.offered).map_err(|error| self.model_error(name, error))?);
-            wanted.extend(spec.chosen.iter().flat_map(|chosen| chosen.inputs.expand(&self.offered)).flatten());
+            wanted.extend(
+                spec.input_names(&self.offered)
+                    .map_err(|error| self.model_error(name, error))?,
+            );
+            wanted.extend(
+                spec.chosen
+                    .iter()
+                    .flat_map(|chosen| chosen.inputs.expand(&self.offered))
+                    .flatten(),
+            );
         }
-        self.inputs = self.offered.iter().filter(|input| wanted.contains(*input)).cloned().collect();
+        self.inputs = self
+            .offered
+            .iter()
+            .filter(|input| wanted.contains(*input))
+            .cloned()
+            .collect();
         Ok(())
     }
 
     /// The sealed songs come first, so that a copy of one is known for what it is as soon as it arrives.
     pub fn measuring(&self) -> Measuring {
-        let waiting = self.sealed.iter().chain(&self.songs).filter(|song| matches!(song.state, State::Waiting));
+        let waiting = self
+            .sealed
+            .iter()
+            .chain(&self.songs)
+            .filter(|song| matches!(song.state, State::Waiting));
         let songs = waiting.map(|song| song.files.clone()).collect();
-        Measuring { songs, recipe: self.recipe.clone(), inputs: self.inputs.clone() }
+        Measuring {
+            songs,
+            recipe: self.recipe.clone(),
+            inputs: self.inputs.clone(),
+        }
     }
 
     /// Measures all waiting songs on the current thread pool.
     pub fn load(&mut self, cache: &Cache, on_song: impl Fn() + Sync) -> Result<()> {
         let (measuring, study) = (self.measuring(), Mutex::new(&mut *self));
         measuring.run(cache, &Cancel::default(), |name, tracks| {
-            study.lock().unwrap_or_else(PoisonError::into_inner).receive(&name, tracks);
+            study
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .receive(&name, tracks);
             on_song();
         })?;
         self.finish_loading();
@@ -72,7 +104,9 @@ impl Study {
             (_, Some(place)) => &mut self.sealed[place],
             (None, None) => return,
         };
-        match tracks.and_then(|tracks| checks::time_scale(&song.files, &tracks, rate).map(|()| tracks)) {
+        match tracks
+            .and_then(|tracks| checks::time_scale(&song.files, &tracks, rate).map(|()| tracks))
+        {
             Err(error) => song.state = State::Failed(error),
             Ok(mut tracks) => {
                 song.digests.extend(tracks.digests(&song.files));
@@ -80,7 +114,12 @@ impl Study {
                 song.warnings = std::mem::take(&mut tracks.warnings);
                 song.prints[0] = std::mem::take(&mut tracks.audio_print);
                 song.prints[1] = std::mem::take(&mut tracks.midi_print);
-                song.set_music(tracks.into_music(&self.inputs), rule, self.outputs.len(), self.is_static);
+                song.set_music(
+                    tracks.into_music(&self.inputs),
+                    rule,
+                    self.outputs.len(),
+                    self.is_static,
+                );
             }
         }
     }
@@ -95,8 +134,9 @@ impl Study {
     /// An input that no song has is no longer offered.
     fn drop_absent_inputs(&mut self) {
         let recordings = || self.songs.iter().filter_map(Song::recording);
-        let kept: Vec<bool> =
-            (0..self.inputs.len()).map(|input| recordings().any(|song| !song.music.inputs[input].is_empty())).collect();
+        let kept: Vec<bool> = (0..self.inputs.len())
+            .map(|input| recordings().any(|song| !song.music.inputs[input].is_empty()))
+            .collect();
         if kept.iter().all(|&kept| kept) {
             return;
         }

@@ -14,7 +14,10 @@ use crate::workspace::Workspace;
 impl Study {
     /// Reads the tables. The songs then wait to be measured for all that is offered, or what [`Self::want`] narrows it to.
     pub fn open(workspace: Workspace) -> Result<Self> {
-        let (mut recipe, mut inventory) = (Recipe::of(&workspace)?, Inventory::with_ratings(&workspace)?);
+        let (mut recipe, mut inventory) = (
+            Recipe::of(&workspace)?,
+            Inventory::with_ratings(&workspace)?,
+        );
         let offered = inventory.offered(&recipe);
         let files = inventory.take_songs();
         let Inventory {
@@ -30,13 +33,25 @@ impl Study {
         } = inventory;
         if files.is_empty() {
             return Err(file_notices.first().map_or(
-                Error::in_file(&workspace.file.path, "names no songs; add patterns under [songs]"),
+                Error::in_file(
+                    &workspace.file.path,
+                    "names no songs; add patterns under [songs]",
+                ),
                 Error::new,
             ));
         }
         let names: Vec<&str> = files.iter().map(|song| song.name.as_str()).collect();
-        let known: Vec<&str> = names.iter().copied().chain(excluded.iter().map(String::as_str)).collect();
-        errors.extend(workspace.unmatched(&["songs", "exclude"], "song", &workspace.manifest.songs.exclude, &known));
+        let known: Vec<&str> = names
+            .iter()
+            .copied()
+            .chain(excluded.iter().map(String::as_str))
+            .collect();
+        errors.extend(workspace.unmatched(
+            &["songs", "exclude"],
+            "song",
+            &workspace.manifest.songs.exclude,
+            &known,
+        ));
         let groups = groups::declared(&workspace, &names, &excluded).unwrap_or_else(|error| {
             errors.push(error);
             Vec::new()
@@ -63,15 +78,38 @@ impl Study {
             twins: BTreeSet::new(),
         };
         for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
-            let state = files
-                .fault
-                .clone()
-                .map_or(if files.has_music() { State::Waiting } else { State::NoMusic }, State::Failed);
+            let state = files.fault.clone().map_or(
+                if files.has_music() {
+                    State::Waiting
+                } else {
+                    State::NoMusic
+                },
+                State::Failed,
+            );
             let (panel, removed) = study.clean(&files.panel);
-            let prints = [Fingerprint::default(), Fingerprint::default(), files.table_print()];
-            let (digests, wholes, warnings) = (leaks::rating_digests(&files.panel), Vec::new(), Vec::new());
-            let song = Song { files: files.into(), group, panel, removed, state, wholes, warnings, prints, digests };
-            if is_sealed { study.sealed.push(song) } else { study.songs.push(song) }
+            let prints = [
+                Fingerprint::default(),
+                Fingerprint::default(),
+                files.table_print(),
+            ];
+            let (digests, wholes, warnings) =
+                (leaks::rating_digests(&files.panel), Vec::new(), Vec::new());
+            let song = Song {
+                files: files.into(),
+                group,
+                panel,
+                removed,
+                state,
+                wholes,
+                warnings,
+                prints,
+                digests,
+            };
+            if is_sealed {
+                study.sealed.push(song)
+            } else {
+                study.songs.push(song)
+            }
         }
         study.regroup();
         // Tables are whole from the start, so they need not be compared again.

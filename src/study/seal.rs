@@ -21,9 +21,16 @@ pub(super) fn chosen(
 ) -> Result<Vec<bool>> {
     match &workspace.manifest.songs.sealed {
         Some(Sealed::Songs(entries)) => {
-            let known: Vec<&String> = songs.iter().map(|song| &song.name).chain(excluded).collect();
+            let known: Vec<&String> = songs
+                .iter()
+                .map(|song| &song.name)
+                .chain(excluded)
+                .collect();
             Error::gather(workspace.unmatched(&["songs", "sealed"], "song", entries, &known))?;
-            Ok(songs.iter().map(|song| Name::new(&song.name).is_among(entries)).collect())
+            Ok(songs
+                .iter()
+                .map(|song| Name::new(&song.name).is_among(entries))
+                .collect())
         }
         Some(Sealed::Share(share)) if *share > 0.0 => by_share(workspace, songs, groups, *share),
         _ => Ok(vec![false; songs.len()]),
@@ -32,26 +39,55 @@ pub(super) fn chosen(
 
 /// A song is drawn by its own name or by its group's. Where that seals no rated song, the nearest miss is sealed,
 /// and recorded so that it stays sealed when songs are added.
-fn by_share(workspace: &Workspace, songs: &[SongFiles], groups: &[Option<String>], share: f64) -> Result<Vec<bool>> {
+fn by_share(
+    workspace: &Workspace,
+    songs: &[SongFiles],
+    groups: &[Option<String>],
+    share: f64,
+) -> Result<Vec<bool>> {
     let path = workspace.seal_file();
-    let recorded = if path.exists() { crate::read::text(&path)? } else { String::new() };
+    let recorded = if path.exists() {
+        crate::read::text(&path)?
+    } else {
+        String::new()
+    };
     let is_sealed = |(song, group): (&SongFiles, &Option<String>)| {
-        [&song.name].into_iter().chain(group).any(|name| draw(name) < share)
-            || recorded.lines().any(|line| Name::new(line) == Name::new(&song.name))
+        [&song.name]
+            .into_iter()
+            .chain(group)
+            .any(|name| draw(name) < share)
+            || recorded
+                .lines()
+                .any(|line| Name::new(line) == Name::new(&song.name))
     };
     let mut sealed: Vec<bool> = songs.iter().zip(groups).map(is_sealed).collect();
     let any_music = songs.iter().any(SongFiles::has_music);
-    let can_be_scored = |song: &SongFiles| !song.panel.raters.is_empty() && song.has_music() == any_music;
-    let candidates: Vec<usize> = (0..songs.len()).filter(|&song| can_be_scored(&songs[song])).collect();
+    let can_be_scored =
+        |song: &SongFiles| !song.panel.raters.is_empty() && song.has_music() == any_music;
+    let candidates: Vec<usize> = (0..songs.len())
+        .filter(|&song| can_be_scored(&songs[song]))
+        .collect();
     if candidates.len() < 2 || candidates.iter().any(|&song| sealed[song]) {
         return Ok(sealed);
     }
-    let nearest = candidates.into_iter().min_by(|&a, &b| draw(&songs[a].name).total_cmp(&draw(&songs[b].name)));
+    let nearest = candidates
+        .into_iter()
+        .min_by(|&a, &b| draw(&songs[a].name).total_cmp(&draw(&songs[b].name)));
     let song = nearest.expect("there are at least two candidates");
-    let lines: String = recorded.lines().chain([songs[song].name.as_str()]).map(|line| format!("{line}\n")).collect();
+    let lines: String = recorded
+        .lines()
+        .chain([songs[song].name.as_str()])
+        .map(|line| format!("{line}\n"))
+        .collect();
     store::write(&path, lines).map_err(|cause| {
-        let line = format!("sealed = [{}]", toml::Value::from(songs[song].name.as_str()));
-        workspace.file.error(&["songs", "sealed"], format!("{share} draws no rated song, so write {line}; {cause}"))
+        let line = format!(
+            "sealed = [{}]",
+            toml::Value::from(songs[song].name.as_str())
+        );
+        workspace.file.error(
+            &["songs", "sealed"],
+            format!("{share} draws no rated song, so write {line}; {cause}"),
+        )
     })?;
     sealed[song] = true;
     Ok(sealed)

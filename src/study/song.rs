@@ -42,22 +42,46 @@ impl Song {
     }
 
     pub fn failure(&self) -> Option<&Error> {
-        if let State::Failed(error) = &self.state { Some(error) } else { None }
+        if let State::Failed(error) = &self.state {
+            Some(error)
+        } else {
+            None
+        }
     }
 
     /// If the ratings are one row longer than the music, its last row is repeated, as in the thesis.
-    pub(super) fn set_music(&mut self, mut music: Music, rule: Consensus, outputs: usize, is_static: bool) {
-        let panel = if is_static { &Panel::default() } else { &*self.panel };
-        music.rows = music.heard_rows + usize::from(panel.rows() == music.first_row + music.heard_rows + 1);
+    pub(super) fn set_music(
+        &mut self,
+        mut music: Music,
+        rule: Consensus,
+        outputs: usize,
+        is_static: bool,
+    ) {
+        let panel = if is_static {
+            &Panel::default()
+        } else {
+            &*self.panel
+        };
+        music.rows =
+            music.heard_rows + usize::from(panel.rows() == music.first_row + music.heard_rows + 1);
         for column in music.inputs.iter_mut().filter(|column| !column.is_empty()) {
             column.resize(music.rows, column[music.heard_rows - 1]);
         }
         let ratings = |output| {
-            let rated = panel.consensus(output, rule).into_iter().skip(music.first_row);
-            let mut ratings: Vec<f64> = rated.chain(std::iter::repeat(f64::NAN)).take(music.rows).collect();
+            let rated = panel
+                .consensus(output, rule)
+                .into_iter()
+                .skip(music.first_row);
+            let mut ratings: Vec<f64> = rated
+                .chain(std::iter::repeat(f64::NAN))
+                .take(music.rows)
+                .collect();
             // Where the music is unknown, nothing is fitted or scored.
             for row in self.files.gaps.iter().flat_map(|(_, rows)| rows.clone()) {
-                if let Some(rating) = row.checked_sub(music.first_row).and_then(|row| ratings.get_mut(row)) {
+                if let Some(rating) = row
+                    .checked_sub(music.first_row)
+                    .and_then(|row| ratings.get_mut(row))
+                {
                     *rating = f64::NAN;
                 }
             }
@@ -73,6 +97,10 @@ impl Song {
     }
 
     pub fn recording(&self) -> Option<&Arc<Recording>> {
-        if let State::Ready(recording) = &self.state { Some(recording) } else { None }
+        if let State::Ready(recording) = &self.state {
+            Some(recording)
+        } else {
+            None
+        }
     }
 }

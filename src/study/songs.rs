@@ -60,27 +60,52 @@ impl Study {
 
     /// Ratings of whole songs are averaged, as in Friberg et al., unless the workspace says otherwise.
     pub fn consensus(&self) -> Consensus {
-        self.workspace.manifest.ratings.consensus.unwrap_or(if self.is_static {
-            Consensus::Mean
-        } else {
-            Consensus::Median
-        })
+        self.workspace
+            .manifest
+            .ratings
+            .consensus
+            .unwrap_or(if self.is_static {
+                Consensus::Mean
+            } else {
+                Consensus::Median
+            })
     }
 
     /// The outputs that go across and up: valence and arousal if they are there, and otherwise the first two.
     pub fn plane_axes(&self) -> Option<[usize; 2]> {
-        let named = Name::position("valence", &self.outputs).zip(Name::position("arousal", &self.outputs));
-        named.map(Into::into).or((self.outputs.len() > 1).then_some([0, 1]))
+        let named =
+            Name::position("valence", &self.outputs).zip(Name::position("arousal", &self.outputs));
+        named
+            .map(Into::into)
+            .or((self.outputs.len() > 1).then_some([0, 1]))
     }
 
     pub(super) fn clean(&self, panel: &Panel) -> (Arc<Panel>, Removed) {
-        let Selection { raters_left_out, only_rater, .. } = &self.selection;
-        let is_chosen =
-            |name: &String| only_rater.as_ref().map_or(!raters_left_out.contains(name), |only| only == name);
-        let mut panel = Panel { raters: panel.raters.iter().filter(|rater| is_chosen(&rater.name)).cloned().collect() };
+        let Selection {
+            raters_left_out,
+            only_rater,
+            ..
+        } = &self.selection;
+        let is_chosen = |name: &String| {
+            only_rater
+                .as_ref()
+                .map_or(!raters_left_out.contains(name), |only| only == name)
+        };
+        let mut panel = Panel {
+            raters: panel
+                .raters
+                .iter()
+                .filter(|rater| is_chosen(&rater.name))
+                .cloned()
+                .collect(),
+        };
         let ratings = &self.workspace.manifest.ratings;
         // A row that begins before the skip has ended holds some of the settling.
-        let skipped = if self.is_static { 0 } else { (ratings.skip * self.rate() - 1e-9).ceil() as usize };
+        let skipped = if self.is_static {
+            0
+        } else {
+            (ratings.skip * self.rate() - 1e-9).ceil() as usize
+        };
         for curve in panel.raters.iter_mut().flat_map(|rater| &mut rater.curves) {
             for value in curve.values.iter_mut().take(skipped) {
                 *value = f64::NAN;
@@ -101,9 +126,16 @@ impl Study {
 
     /// A missing input is more often due to a file that failed than to the model, so that comes first.
     pub(super) fn model_error(&self, name: &str, error: Error) -> Error {
-        let any_usable = self.songs.iter().any(|song| matches!(song.state, State::Waiting | State::Ready(_)));
-        let of_files = self.first_failure().or(self.file_notices.first().map(Error::new));
-        of_files.filter(|_| !any_usable).unwrap_or_else(|| self.workspace.model_error(name, error))
+        let any_usable = self
+            .songs
+            .iter()
+            .any(|song| matches!(song.state, State::Waiting | State::Ready(_)));
+        let of_files = self
+            .first_failure()
+            .or(self.file_notices.first().map(Error::new));
+        of_files
+            .filter(|_| !any_usable)
+            .unwrap_or_else(|| self.workspace.model_error(name, error))
     }
 
     pub fn why_unrated(&self) -> Error {
@@ -116,9 +148,19 @@ impl Study {
     /// As [`Workspace::model`]. A copy of a model that a search or a scan chose was chosen no less.
     pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
         let (name, mut spec) = self.workspace.model(name, &self.outputs)?;
-        if let (None, Ok(structure)) = (&spec.chosen, spec.structure(&self.offered, self.outputs.len())) {
-            let mut records = self.workspace.manifest.models.values().flat_map(|other| &other.chosen);
-            spec.chosen = records.find(|chosen| chosen.structure == digest(&structure)).cloned();
+        if let (None, Ok(structure)) = (
+            &spec.chosen,
+            spec.structure(&self.offered, self.outputs.len()),
+        ) {
+            let mut records = self
+                .workspace
+                .manifest
+                .models
+                .values()
+                .flat_map(|other| &other.chosen);
+            spec.chosen = records
+                .find(|chosen| chosen.structure == digest(&structure))
+                .cloned();
         }
         Ok((name, spec))
     }
@@ -127,7 +169,8 @@ impl Study {
         if self.outputs.is_empty() {
             return Err(self.why_unrated());
         }
-        spec.structure(&self.inputs, self.outputs.len()).map_err(|error| self.model_error(name, error))
+        spec.structure(&self.inputs, self.outputs.len())
+            .map_err(|error| self.model_error(name, error))
     }
 
     pub fn select(&mut self, selection: Selection) {
@@ -137,7 +180,10 @@ impl Study {
         if same_raters {
             return;
         }
-        let (mut songs, mut sealed) = (std::mem::take(&mut self.songs), std::mem::take(&mut self.sealed));
+        let (mut songs, mut sealed) = (
+            std::mem::take(&mut self.songs),
+            std::mem::take(&mut self.sealed),
+        );
         for song in songs.iter_mut().chain(&mut sealed) {
             (song.panel, song.removed) = self.clean(&song.files.panel);
             if let Some(music) = song.recording().map(|recording| recording.music.clone()) {
@@ -148,19 +194,27 @@ impl Study {
     }
 
     pub fn song_index(&self, name: &str) -> Option<usize> {
-        self.songs.binary_search_by(|song| song.name().cmp(name)).ok()
+        self.songs
+            .binary_search_by(|song| song.name().cmp(name))
+            .ok()
     }
 
     /// Everyone who rated a song on show, in order.
     pub fn raters(&self) -> Vec<String> {
-        let names: BTreeSet<&String> =
-            self.songs.iter().flat_map(|song| &song.files.panel.raters).map(|rater| &rater.name).collect();
+        let names: BTreeSet<&String> = self
+            .songs
+            .iter()
+            .flat_map(|song| &song.files.panel.raters)
+            .map(|rater| &rater.name)
+            .collect();
         names.into_iter().cloned().collect()
     }
 
     /// The songs that are neither sealed nor left out.
     pub fn chosen(&self) -> impl Iterator<Item = &Song> + Clone {
-        self.songs.iter().filter(|song| !self.selection.songs_left_out.contains(song.name()))
+        self.songs
+            .iter()
+            .filter(|song| !self.selection.songs_left_out.contains(song.name()))
     }
 
     /// The raters of the chosen songs; where there is music, only of songs that a model can use.

@@ -66,7 +66,9 @@ impl App {
         let study = &session.study;
         let is_per_song = study.is_static
             || (study.workspace.is_table
-                && study.song_values().is_ok_and(|values| values.songs.len() > study.songs.len()));
+                && study
+                    .song_values()
+                    .is_ok_and(|values| values.songs.len() > study.songs.len()));
         let page = if is_per_song {
             Page::Regress
         } else if study.inputs.is_empty() {
@@ -107,7 +109,8 @@ impl App {
     }
 
     pub fn open_page(&mut self, page: Page) {
-        (self.page, self.focus, self.shared, self.is_zoomed) = (page, page.first_focus(), page.first_shared(), false);
+        (self.page, self.focus, self.shared, self.is_zoomed) =
+            (page, page.first_focus(), page.first_shared(), false);
         self.session.want_diagnosis(page == Page::Diagnose);
         if page == Page::Regress {
             self.session.want_regression();
@@ -140,7 +143,9 @@ impl App {
     /// The board's entry under its cursor; on other pages, that of the model being edited.
     pub(super) fn chosen_entry(&self) -> Option<usize> {
         if self.page == Page::Board {
-            self.board_order.get(self.scroll(Pane::Board).cursor).copied()
+            self.board_order
+                .get(self.scroll(Pane::Board).cursor)
+                .copied()
         } else {
             self.session.on_board
         }
@@ -170,11 +175,22 @@ impl App {
                 }
             };
             let mut order: Vec<usize> = (0..entries.len()).collect();
-            order.sort_by(|&a, &b| entries[b].pinned.cmp(&entries[a].pinned).then(score(b).total_cmp(&score(a))));
-            self.scroll_mut(Pane::Board).cursor = order.iter().position(|&place| Some(place) == held).unwrap_or(0);
+            order.sort_by(|&a, &b| {
+                entries[b]
+                    .pinned
+                    .cmp(&entries[a].pinned)
+                    .then(score(b).total_cmp(&score(a)))
+            });
+            self.scroll_mut(Pane::Board).cursor = order
+                .iter()
+                .position(|&place| Some(place) == held)
+                .unwrap_or(0);
             self.board_order = order;
         }
-        let (scan, points) = (Pane::Plot(report::Plot::Scan), &self.session.analyses.scan.points);
+        let (scan, points) = (
+            Pane::Plot(report::Plot::Scan),
+            &self.session.analyses.scan.points,
+        );
         if let (0, Some(best)) = (self.scroll(scan).length, best_point(points)) {
             self.scroll_mut(scan).cursor = best;
         }
@@ -182,12 +198,20 @@ impl App {
             (Pane::Board, self.board_order.len()),
             (Pane::Raters, self.raters.len()),
             (Pane::Predictors, self.session.regressor.values.names.len()),
-            (Pane::Plot(report::Plot::Scan), self.session.analyses.scan.points.len()),
+            (
+                Pane::Plot(report::Plot::Scan),
+                self.session.analyses.scan.points.len(),
+            ),
         ];
         for (pane, length) in lengths {
             self.scroll_mut(pane).set_length(length);
         }
-        match self.player.as_ref().filter(|(_, song)| *song == self.songs.chosen).map(|(player, _)| player.position()) {
+        match self
+            .player
+            .as_ref()
+            .filter(|(_, song)| *song == self.songs.chosen)
+            .map(|(player, _)| player.position())
+        {
             Some(Ok((seconds, false))) => self.timeline.cursor = seconds,
             Some(Err(error)) => {
                 self.session.complain(error);
@@ -195,7 +219,8 @@ impl App {
             }
             _ => self.player = None,
         }
-        self.timeline.fit(self.scene(&[]).extent(), self.session.study.rate());
+        self.timeline
+            .fit(self.scene(&[]).extent(), self.session.study.rate());
     }
 
     pub(super) fn scene<'a>(&'a self, tried: &'a [(usize, Vec<Option<f64>>)]) -> Scene<'a> {
@@ -210,8 +235,14 @@ impl App {
                 .map(|(model, evaluation)| (model.name.as_str(), evaluation)),
             song: self.songs.chosen,
             input: self.editor.input.as_deref(),
-            output: self.editor.output.or((session.study.outputs.len() > 3).then_some(0)),
-            rater: self.chosen_rater().filter(|_| self.focus == Pane::Raters).map(String::as_str),
+            output: self
+                .editor
+                .output
+                .or((session.study.outputs.len() > 3).then_some(0)),
+            rater: self
+                .chosen_rater()
+                .filter(|_| self.focus == Pane::Raters)
+                .map(String::as_str),
             cursor: Some(self.timeline.cursor),
             window: Some(self.timeline.window),
             show_bands: self.show_bands,
@@ -221,7 +252,10 @@ impl App {
             singular_values: &analyses.singular_values,
             scan: &analyses.scan.points,
             tried,
-            chosen: [Some(self.scroll(Pane::Plot(report::Plot::Scan)).cursor), self.chosen_entry()],
+            chosen: [
+                Some(self.scroll(Pane::Plot(report::Plot::Scan)).cursor),
+                self.chosen_entry(),
+            ],
             ..Scene::new(&session.study)
         }
     }

@@ -36,11 +36,28 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
 fn tabs(app: &App) -> Vec<Span<'static>> {
     let theme = app.look.theme();
     let tab = |page: Page| match (page == app.page, app.screen.width >= WIDE_HEADER) {
-        (true, _) => span(format!("[{} {}]", page as usize + 1, page.name()), theme.key),
-        (false, true) => span(format!(" {} {} ", page as usize + 1, page.name()), theme.dim),
+        (true, _) => span(
+            format!("[{} {}]", page as usize + 1, page.name()),
+            theme.key,
+        ),
+        (false, true) => span(
+            format!(" {} {} ", page as usize + 1, page.name()),
+            theme.dim,
+        ),
         (false, false) => span(
-            format!("{}{}", if page as usize > app.page as usize { " " } else { "" }, page as usize + 1)
-                + if (page as usize) < app.page as usize { " " } else { "" },
+            format!(
+                "{}{}",
+                if page as usize > app.page as usize {
+                    " "
+                } else {
+                    ""
+                },
+                page as usize + 1
+            ) + if (page as usize) < app.page as usize {
+                " "
+            } else {
+                ""
+            },
             theme.dim,
         ),
     };
@@ -49,7 +66,9 @@ fn tabs(app: &App) -> Vec<Span<'static>> {
 
 /// Where the tabs begin in the header.
 fn tabs_start(app: &App) -> Option<u16> {
-    app.screen.width.checked_sub(Line::from(tabs(app)).width() as u16 + 1)
+    app.screen
+        .width
+        .checked_sub(Line::from(tabs(app)).width() as u16 + 1)
 }
 
 pub fn page_at(app: &App, point: Position) -> Option<Page> {
@@ -58,18 +77,30 @@ pub fn page_at(app: &App, point: Position) -> Option<Page> {
         right += tab.width() as u16;
         point.x < right
     };
-    Page::ALL.into_iter().zip(tabs(app)).find(contains).map(|(page, _)| page)
+    Page::ALL
+        .into_iter()
+        .zip(tabs(app))
+        .find(contains)
+        .map(|(page, _)| page)
 }
 
 fn draw_header(buffer: &mut Buffer, area: Rect, app: &App) {
     let (session, theme) = (&app.session, app.look.theme());
     let (study, selection) = (&session.study, &session.draft.selection);
-    let mut spans = vec![span(" affectid ", theme.key), span(format!(" {}", study.workspace.title()), theme.title)];
-    let mut add = |text: String, style: Style| spans.extend([span(" · ", theme.dim), span(text, style)]);
+    let mut spans = vec![
+        span(" affectid ", theme.key),
+        span(format!(" {}", study.workspace.title()), theme.title),
+    ];
+    let mut add =
+        |text: String, style: Style| spans.extend([span(" · ", theme.dim), span(text, style)]);
     match session.songs_waiting() {
         0 => add(
             count(
-                if app.page == Page::Regress { session.regressor.values.songs.len() } else { study.songs.len() },
+                if app.page == Page::Regress {
+                    session.regressor.values.songs.len()
+                } else {
+                    study.songs.len()
+                },
                 "song",
             ),
             Style::new(),
@@ -78,7 +109,12 @@ fn draw_header(buffer: &mut Buffer, area: Rect, app: &App) {
             let total = study.songs.len() + study.sealed_count();
             let filled = 8 * (total - waiting) / total;
             add(
-                format!("measuring {}{} {}/{total}", "█".repeat(filled), "░".repeat(8 - filled), total - waiting),
+                format!(
+                    "measuring {}{} {}/{total}",
+                    "█".repeat(filled),
+                    "░".repeat(8 - filled),
+                    total - waiting
+                ),
                 theme.warning,
             );
         }
@@ -86,50 +122,102 @@ fn draw_header(buffer: &mut Buffer, area: Rect, app: &App) {
     let marks = [
         (
             session.notices.len(),
-            format!("{} {}", app.look.keys.key(Action::Notices), count(session.notices.len(), "notice")),
+            format!(
+                "{} {}",
+                app.look.keys.key(Action::Notices),
+                count(session.notices.len(), "notice")
+            ),
         ),
-        (selection.songs_left_out.len(), format!("{} out", count(selection.songs_left_out.len(), "song"))),
-        (selection.raters_left_out.len(), format!("{} out", count(selection.raters_left_out.len(), "rater"))),
-        (selection.only_rater.iter().count(), format!("only {}", selection.only_rater.as_deref().unwrap_or_default())),
-        (usize::from(session.analyses.search.job.is_running()), "searching".to_owned()),
+        (
+            selection.songs_left_out.len(),
+            format!("{} out", count(selection.songs_left_out.len(), "song")),
+        ),
+        (
+            selection.raters_left_out.len(),
+            format!("{} out", count(selection.raters_left_out.len(), "rater")),
+        ),
+        (
+            selection.only_rater.iter().count(),
+            format!(
+                "only {}",
+                selection.only_rater.as_deref().unwrap_or_default()
+            ),
+        ),
+        (
+            usize::from(session.analyses.search.job.is_running()),
+            "searching".to_owned(),
+        ),
         (usize::from(app.is_playing()), "playing".to_owned()),
     ];
     for (_, text) in marks.into_iter().filter(|(count, _)| *count > 0) {
         add(text, theme.warning);
     }
-    (study.sealed_count() > 0).then(|| add(format!("{} sealed", study.sealed_count()), Style::new()));
+    (study.sealed_count() > 0)
+        .then(|| add(format!("{} sealed", study.sealed_count()), Style::new()));
     (!study.is_static).then(|| add(format!("{} Hz", study.rate()), Style::new()));
     let start = tabs_start(app).unwrap_or(0);
-    Line::from(spans).render(Rect { width: start.saturating_sub(1), ..area }, buffer);
-    Line::from(tabs(app)).render(Rect { x: start, width: area.width - start, ..area }, buffer);
+    Line::from(spans).render(
+        Rect {
+            width: start.saturating_sub(1),
+            ..area
+        },
+        buffer,
+    );
+    Line::from(tabs(app)).render(
+        Rect {
+            x: start,
+            width: area.width - start,
+            ..area
+        },
+        buffer,
+    );
 }
 
 fn draw_explanation(buffer: &mut Buffer, area: Rect, app: &App) {
     let theme = app.look.theme();
     let question = app.overlay.as_ref().and_then(|overlay| overlay.question());
     let line = match (question, &app.session.message) {
-        (Some((question, typed)), _) => {
-            Line::from(vec![span(format!(" {question}: "), theme.key), span(format!("{typed}▏"), theme.title)])
-        }
+        (Some((question, typed)), _) => Line::from(vec![
+            span(format!(" {question}: "), theme.key),
+            span(format!("{typed}▏"), theme.title),
+        ]),
         (None, Some(message)) => {
             // A long message grows upwards, so that its cause is never cut off.
             let lines = wrap(
-                &format!("{}{}", if message.is_problem { "✗ " } else { "" }, message.text),
+                &format!(
+                    "{}{}",
+                    if message.is_problem { "✗ " } else { "" },
+                    message.text
+                ),
                 usize::from(area.width) - 2,
             );
             let rows = (lines.len() as u16).min(4);
-            let area = Rect { y: area.y + 1 - rows, height: rows, ..area };
+            let area = Rect {
+                y: area.y + 1 - rows,
+                height: rows,
+                ..area
+            };
             ratatui::widgets::Clear.render(area, buffer);
-            let style = if message.is_problem { theme.bad } else { theme.good };
+            let style = if message.is_problem {
+                theme.bad
+            } else {
+                theme.good
+            };
             return write_lines(
                 buffer,
                 area,
-                lines.into_iter().map(|line| Line::from(span(format!(" {line}"), style))),
+                lines
+                    .into_iter()
+                    .map(|line| Line::from(span(format!(" {line}"), style))),
             );
         }
-        (None, None) => {
-            Line::from(span(format!(" {}", clipped(&panes::explain(app), usize::from(area.width) - 1)), theme.dim))
-        }
+        (None, None) => Line::from(span(
+            format!(
+                " {}",
+                clipped(&panes::explain(app), usize::from(area.width) - 1)
+            ),
+            theme.dim,
+        )),
     };
     line.render(area, buffer);
 }
@@ -156,16 +244,35 @@ fn draw_keys(buffer: &mut Buffer, area: Rect, app: &App) {
             (&[Worst], "worst"),
             (&[Play], "play"),
         ],
-        Pane::Board | Pane::Plot(Plot::Board) => {
-            &[(&[Choose], "restore"), (&[Compare], "compare"), (&[Pin], "pin"), (&[Rename], "name"), (&[Sort], "sort")]
-        }
-        Pane::Raters => &[(&[LeaveOut], "leave out"), (&[OneListener], "only this one"), (&[NextSong], "next song")],
-        Pane::Predictors => &[(&[Choose], "target"), (&[NextFamily], "method"), (&[ToggleAll], "all")],
+        Pane::Board | Pane::Plot(Plot::Board) => &[
+            (&[Choose], "restore"),
+            (&[Compare], "compare"),
+            (&[Pin], "pin"),
+            (&[Rename], "name"),
+            (&[Sort], "sort"),
+        ],
+        Pane::Raters => &[
+            (&[LeaveOut], "leave out"),
+            (&[OneListener], "only this one"),
+            (&[NextSong], "next song"),
+        ],
+        Pane::Predictors => &[
+            (&[Choose], "target"),
+            (&[NextFamily], "method"),
+            (&[ToggleAll], "all"),
+        ],
         Pane::Plot(Plot::Scan) => &[(&[Scan], "scan"), (&[Choose], "adopt")],
-        Pane::Plot(_) => &[(&[ExportPlot], "export"), (&[Bands], "bands"), (&[Play], "play"), (&[Glyphs], "glyphs")],
-        _ if app.page == Page::Steps => {
-            &[(&[AdoptDelays], "adopt delays"), (&[Bands], "bands"), (&[NextFamily], "family")]
-        }
+        Pane::Plot(_) => &[
+            (&[ExportPlot], "export"),
+            (&[Bands], "bands"),
+            (&[Play], "play"),
+            (&[Glyphs], "glyphs"),
+        ],
+        _ if app.page == Page::Steps => &[
+            (&[AdoptDelays], "adopt delays"),
+            (&[Bands], "bands"),
+            (&[NextFamily], "family"),
+        ],
         _ => &[
             (&[Search], "search"),
             (&[TakeBest], "best hint"),
@@ -176,16 +283,36 @@ fn draw_keys(buffer: &mut Buffer, area: Rect, app: &App) {
     };
     let theme = app.look.theme();
     let item = |gap: &str, (actions, label): &(&[Action], &str)| {
-        let keys: Vec<&str> = actions.iter().map(|&action| app.look.keys.key(action)).collect();
-        [span(keys.join("/"), theme.key), span(format!(" {label}{gap}"), theme.dim)]
+        let keys: Vec<&str> = actions
+            .iter()
+            .map(|&action| app.look.keys.key(action))
+            .collect();
+        [
+            span(keys.join("/"), theme.key),
+            span(format!(" {label}{gap}"), theme.dim),
+        ]
     };
     let line = |gap: &str, items: &[&(&[Action], &str)]| {
-        Line::from_iter([Span::raw(" ")].into_iter().chain(items.iter().flat_map(|one| item(gap, one))))
+        Line::from_iter(
+            [Span::raw(" ")]
+                .into_iter()
+                .chain(items.iter().flat_map(|one| item(gap, one))),
+        )
     };
     let fits = |line: &Line| line.width() <= usize::from(area.width) + 1;
-    let with_own =
-        (0..=own.len()).rev().map(|count| line("  ", &fixed.iter().chain(&own[..count]).collect::<Vec<_>>()));
+    let with_own = (0..=own.len())
+        .rev()
+        .map(|count| line("  ", &fixed.iter().chain(&own[..count]).collect::<Vec<_>>()));
     // On a narrow screen the gaps shrink, and then the keys before help and quit give way.
-    let narrowed = (0..=7).rev().map(|count| line(" ", &fixed[..count].iter().chain(&fixed[7..]).collect::<Vec<_>>()));
-    with_own.chain(narrowed).find(fits).unwrap_or_default().render(area, buffer);
+    let narrowed = (0..=7).rev().map(|count| {
+        line(
+            " ",
+            &fixed[..count].iter().chain(&fixed[7..]).collect::<Vec<_>>(),
+        )
+    });
+    with_own
+        .chain(narrowed)
+        .find(fits)
+        .unwrap_or_default()
+        .render(area, buffer);
 }

@@ -71,14 +71,33 @@ impl Look {
         let keys = KeyMap::new(&config.keys.into_iter().map(as_list).collect())
             .map_err(|(action, cause)| file.error(&["keys", &action], cause))?;
         let mut themes = Theme::all(folder.map(|folder| folder.join("themes")).as_deref())?;
-        let name = options.theme.clone().or(config.theme).unwrap_or_else(|| "dark".to_owned());
-        let place = themes.iter().position(|theme| theme.name == name.replace("color-", "colour-"));
-        let place = place.ok_or_else(|| Error::new(unknown("theme", &name, themes.iter().map(|theme| &theme.name))))?;
+        let name = options
+            .theme
+            .clone()
+            .or(config.theme)
+            .unwrap_or_else(|| "dark".to_owned());
+        let place = themes
+            .iter()
+            .position(|theme| theme.name == name.replace("color-", "colour-"));
+        let place = place.ok_or_else(|| {
+            Error::new(unknown(
+                "theme",
+                &name,
+                themes.iter().map(|theme| &theme.name),
+            ))
+        })?;
         themes.rotate_left(place);
         // Without a home, as in tests, the environment is not looked at either.
-        let abilities = folder.map(|_| Abilities::of(|name| std::env::var(name).ok())).unwrap_or_default();
-        if options.color == ColorChoice::Never || (options.color == ColorChoice::Auto && !abilities.has_colours) {
-            themes = Theme::all(None)?.into_iter().filter(|theme| theme.name == "monochrome").collect();
+        let abilities = folder
+            .map(|_| Abilities::of(|name| std::env::var(name).ok()))
+            .unwrap_or_default();
+        if options.color == ColorChoice::Never
+            || (options.color == ColorChoice::Auto && !abilities.has_colours)
+        {
+            themes = Theme::all(None)?
+                .into_iter()
+                .filter(|theme| theme.name == "monochrome")
+                .collect();
         }
         Ok(Self {
             themes,

@@ -28,20 +28,38 @@ impl App {
     /// One match, with no arm for "anything else", so that the compiler finds an action that does nothing.
     fn perform(&mut self, action: Action, is_repeated: bool) -> Result<Request> {
         use Action::*;
-        let (focus, is_on_time, is_regressing) = (self.focus, self.is_on_time(), self.page == Page::Regress);
-        let (screenful, column) = (self.scroll(focus).height.max(4) as isize, self.scroll(Pane::Predictors).cursor);
+        let (focus, is_on_time, is_regressing) =
+            (self.focus, self.is_on_time(), self.page == Page::Regress);
+        let (screenful, column) = (
+            self.scroll(focus).height.max(4) as isize,
+            self.scroll(Pane::Predictors).cursor,
+        );
         let is_backward = matches!(
             action,
-            Up | PageUp | First | Left | Back | Less | Earlier | ZoomOut | PreviousPane | PreviousSong | PreviousFamily
+            Up | PageUp
+                | First
+                | Left
+                | Back
+                | Less
+                | Earlier
+                | ZoomOut
+                | PreviousPane
+                | PreviousSong
+                | PreviousFamily
         );
         let step = if is_backward { -1 } else { 1 };
-        let entry = self.chosen_entry().ok_or_else(|| Error::new("there is no fitted structure to do that with"));
+        let entry = self
+            .chosen_entry()
+            .ok_or_else(|| Error::new("there is no fitted structure to do that with"));
         let (session, mut told) = (&mut self.session, None);
         match action {
             Quit => return Ok(Request::Quit),
             Suspend => return Ok(Request::Suspend),
 
-            First | Last if is_on_time => self.timeline.move_to(if is_backward { 0.0 } else { f64::MAX / 1e3 }),
+            First | Last if is_on_time => {
+                self.timeline
+                    .move_to(if is_backward { 0.0 } else { f64::MAX / 1e3 })
+            }
             First | Last => self.step_in(focus, step * FAR),
             Up | Down => self.step_in(focus, step),
             PageUp | PageDown => self.step_in(focus, step * screenful),
@@ -83,29 +101,45 @@ impl App {
             Notices => self.overlay = Some(Overlay::text("Notices", panes::notices(session))),
             Filter => self.overlay = Some(self.filter_prompt()),
             Cancel if self.is_zoomed => self.is_zoomed = false,
-            Cancel if self.editor.filter.is_empty() && self.songs.filter.is_empty() => session.cancel(),
+            Cancel if self.editor.filter.is_empty() && self.songs.filter.is_empty() => {
+                session.cancel()
+            }
             Cancel => (self.editor.filter, self.songs.filter) = Default::default(),
 
             Toggle if is_regressing => session.regress(|regressor| regressor.toggle(column)),
             ToggleAll if is_regressing => session.regress(|regressor| regressor.toggle_all()),
             Choose if is_regressing => session.regress(|regressor| regressor.set_target(column)),
-            NextFamily | PreviousFamily if is_regressing => session.regress(|regressor| regressor.step_method(step)),
-            More | Less if is_regressing => session.regress(|regressor| regressor.step_components(step)),
+            NextFamily | PreviousFamily if is_regressing => {
+                session.regress(|regressor| regressor.step_method(step))
+            }
+            More | Less if is_regressing => {
+                session.regress(|regressor| regressor.step_components(step))
+            }
             // The dynamic model is not on that page, so its keys must not change it unseen.
             Later | Earlier | Transform | Centre | TakeBest | AdoptDelays if is_regressing => {}
 
             Toggle if matches!(focus, Pane::Songs | Pane::Raters) => told = Some(self.leave_out()),
             LeaveOut => told = Some(self.leave_out()),
             OneListener => self.one_listener(),
-            Choose if matches!(focus, Pane::Board | Pane::Plot(Plot::Board)) => told = Some(session.restore(entry?)?),
-            Choose if focus == Pane::Plot(Plot::Scan) => self.session.adopt_scanned(self.scroll(focus).cursor)?,
+            Choose if matches!(focus, Pane::Board | Pane::Plot(Plot::Board)) => {
+                told = Some(session.restore(entry?)?)
+            }
+            Choose if focus == Pane::Plot(Plot::Scan) => {
+                self.session.adopt_scanned(self.scroll(focus).cursor)?
+            }
             Toggle | Choose => self.stroke(Stroke::Toggle),
             More | Less => self.stroke(Stroke::Order(step)),
             Later | Earlier => self.stroke(Stroke::Delay(step)),
             ToggleAll => self.toggle_listed(),
             Transform => self.transform(),
-            NextFamily | PreviousFamily => session.edit(Edit::Step { setting: Setting::Family, step }),
-            Centre => session.edit(Edit::Step { setting: Setting::Centre, step }),
+            NextFamily | PreviousFamily => session.edit(Edit::Step {
+                setting: Setting::Family,
+                step,
+            }),
+            Centre => session.edit(Edit::Step {
+                setting: Setting::Centre,
+                step,
+            }),
             TakeBest => told = Some(self.take_best()?),
             AdoptDelays => told = Some(session.adopt_delays()?),
             Undo => session.undo(),
@@ -117,7 +151,10 @@ impl App {
             SaveAs => self.overlay = Some(Overlay::prompt(Purpose::SaveAs, "")),
             Open => {
                 let own = session.study.workspace.manifest.models.keys().cloned();
-                self.overlay = Some(Overlay::picker(Purpose::Open, own.chain(presets::names()).collect()));
+                self.overlay = Some(Overlay::picker(
+                    Purpose::Open,
+                    own.chain(presets::names()).collect(),
+                ));
             }
             OpenSeal => {
                 session.study.open_seal()?;
@@ -138,27 +175,39 @@ impl App {
 
     fn step_focus(&mut self, step: isize) {
         let panes = self.page.panes();
-        let place = panes.iter().position(|pane| *pane == self.focus).unwrap_or(0) as isize;
+        let place = panes
+            .iter()
+            .position(|pane| *pane == self.focus)
+            .unwrap_or(0) as isize;
         self.set_focus(panes[(place + step).rem_euclid(panes.len() as isize) as usize]);
     }
 
     fn filter_prompt(&self) -> Overlay {
         match self.focus {
             Pane::Songs => Overlay::prompt(Purpose::FilterSongs, &self.songs.filter),
-            Pane::Predictors => Overlay::picker(Purpose::FindColumn, self.session.regressor.values.names.clone()),
+            Pane::Predictors => Overlay::picker(
+                Purpose::FindColumn,
+                self.session.regressor.values.names.clone(),
+            ),
             _ => Overlay::prompt(Purpose::FilterInputs, &self.editor.filter),
         }
     }
 
     /// Whether the pane in focus is a plot along the song's time.
     fn is_on_time(&self) -> bool {
-        matches!(self.focus, Pane::Plot(Plot::Fit | Plot::Feature | Plot::Raters | Plot::Plane | Plot::Contributions))
+        matches!(
+            self.focus,
+            Pane::Plot(
+                Plot::Fit | Plot::Feature | Plot::Raters | Plot::Plane | Plot::Contributions
+            )
+        )
     }
 
     /// Moves the cursor that belongs to a pane: its own, or that of the list which decides what it shows.
     pub(super) fn step_in(&mut self, pane: Pane, rows: isize) {
         match pane {
-            Pane::Songs | Pane::Plot(Plot::Fit | Plot::Raters | Plot::Plane | Plot::Contributions) => {
+            Pane::Songs
+            | Pane::Plot(Plot::Fit | Plot::Raters | Plot::Plane | Plot::Contributions) => {
                 self.songs.step(rows)
             }
             Pane::Plot(Plot::Board) => self.scroll_mut(Pane::Board).step(rows),
@@ -172,7 +221,10 @@ impl App {
     }
 
     fn stroke(&mut self, stroke: Stroke) {
-        let edit = self.editor.row().and_then(|row| stroke.edit(row, self.editor.output));
+        let edit = self
+            .editor
+            .row()
+            .and_then(|row| stroke.edit(row, self.editor.output));
         if let Some(edit) = edit.filter(|_| self.page != Page::Ratings) {
             self.session.edit(edit);
         }
@@ -187,8 +239,12 @@ impl App {
 
     fn transform(&mut self) {
         if let Some(Row::Input(input)) = self.editor.row() {
-            self.session
-                .edit(Edit::Transform { input, to: self.session.draft.model.structure.inputs[input].transform.next() });
+            self.session.edit(Edit::Transform {
+                input,
+                to: self.session.draft.model.structure.inputs[input]
+                    .transform
+                    .next(),
+            });
         }
     }
 
@@ -198,7 +254,13 @@ impl App {
             .editor
             .rows
             .iter()
-            .filter_map(|row| if let Row::Input(input) = row { Some(*input) } else { None })
+            .filter_map(|row| {
+                if let Row::Input(input) = row {
+                    Some(*input)
+                } else {
+                    None
+                }
+            })
             .collect();
         let on = !listed.iter().any(|&input| structure.inputs[input].is_on());
         for input in listed {
@@ -213,15 +275,27 @@ impl App {
         let hints = &self.session.hints;
         let (edit, gain) = hints.best().ok_or_else(|| {
             Error::new(match () {
-                () if hints.job.is_running() || self.session.fit.is_running() => "no hint so far gains anything",
+                () if hints.job.is_running() || self.session.fit.is_running() => {
+                    "no hint so far gains anything"
+                }
                 () if hints.total == 0 => "hints are for arx and lags, on two songs or more",
                 () => "no single edit raises the held-out score",
             })
         })?;
-        let told = format!("{}: {}", panes::describe_edit(&self.session, edit), signed(gain));
-        if let Edit::Toggle { input, .. } | Edit::Order { input, .. } | Edit::Delay { input, .. } = edit {
-            self.editor.scroll.cursor =
-                self.editor.rows.iter().position(|row| *row == Row::Input(input)).unwrap_or(self.editor.scroll.cursor);
+        let told = format!(
+            "{}: {}",
+            panes::describe_edit(&self.session, edit),
+            signed(gain)
+        );
+        if let Edit::Toggle { input, .. } | Edit::Order { input, .. } | Edit::Delay { input, .. } =
+            edit
+        {
+            self.editor.scroll.cursor = self
+                .editor
+                .rows
+                .iter()
+                .position(|row| *row == Row::Input(input))
+                .unwrap_or(self.editor.scroll.cursor);
             self.editor.note_input(&self.session.draft.model.structure);
         }
         self.session.edit(edit);
@@ -229,35 +303,62 @@ impl App {
     }
 
     fn leave_out(&mut self) -> String {
-        let rater = self.chosen_rater().filter(|_| self.focus == Pane::Raters).cloned();
-        let Some(name) =
-            rater.clone().or_else(|| Some(self.session.study.songs.get(self.songs.chosen)?.name().to_owned()))
-        else {
+        let rater = self
+            .chosen_rater()
+            .filter(|_| self.focus == Pane::Raters)
+            .cloned();
+        let Some(name) = rater.clone().or_else(|| {
+            Some(
+                self.session
+                    .study
+                    .songs
+                    .get(self.songs.chosen)?
+                    .name()
+                    .to_owned(),
+            )
+        }) else {
             return String::new();
         };
         let mut is_back = false;
         self.session.select(|selection| {
-            let left_out = if rater.is_some() { &mut selection.raters_left_out } else { &mut selection.songs_left_out };
+            let left_out = if rater.is_some() {
+                &mut selection.raters_left_out
+            } else {
+                &mut selection.songs_left_out
+            };
             is_back = !left_out.insert(name.clone()) && left_out.remove(&name);
         });
         format!("{name} is {}", if is_back { "back" } else { "left out" })
     }
 
     fn one_listener(&mut self) {
-        let rater = self.chosen_rater().filter(|_| self.focus == Pane::Raters).cloned();
+        let rater = self
+            .chosen_rater()
+            .filter(|_| self.focus == Pane::Raters)
+            .cloned();
         match self.session.draft.selection.only_rater.clone() {
-            None if rater.is_none() => self.overlay = Some(Overlay::picker(Purpose::OneListener, self.raters.clone())),
-            current => self
-                .session
-                .select(|selection| selection.only_rater = rater.filter(|rater| Some(rater) != current.as_ref())),
+            None if rater.is_none() => {
+                self.overlay = Some(Overlay::picker(Purpose::OneListener, self.raters.clone()))
+            }
+            current => self.session.select(|selection| {
+                selection.only_rater = rater.filter(|rater| Some(rater) != current.as_ref())
+            }),
         }
     }
 
     fn play(&mut self) -> Result<()> {
         if self.player.take().is_none() {
-            let song = self.session.study.songs.get(self.songs.chosen).and_then(|song| song.files.audio.as_ref());
+            let song = self
+                .session
+                .study
+                .songs
+                .get(self.songs.chosen)
+                .and_then(|song| song.files.audio.as_ref());
             self.player = Some((
-                Player::start(song.ok_or_else(|| Error::new("this song has no audio to play"))?, self.timeline.cursor)?,
+                Player::start(
+                    song.ok_or_else(|| Error::new("this song has no audio to play"))?,
+                    self.timeline.cursor,
+                )?,
                 self.songs.chosen,
             ));
         }
@@ -265,13 +366,20 @@ impl App {
     }
 
     fn jump_to_worst(&mut self, is_repeated: bool) {
-        let Some((song, time)) = self.session.worst_moment(is_repeated.then_some(self.songs.chosen)) else {
-            return self.session.complain("there is no held-out simulation to judge by");
+        let Some((song, time)) = self
+            .session
+            .worst_moment(is_repeated.then_some(self.songs.chosen))
+        else {
+            return self
+                .session
+                .complain("there is no held-out simulation to judge by");
         };
         (self.songs.chosen, self.timeline.cursor, self.player) = (song, time, None);
         self.songs.filter.clear();
         let name = self.session.study.songs[song].name();
-        self.session
-            .tell(format!("fitted badly: {name} at {}; again for the next worst", crate::report::words::clock(time)));
+        self.session.tell(format!(
+            "fitted badly: {name} at {}; again for the next worst",
+            crate::report::words::clock(time)
+        ));
     }
 }

@@ -21,27 +21,57 @@ pub enum Stroke {
 }
 
 impl Stroke {
-    pub const ALL: [Self; 5] = [Self::Toggle, Self::Order(1), Self::Order(-1), Self::Delay(1), Self::Delay(-1)];
+    pub const ALL: [Self; 5] = [
+        Self::Toggle,
+        Self::Order(1),
+        Self::Order(-1),
+        Self::Delay(1),
+        Self::Delay(-1),
+    ];
 
     pub fn next(self) -> Self {
-        Self::ALL.into_iter().cycle().skip_while(|stroke| *stroke != self).nth(1).unwrap_or_default()
+        Self::ALL
+            .into_iter()
+            .cycle()
+            .skip_while(|stroke| *stroke != self)
+            .nth(1)
+            .unwrap_or_default()
     }
 
     /// With no output, the edit is for all of them; for `na`, it is then the output's feedback on itself.
     pub fn edit(self, row: Row, output: Option<usize>) -> Option<Edit> {
         Some(match (row, self) {
             (Row::Input(input), Self::Toggle) => Edit::Toggle { input, output },
-            (Row::Input(input), Self::Order(step)) => Edit::Order { input, output, step },
-            (Row::Input(input), Self::Delay(step)) => Edit::Delay { input, output, step },
+            (Row::Input(input), Self::Order(step)) => Edit::Order {
+                input,
+                output,
+                step,
+            },
+            (Row::Input(input), Self::Delay(step)) => Edit::Delay {
+                input,
+                output,
+                step,
+            },
             (Row::Setting(_), Self::Delay(_)) => return None,
             (Row::Setting(setting), stroke) => {
                 let setting = match setting {
-                    Setting::Key(name, Cell::Feedback { from, .. }) => {
-                        Setting::Key(name, Cell::Feedback { to: output.unwrap_or(from), from })
-                    }
+                    Setting::Key(name, Cell::Feedback { from, .. }) => Setting::Key(
+                        name,
+                        Cell::Feedback {
+                            to: output.unwrap_or(from),
+                            from,
+                        },
+                    ),
                     other => other,
                 };
-                Edit::Step { setting, step: if let Self::Order(step) = stroke { step } else { 1 } }
+                Edit::Step {
+                    setting,
+                    step: if let Self::Order(step) = stroke {
+                        step
+                    } else {
+                        1
+                    },
+                }
             }
         })
     }
@@ -68,7 +98,12 @@ impl Editor {
 
     /// Lists the rows anew, and keeps the cursor on the same setting or input.
     pub fn refresh(&mut self, structure: &Structure) {
-        let place = |name: &String| structure.inputs.iter().position(|input| input.name == *name);
+        let place = |name: &String| {
+            structure
+                .inputs
+                .iter()
+                .position(|input| input.name == *name)
+        };
         let held = match self.row() {
             Some(Row::Setting(setting)) => Some(Row::Setting(setting)),
             _ => self.input.as_ref().and_then(place).map(Row::Input),
@@ -76,9 +111,14 @@ impl Editor {
         let is_listed = |&index: &usize| {
             let input = &structure.inputs[index];
             let kinds = || {
-                catalogue::find(&input.name).into_iter().flat_map(|feature| {
-                    catalogue::SETS.into_iter().filter(|set| feature.is_in(set)).chain([feature.family.title()])
-                })
+                catalogue::find(&input.name)
+                    .into_iter()
+                    .flat_map(|feature| {
+                        catalogue::SETS
+                            .into_iter()
+                            .filter(|set| feature.is_in(set))
+                            .chain([feature.family.title()])
+                    })
             };
             if self.filter == "on" {
                 input.is_on()
@@ -86,12 +126,26 @@ impl Editor {
                 passes(&self.filter, &input.name) || kinds().any(|kind| kind == self.filter)
             }
         };
-        let settings = [Setting::Family, Setting::Centre].into_iter().chain(structure.settings()).filter(|setting| {
-            !matches!(setting, Setting::Key(_, Cell::Feedback { to: 1.., .. })) && self.filter.is_empty()
-        });
-        self.rows =
-            settings.map(Row::Setting).chain((0..structure.inputs.len()).filter(is_listed).map(Row::Input)).collect();
-        let first_input = || self.rows.iter().position(|row| matches!(row, Row::Input(_)));
+        let settings = [Setting::Family, Setting::Centre]
+            .into_iter()
+            .chain(structure.settings())
+            .filter(|setting| {
+                !matches!(setting, Setting::Key(_, Cell::Feedback { to: 1.., .. }))
+                    && self.filter.is_empty()
+            });
+        self.rows = settings
+            .map(Row::Setting)
+            .chain(
+                (0..structure.inputs.len())
+                    .filter(is_listed)
+                    .map(Row::Input),
+            )
+            .collect();
+        let first_input = || {
+            self.rows
+                .iter()
+                .position(|row| matches!(row, Row::Input(_)))
+        };
         let is_setting = matches!(held, Some(Row::Setting(_))) && self.filter.is_empty();
         self.scroll.cursor = self
             .rows
@@ -111,7 +165,11 @@ impl Editor {
     }
 
     pub fn step_column(&mut self, step: isize, outputs: usize) {
-        self.output =
-            self.output.map_or(0, |output| output + 1).saturating_add_signed(step).min(outputs).checked_sub(1);
+        self.output = self
+            .output
+            .map_or(0, |output| output + 1)
+            .saturating_add_signed(step)
+            .min(outputs)
+            .checked_sub(1);
     }
 }

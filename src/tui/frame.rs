@@ -19,32 +19,55 @@ impl App {
         let regressor = &self.session.regressor;
         Some(match pane {
             Pane::Plot(plot) => {
-                let entries = self.session.board.entries.iter().filter(|_| plot == report::Plot::Board);
+                let entries = self
+                    .session
+                    .board
+                    .entries
+                    .iter()
+                    .filter(|_| plot == report::Plot::Board);
                 let digest = self.session.data_digest.as_ref();
                 let tried: Vec<_> = entries
-                    .map(|entry| (entry.parameters, entry.scores(digest).unwrap_or_default().to_vec()))
+                    .map(|entry| {
+                        (
+                            entry.parameters,
+                            entry.scores(digest).unwrap_or_default().to_vec(),
+                        )
+                    })
                     .collect();
-                let mut scene = Scene { max_inputs: (height / plot::MIN_CHART_ROWS).max(1), ..self.scene(&tried) };
+                let mut scene = Scene {
+                    max_inputs: (height / plot::MIN_CHART_ROWS).max(1),
+                    ..self.scene(&tried)
+                };
                 // One readable chart is worth more than several slivers; the arrow keys choose which.
-                if scene.max_inputs < scene.study.outputs.len() && plot != report::Plot::Contributions {
+                if scene.max_inputs < scene.study.outputs.len()
+                    && plot != report::Plot::Contributions
+                {
                     scene.output.get_or_insert(0);
                 }
                 let figure = plot.figure(&scene);
                 match plot {
-                    report::Plot::Scan if figure.panels.is_empty() => figure.noted(panes::scan_status(self)),
+                    report::Plot::Scan if figure.panels.is_empty() => {
+                        figure.noted(panes::scan_status(self))
+                    }
                     _ => figure,
                 }
             }
             Pane::Predicted => match &regressor.result {
-                Some(Ok((design, regression, _))) => {
-                    report::regress::scatter(regression, design, &regressor.values.names[regressor.target])
-                }
+                Some(Ok((design, regression, _))) => report::regress::scatter(
+                    regression,
+                    design,
+                    &regressor.values.names[regressor.target],
+                ),
                 _ => Figure::empty("Predicted against rated", ""),
             },
             Pane::Correlations => {
-                let target = (regressor.target < regressor.values.names.len()).then_some(regressor.target);
-                let columns: Vec<usize> =
-                    target.into_iter().chain(regressor.predictors.iter().copied()).take(height.min(200)).collect();
+                let target =
+                    (regressor.target < regressor.values.names.len()).then_some(regressor.target);
+                let columns: Vec<usize> = target
+                    .into_iter()
+                    .chain(regressor.predictors.iter().copied())
+                    .take(height.min(200))
+                    .collect();
                 report::regress::heat_map(&regressor.values, &columns)
             }
             _ => return None,
@@ -55,25 +78,33 @@ impl App {
     fn prepare(&mut self, screen: Rect) {
         self.refresh();
         let body = layout::strips(screen)[1];
-        let summary_rows =
-            if self.page == Page::Regress { 5 } else { 3 + self.session.study.outputs.len().clamp(1, 8) as u16 };
+        let summary_rows = if self.page == Page::Regress {
+            5
+        } else {
+            3 + self.session.study.outputs.len().clamp(1, 8) as u16
+        };
         let song_rows = 3 + self.session.study.songs.len().min(1000) as u16;
         self.screen = screen;
         self.areas = if self.is_zoomed {
             vec![(self.focus, body)]
         } else {
-            self.page.arrange(screen, body, self.shared, [song_rows, summary_rows])
+            self.page
+                .arrange(screen, body, self.shared, [song_rows, summary_rows])
         };
         self.contents.clear();
         for (pane, area) in self.areas.clone() {
-            let (width, height) =
-                (usize::from(area.width.saturating_sub(2)), usize::from(area.height.saturating_sub(2)));
+            let (width, height) = (
+                usize::from(area.width.saturating_sub(2)),
+                usize::from(area.height.saturating_sub(2)),
+            );
             let content = self
                 .figure(pane, height.saturating_sub(2))
                 .map(Content::Figure)
                 .or_else(|| panes::text(self, pane, width));
             match &content {
-                Some(Content::Text(_, lines)) => self.scroll_mut(pane).fit_text(lines.len(), height),
+                Some(Content::Text(_, lines)) => {
+                    self.scroll_mut(pane).fit_text(lines.len(), height)
+                }
                 _ => self.scroll_mut(pane).fit(height.saturating_sub(1)),
             }
             self.contents.extend(content.map(|content| (pane, content)));

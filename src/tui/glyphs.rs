@@ -57,7 +57,9 @@ impl Glyphs {
     pub fn sample(self, ink: Ink) -> String {
         let (pattern, row) = (dashes(ink), if self == Self::Braille { 2 } else { 0 });
         let dot = |x: usize| u8::from(pattern[x % pattern.len()]) << (row + x % 2);
-        (0..3).map(|cell| self.character(dot(2 * cell) | dot(2 * cell + 1), ink)).collect()
+        (0..3)
+            .map(|cell| self.character(dot(2 * cell) | dot(2 * cell + 1), ink))
+            .collect()
     }
 
     /// In ASCII, replaces the program's own symbols throughout a frame. Letters in names stay as they are.
@@ -87,8 +89,15 @@ impl Glyphs {
             ("γ", 'g'),
             ("ε", 'e'),
         ];
-        for cell in buffer.content.iter_mut().filter(|cell| self == Self::Ascii && !cell.symbol().is_ascii()) {
-            if let Some((_, plain)) = PLAIN.iter().find(|(symbols, _)| symbols.contains(cell.symbol())) {
+        for cell in buffer
+            .content
+            .iter_mut()
+            .filter(|cell| self == Self::Ascii && !cell.symbol().is_ascii())
+        {
+            if let Some((_, plain)) = PLAIN
+                .iter()
+                .find(|(symbols, _)| symbols.contains(cell.symbol()))
+            {
                 cell.set_char(*plain);
             }
         }

@@ -16,7 +16,11 @@ impl App {
         self.refresh();
         match input {
             Event::Key(key) if self.overlay.is_some() => self.overlay_key(as_typed(*key)),
-            Event::Key(key) => self.look.keys.action(*key).map_or(Request::Nothing, |action| self.act(action)),
+            Event::Key(key) => self
+                .look
+                .keys
+                .action(*key)
+                .map_or(Request::Nothing, |action| self.act(action)),
             Event::Paste(text) => self.paste(text),
             Event::Mouse(mouse) => self.mouse(*mouse),
             Event::Resize(..) => Request::Draw,
@@ -25,10 +29,15 @@ impl App {
     }
 
     fn overlay_key(&mut self, key: KeyEvent) -> Request {
-        let Some(mut overlay) = self.overlay.take() else { return Request::Nothing };
+        let Some(mut overlay) = self.overlay.take() else {
+            return Request::Nothing;
+        };
         overlay.fit(self.screen);
         let is_plain = key.modifiers.is_empty();
-        let (is_typing, page) = (overlay.purpose != Purpose::Read, overlay.scroll.height as isize);
+        let (is_typing, page) = (
+            overlay.purpose != Purpose::Read,
+            overlay.scroll.height as isize,
+        );
         match (key.code, self.look.keys.action(key)) {
             (KeyCode::Char(c), _) if is_typing && is_plain => {
                 overlay.typed.push(c);
@@ -55,11 +64,17 @@ impl App {
 
     /// Pasted text is never taken for keys. A question takes its first line, and does not answer itself.
     fn paste(&mut self, text: &str) -> Request {
-        let Some(overlay) = self.overlay.as_mut().filter(|overlay| overlay.purpose != Purpose::Read) else {
+        let Some(overlay) = self
+            .overlay
+            .as_mut()
+            .filter(|overlay| overlay.purpose != Purpose::Read)
+        else {
             self.session.tell("pasted text is ignored here");
             return Request::Draw;
         };
-        overlay.typed.extend(text.chars().take_while(|c| !c.is_control()));
+        overlay
+            .typed
+            .extend(text.chars().take_while(|c| !c.is_control()));
         overlay.scroll.cursor = 0;
         let (purpose, typed) = (overlay.purpose, overlay.typed.clone());
         self.filter(purpose, &typed);
@@ -76,11 +91,16 @@ impl App {
     }
 
     fn answer(&mut self, overlay: &Overlay) -> Request {
-        let (typed, chosen) = (overlay.typed.trim(), overlay.shown.get(overlay.scroll.cursor));
+        let (typed, chosen) = (
+            overlay.typed.trim(),
+            overlay.shown.get(overlay.scroll.cursor),
+        );
         let session = &mut self.session;
         match (overlay.purpose, chosen) {
             (Purpose::Command, Some((place, _))) => return self.act(DECLARED[*place].action),
-            (Purpose::FindColumn, Some((place, _))) => self.scroll_mut(Pane::Predictors).cursor = *place,
+            (Purpose::FindColumn, Some((place, _))) => {
+                self.scroll_mut(Pane::Predictors).cursor = *place
+            }
             (Purpose::OneListener, Some((_, rater))) => {
                 session.select(|selection| selection.only_rater = Some(rater.clone()))
             }
@@ -89,23 +109,31 @@ impl App {
                 session.conclude(opened);
             }
             (Purpose::SaveAs, _) if !typed.is_empty() => {
-                let is_taken =
-                    typed != session.draft.model.name && session.study.workspace.manifest.models.contains_key(typed);
+                let is_taken = typed != session.draft.model.name
+                    && session.study.workspace.manifest.models.contains_key(typed);
                 let saved = if is_taken {
-                    Err(Error::new(format!("the workspace already has a model `{typed}`; choose another name")))
+                    Err(Error::new(format!(
+                        "the workspace already has a model `{typed}`; choose another name"
+                    )))
                 } else {
                     session.save(Some(typed))
                 };
                 session.conclude(saved);
             }
-            (Purpose::Rename(place), _) => {
-                session.annotate(place, |entry| entry.name = (!typed.is_empty()).then(|| typed.to_owned()))
-            }
+            (Purpose::Rename(place), _) => session.annotate(place, |entry| {
+                entry.name = (!typed.is_empty()).then(|| typed.to_owned())
+            }),
             (Purpose::OpenSeal, _) if typed == "open" => {
-                match session.open_seal().map(|sealed| (sealed, session.evaluation())) {
+                match session
+                    .open_seal()
+                    .map(|sealed| (sealed, session.evaluation()))
+                {
                     Ok((sealed, Some(evaluation))) => {
-                        let document =
-                            report::scores::sealed(&sealed, evaluation, &session.analyses.listeners.ceilings);
+                        let document = report::scores::sealed(
+                            &sealed,
+                            evaluation,
+                            &session.analyses.listeners.ceilings,
+                        );
                         self.overlay = Some(Overlay::text("Final score", document.lines()));
                     }
                     Ok(_) => {}

@@ -59,27 +59,46 @@ struct Plan {
 }
 
 impl Page {
-    pub const ALL: [Self; 7] =
-        [Self::Model, Self::Explain, Self::Ratings, Self::Steps, Self::Diagnose, Self::Board, Self::Regress];
+    pub const ALL: [Self; 7] = [
+        Self::Model,
+        Self::Explain,
+        Self::Ratings,
+        Self::Steps,
+        Self::Diagnose,
+        Self::Board,
+        Self::Regress,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["model", "explain", "ratings", "steps", "diagnose", "board", "regress"][self as usize]
+        [
+            "model", "explain", "ratings", "steps", "diagnose", "board", "regress",
+        ][self as usize]
     }
 
     fn plan(self) -> Plan {
         use Pane::Plot as P;
-        let modelling = |rows| Plan { main: Pane::Model, summary: Pane::Scores, rows };
+        let modelling = |rows| Plan {
+            main: Pane::Model,
+            summary: Pane::Scores,
+            rows,
+        };
         match self {
             Self::Model => modelling(&[
                 (14, &[P(Plot::Fit)]),
                 (6, &[P(Plot::Feature)]),
                 (12, &[P(Plot::Step), P(Plot::Autocorrelation)]),
             ]),
-            Self::Explain => modelling(&[(1, &[P(Plot::Fit)]), (1, &[P(Plot::Contributions), Pane::Equations])]),
+            Self::Explain => modelling(&[
+                (1, &[P(Plot::Fit)]),
+                (1, &[P(Plot::Contributions), Pane::Equations]),
+            ]),
             Self::Steps => modelling(&[(1, &[P(Plot::StepGrid)])]),
             Self::Diagnose => modelling(&[
                 (1, &[P(Plot::Autocorrelation), P(Plot::CrossCorrelation)]),
-                (1, &[P(Plot::Poles), P(Plot::Frequency), P(Plot::SingularValues)]),
+                (
+                    1,
+                    &[P(Plot::Poles), P(Plot::Frequency), P(Plot::SingularValues)],
+                ),
             ]),
             Self::Board => modelling(&[
                 (5, &[Pane::Board, Pane::Findings]),
@@ -89,7 +108,10 @@ impl Page {
             Self::Ratings => Plan {
                 main: Pane::Raters,
                 summary: Pane::Agreement,
-                rows: &[(3, &[P(Plot::Raters)]), (2, &[P(Plot::Plane), P(Plot::Feature)])],
+                rows: &[
+                    (3, &[P(Plot::Raters)]),
+                    (2, &[P(Plot::Plane), P(Plot::Feature)]),
+                ],
             },
             Self::Regress => Plan {
                 main: Pane::Predictors,
@@ -102,7 +124,10 @@ impl Page {
     /// In the order of the tab key.
     pub fn panes(self) -> Vec<Pane> {
         let plan = self.plan();
-        let right = plan.rows.iter().flat_map(|(_, panes)| panes.iter().copied());
+        let right = plan
+            .rows
+            .iter()
+            .flat_map(|(_, panes)| panes.iter().copied());
         [plan.main]
             .into_iter()
             .chain((self != Self::Regress).then_some(Pane::Songs))
@@ -113,7 +138,11 @@ impl Page {
 
     /// The pane that has the focus when the page opens.
     pub fn first_focus(self) -> Pane {
-        if self == Self::Board { Pane::Board } else { self.plan().main }
+        if self == Self::Board {
+            Pane::Board
+        } else {
+            self.plan().main
+        }
     }
 
     /// Whether the pane takes turns with others on a small screen.
@@ -137,26 +166,43 @@ impl Page {
         let summary_rows = Constraint::Length(summary_rows.min(body.height / 3 + 1));
         if screen.width < ROOMY.0 || screen.height < ROOMY.1 {
             let [top, summary] = Layout::vertical([Constraint::Fill(1), summary_rows]).areas(body);
-            let [main, other] =
-                Layout::horizontal([Constraint::Length((body.width / 2).min(44)), Constraint::Fill(1)]).areas(top);
+            let [main, other] = Layout::horizontal([
+                Constraint::Length((body.width / 2).min(44)),
+                Constraint::Fill(1),
+            ])
+            .areas(top);
             return vec![(plan.main, main), (shared, other), (plan.summary, summary)];
         }
-        let [left, right] =
-            Layout::horizontal([Constraint::Length((body.width * 7 / 20).min(60)), Constraint::Fill(1)]).areas(body);
+        let [left, right] = Layout::horizontal([
+            Constraint::Length((body.width * 7 / 20).min(60)),
+            Constraint::Fill(1),
+        ])
+        .areas(body);
         let [songs, main] = Layout::vertical([
-            Constraint::Length(if self == Self::Regress { 0 } else { song_rows.min(body.height / 3) }),
+            Constraint::Length(if self == Self::Regress {
+                0
+            } else {
+                song_rows.min(body.height / 3)
+            }),
             Constraint::Fill(1),
         ])
         .areas(left);
         let [plots, summary] = Layout::vertical([Constraint::Fill(1), summary_rows]).areas(right);
-        let mut placed = vec![(plan.main, main), (Pane::Songs, songs), (plan.summary, summary)];
-        let rows = Layout::vertical(plan.rows.iter().map(|(share, _)| Constraint::Fill(*share))).split(plots);
+        let mut placed = vec![
+            (plan.main, main),
+            (Pane::Songs, songs),
+            (plan.summary, summary),
+        ];
+        let rows = Layout::vertical(plan.rows.iter().map(|(share, _)| Constraint::Fill(*share)))
+            .split(plots);
         for ((_, panes), row) in plan.rows.iter().zip(rows.iter()) {
             placed.extend(
-                panes
-                    .iter()
-                    .copied()
-                    .zip(Layout::horizontal(vec![Constraint::Fill(1); panes.len()]).split(*row).iter().copied()),
+                panes.iter().copied().zip(
+                    Layout::horizontal(vec![Constraint::Fill(1); panes.len()])
+                        .split(*row)
+                        .iter()
+                        .copied(),
+                ),
             );
         }
         placed.retain(|(_, area)| !area.is_empty());
@@ -166,6 +212,11 @@ impl Page {
 
 /// The header, the body, the line that explains and the line of keys.
 pub fn strips(screen: Rect) -> [Rect; 4] {
-    Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1), Constraint::Length(1)])
-        .areas(screen)
+    Layout::vertical([
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(1),
+        Constraint::Length(1),
+    ])
+    .areas(screen)
 }

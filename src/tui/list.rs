@@ -16,7 +16,10 @@ pub struct Scroll {
 
 impl Scroll {
     pub fn step(&mut self, rows: isize) {
-        self.cursor = self.cursor.saturating_add_signed(rows).min(self.length.saturating_sub(1));
+        self.cursor = self
+            .cursor
+            .saturating_add_signed(rows)
+            .min(self.length.saturating_sub(1));
     }
 
     pub fn set_length(&mut self, length: usize) {
@@ -28,8 +31,11 @@ impl Scroll {
     pub fn fit(&mut self, height: usize) {
         let margin = MARGIN.min(height.saturating_sub(1) / 2);
         let least = (self.cursor + margin + 1).saturating_sub(height);
-        self.offset =
-            self.offset.max(least).min(self.cursor.saturating_sub(margin)).min(self.length.saturating_sub(height));
+        self.offset = self
+            .offset
+            .max(least)
+            .min(self.cursor.saturating_sub(margin))
+            .min(self.length.saturating_sub(height));
         self.height = height;
     }
 
@@ -45,7 +51,11 @@ impl Scroll {
 
     /// As `12/140`, if not all is in view.
     pub fn position(&self) -> String {
-        if self.length > self.height { format!("{}/{}", self.cursor + 1, self.length) } else { String::new() }
+        if self.length > self.height {
+            format!("{}/{}", self.cursor + 1, self.length)
+        } else {
+            String::new()
+        }
     }
 }
 
@@ -53,6 +63,9 @@ impl Scroll {
 pub fn passes(filter: &str, text: &str) -> bool {
     filter.is_empty() || {
         let text = text.to_lowercase();
-        filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        filter
+            .to_lowercase()
+            .split_whitespace()
+            .all(|word| text.contains(word))
     }
 }

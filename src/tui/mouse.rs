@@ -9,7 +9,11 @@ use super::{Action, Pane, chrome, panes, plot};
 impl App {
     pub(super) fn mouse(&mut self, mouse: MouseEvent) -> Request {
         let point = Position::new(mouse.column, mouse.row);
-        let under = self.areas.iter().find(|(_, area)| area.contains(point)).copied();
+        let under = self
+            .areas
+            .iter()
+            .find(|(_, area)| area.contains(point))
+            .copied();
         let wheel = match mouse.kind {
             MouseEventKind::ScrollUp => -1,
             MouseEventKind::ScrollDown => 1,
@@ -17,7 +21,8 @@ impl App {
             _ => return Request::Nothing,
         };
         let is_click = matches!(mouse.kind, MouseEventKind::Down(_));
-        let is_on_time = under.is_some_and(|(pane, area)| self.time_at(pane, area, point).is_some());
+        let is_on_time =
+            under.is_some_and(|(pane, area)| self.time_at(pane, area, point).is_some());
         match (&mut self.overlay, under) {
             (Some(_), _) if is_click => self.overlay = None,
             (Some(overlay), _) => overlay.scroll.step(3 * wheel),
@@ -34,7 +39,9 @@ impl App {
     }
 
     fn time_at(&self, pane: Pane, area: Rect, point: Position) -> Option<f64> {
-        let Content::Figure(figure) = self.contents.get(&pane)? else { return None };
+        let Content::Figure(figure) = self.contents.get(&pane)? else {
+            return None;
+        };
         let (start, end) = figure.cursor.map(|_| self.timeline.window)?;
         Some(start + (end - start) * plot::share_across(area.inner(Margin::new(1, 1)), point.x))
     }
@@ -53,7 +60,9 @@ impl App {
             .checked_sub(area.y + 2)
             .map(|line| scroll.offset + usize::from(line))
             .filter(|row| scroll.shown().contains(row));
-        let Some(row) = row.filter(|_| !self.contents.contains_key(&pane)) else { return Request::Draw };
+        let Some(row) = row.filter(|_| !self.contents.contains_key(&pane)) else {
+            return Request::Draw;
+        };
         self.step_in(pane, row as isize - scroll.cursor as isize);
         if pane == Pane::Model {
             self.editor.output = panes::output_at(self, area, point.x);

@@ -38,12 +38,17 @@ impl Purpose {
             Self::FilterSongs => "filter songs",
             Self::SaveAs => "save as",
             Self::Rename(_) => "name",
-            Self::OpenSeal => "a score seen cannot be unseen; type `open` to score the sealed songs",
+            Self::OpenSeal => {
+                "a score seen cannot be unseen; type `open` to score the sealed songs"
+            }
         }
     }
 
     fn is_choice(self) -> bool {
-        matches!(self, Self::Command | Self::Open | Self::OneListener | Self::FindColumn)
+        matches!(
+            self,
+            Self::Command | Self::Open | Self::OneListener | Self::FindColumn
+        )
     }
 }
 
@@ -76,21 +81,42 @@ impl Overlay {
     }
 
     pub fn picker(purpose: Purpose, items: Vec<String>) -> Self {
-        Self { items, ..Self::prompt(purpose, "") }
+        Self {
+            items,
+            ..Self::prompt(purpose, "")
+        }
     }
 
     pub fn text(title: &str, lines: Vec<String>) -> Self {
-        Self { title: title.to_owned(), ..Self::picker(Purpose::Read, lines) }
+        Self {
+            title: title.to_owned(),
+            ..Self::picker(Purpose::Read, lines)
+        }
     }
 
     pub fn help(keys: &KeyMap) -> Self {
         let group = |(name, table): (&str, report::Table)| {
             let rows = table.rows.into_iter().map(|row| {
-                format!("  {:10}  {}", if row[0].is_empty() { keys.key(Action::Palette) } else { &row[0] }, row[2])
+                format!(
+                    "  {:10}  {}",
+                    if row[0].is_empty() {
+                        keys.key(Action::Palette)
+                    } else {
+                        &row[0]
+                    },
+                    row[2]
+                )
             });
-            [name.to_owned()].into_iter().chain(rows).chain([String::new()]).collect::<Vec<_>>()
+            [name.to_owned()]
+                .into_iter()
+                .chain(rows)
+                .chain([String::new()])
+                .collect::<Vec<_>>()
         };
-        Self { has_headings: true, ..Self::text("Keys", keys.tables().into_iter().flat_map(group).collect()) }
+        Self {
+            has_headings: true,
+            ..Self::text("Keys", keys.tables().into_iter().flat_map(group).collect())
+        }
     }
 
     pub fn palette(keys: &KeyMap) -> Self {
@@ -112,7 +138,8 @@ impl Overlay {
 
     /// The question and the answer so far, if it takes only the line above the keys.
     pub fn question(&self) -> Option<(&str, &str)> {
-        (self.purpose != Purpose::Read && !self.purpose.is_choice()).then_some((&self.title, &self.typed))
+        (self.purpose != Purpose::Read && !self.purpose.is_choice())
+            .then_some((&self.title, &self.typed))
     }
 
     pub fn fit(&mut self, screen: Rect) {
@@ -125,10 +152,22 @@ impl Overlay {
                 .enumerate()
                 .collect();
         } else {
-            self.shown = self.items.iter().cloned().enumerate().filter(|(_, item)| passes(&self.typed, item)).collect();
-            self.shown.sort_by_key(|(_, item)| !item.to_lowercase().starts_with(&self.typed.to_lowercase()));
+            self.shown = self
+                .items
+                .iter()
+                .cloned()
+                .enumerate()
+                .filter(|(_, item)| passes(&self.typed, item))
+                .collect();
+            self.shown.sort_by_key(|(_, item)| {
+                !item.to_lowercase().starts_with(&self.typed.to_lowercase())
+            });
         }
-        let lines = if self.purpose == Purpose::Read { self.shown.len() } else { self.items.len() + 1 };
+        let lines = if self.purpose == Purpose::Read {
+            self.shown.len()
+        } else {
+            self.items.len() + 1
+        };
         self.area = screen.centered(
             Constraint::Length(width),
             Constraint::Length((lines + 2).min(screen.height.saturating_sub(2).into()) as u16),
@@ -152,22 +191,42 @@ impl Overlay {
         } else {
             "type to search · enter choose · esc close"
         };
-        let inner = frame(buffer, self.area, theme, true, &self.title, Line::from(span(footer, theme.dim)));
+        let inner = frame(
+            buffer,
+            self.area,
+            theme,
+            true,
+            &self.title,
+            Line::from(span(footer, theme.dim)),
+        );
         let line = |(row, (_, text)): (usize, &(usize, String))| match self.purpose {
             Purpose::Read if self.has_headings && !text.starts_with(' ') => {
                 Line::from(span(format!(" {text}"), theme.key))
             }
             Purpose::Read => Line::from(span(format!(" {text}"), Default::default())),
-            _ => selectable(theme, row == self.scroll.cursor, true, vec![span(text, Default::default())]),
+            _ => selectable(
+                theme,
+                row == self.scroll.cursor,
+                true,
+                vec![span(text, Default::default())],
+            ),
         };
-        let typed = self
-            .purpose
-            .is_choice()
-            .then(|| Line::from(vec![span(" › ", theme.key), span(format!("{}▏", self.typed), theme.title)]));
+        let typed = self.purpose.is_choice().then(|| {
+            Line::from(vec![
+                span(" › ", theme.key),
+                span(format!("{}▏", self.typed), theme.title),
+            ])
+        });
         write_lines(
             buffer,
             inner,
-            typed.into_iter().chain(self.shown.iter().enumerate().skip(self.scroll.offset).map(line)),
+            typed.into_iter().chain(
+                self.shown
+                    .iter()
+                    .enumerate()
+                    .skip(self.scroll.offset)
+                    .map(line),
+            ),
         );
     }
 }

@@ -20,8 +20,12 @@ const KEY_STEPS: f64 = 10.0;
 impl Rating {
     /// Records the pointer up to the moment being heard. It comes before every change of the pointer.
     fn advance(&mut self) -> Result<()> {
-        let Some(hearing) = &mut self.hearing else { return Ok(()) };
-        let Some(heard) = hearing.player.as_ref().map(Player::position) else { return Ok(()) };
+        let Some(hearing) = &mut self.hearing else {
+            return Ok(());
+        };
+        let Some(heard) = hearing.player.as_ref().map(Player::position) else {
+            return Ok(());
+        };
         let (position, has_ended) = match heard {
             Ok(heard) => heard,
             Err(error) => {
@@ -31,9 +35,11 @@ impl Rating {
         };
         let [low, high] = self.sitting.scale;
         hearing.position = position;
-        hearing
-            .recorder
-            .advance(position, self.pointer.map(|share| low.midpoint(high) + share * (high - low) / 2.0))?;
+        hearing.recorder.advance(
+            position,
+            self.pointer
+                .map(|share| low.midpoint(high) + share * (high - low) / 2.0),
+        )?;
         if let Some(hearing) = self.hearing.take_if(|_| has_ended) {
             hearing.recorder.finish()?;
             self.sitting.remaining.remove(0);
@@ -43,17 +49,31 @@ impl Rating {
     }
 
     fn pause(&mut self) -> bool {
-        self.hearing.as_mut().and_then(|hearing| hearing.player.take()).is_some()
+        self.hearing
+            .as_mut()
+            .and_then(|hearing| hearing.player.take())
+            .is_some()
     }
 
     /// What the space bar does.
     fn proceed(&mut self) -> Result<()> {
         self.problem = None;
         if let Some(page) = self.tutorial {
-            (self.tutorial, self.pointer) = (Some(page + 1).filter(|&next| next < TUTORIAL_PAGES), [0.0; 2]);
+            (self.tutorial, self.pointer) = (
+                Some(page + 1).filter(|&next| next < TUTORIAL_PAGES),
+                [0.0; 2],
+            );
             return Ok(());
         }
-        let Some(song) = self.sitting.remaining.first().cloned().filter(|_| !self.pause()) else { return Ok(()) };
+        let Some(song) = self
+            .sitting
+            .remaining
+            .first()
+            .cloned()
+            .filter(|_| !self.pause())
+        else {
+            return Ok(());
+        };
         let hearing = match &mut self.hearing {
             Some(hearing) => hearing,
             None => match Sitting::length(&song) {
@@ -86,16 +106,28 @@ impl Rating {
     fn point_at(&mut self, mouse: MouseEvent) {
         let field = rate_view::field(self.screen, self.sitting.axes.len());
         let share = |at: u16, start: u16, size: u16| {
-            (2.0 * (f64::from(at) - f64::from(start)) / f64::from(size.max(2) - 1) - 1.0).clamp(-1.0, 1.0)
+            (2.0 * (f64::from(at) - f64::from(start)) / f64::from(size.max(2) - 1) - 1.0)
+                .clamp(-1.0, 1.0)
         };
-        let up = if self.sitting.axes.len() == 2 { -share(mouse.row, field.y, field.height) } else { 0.0 };
+        let up = if self.sitting.axes.len() == 2 {
+            -share(mouse.row, field.y, field.height)
+        } else {
+            0.0
+        };
         self.pointer = [share(mouse.column, field.x, field.width), up];
     }
 }
 
 /// Returns what to tell the user at the end.
 pub fn run(sitting: Sitting, look: Look, is_muted: bool, has_tutorial: bool) -> Result<String> {
-    let mut terminal = Terminal::open(if look.mouse { Mouse::Motion } else { Mouse::Off }, terminal::queue())?;
+    let mut terminal = Terminal::open(
+        if look.mouse {
+            Mouse::Motion
+        } else {
+            Mouse::Off
+        },
+        terminal::queue(),
+    )?;
     let tutorial = has_tutorial.then_some(0);
     let mut rating = Rating {
         sitting,
@@ -111,14 +143,19 @@ pub fn run(sitting: Sitting, look: Look, is_muted: bool, has_tutorial: bool) -> 
         rating.screen = frame.area();
         rate_view::draw(frame.buffer_mut(), &rating);
     }) {
-        let is_playing = rating.hearing.as_ref().is_some_and(|hearing| hearing.player.is_some());
+        let is_playing = rating
+            .hearing
+            .as_ref()
+            .is_some_and(|hearing| hearing.player.is_some());
         let events = terminal.wait(is_playing.then(|| Instant::now() + TICK));
         rating.advance()?;
         for event in events {
             let action = match event {
                 Event::Quit => Some(Action::Quit),
                 Event::Suspend => Some(Action::Suspend),
-                Event::Input(Input::Key(key)) if key.code == KeyCode::Enter && rating.tutorial.is_some() => {
+                Event::Input(Input::Key(key))
+                    if key.code == KeyCode::Enter && rating.tutorial.is_some() =>
+                {
                     Some(Action::Toggle)
                 }
                 Event::Input(Input::Key(key)) => rating.look.keys.action(key),
@@ -147,14 +184,22 @@ pub fn run(sitting: Sitting, look: Look, is_muted: bool, has_tutorial: bool) -> 
             }
         }
     }
-    let Sitting { rater, done, remaining, .. } = &rating.sitting;
+    let Sitting {
+        rater,
+        done,
+        remaining,
+        ..
+    } = &rating.sitting;
     let unfinished = if rating.hearing.is_some() {
         " The unfinished song is kept as a .partial file, and will start over."
     } else {
         ""
     };
     Ok(match remaining.len() {
-        0 => format!("{rater} has rated {}, and none remains.", count(*done, "song")),
+        0 => format!(
+            "{rater} has rated {}, and none remains.",
+            count(*done, "song")
+        ),
         left => format!(
             "{rater} has rated {} of {}; the same command resumes.{unfinished}",
             done,

@@ -17,13 +17,21 @@ pub struct SongList {
 /// A song's held-out R² for one output.
 pub fn score(session: &Session, song: usize, output: usize) -> Option<f64> {
     let outcome = session.outcome.as_ref()?;
-    *outcome.song_r2[output].get(outcome.evaluation.folded.data.song_index(session.study.songs[song].name())?)?
+    *outcome.song_r2[output].get(
+        outcome
+            .evaluation
+            .folded
+            .data
+            .song_index(session.study.songs[song].name())?,
+    )?
 }
 
 impl SongList {
     /// The output that the songs are sorted by, and whether the best come first.
     pub fn sorted_by(&self) -> Option<(usize, bool)> {
-        self.sort.checked_sub(1).map(|sort| (sort / 2, sort % 2 == 1))
+        self.sort
+            .checked_sub(1)
+            .map(|sort| (sort / 2, sort % 2 == 1))
     }
 
     pub fn next_sort(&mut self, outputs: usize) {
@@ -32,22 +40,34 @@ impl SongList {
 
     pub fn refresh(&mut self, session: &Session) {
         let songs = &session.study.songs;
-        self.order = (0..songs.len()).filter(|&song| passes(&self.filter, songs[song].name())).collect();
+        self.order = (0..songs.len())
+            .filter(|&song| passes(&self.filter, songs[song].name()))
+            .collect();
         if let Some((output, is_best_first)) = self.sorted_by() {
             let key = |song: usize| {
-                score(session, song, output).map_or(f64::INFINITY, |r2| if is_best_first { -r2 } else { r2 })
+                score(session, song, output)
+                    .map_or(f64::INFINITY, |r2| if is_best_first { -r2 } else { r2 })
             };
-            let mut keyed: Vec<(f64, usize)> = self.order.iter().map(|&song| (key(song), song)).collect();
+            let mut keyed: Vec<(f64, usize)> =
+                self.order.iter().map(|&song| (key(song), song)).collect();
             keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
             self.order = keyed.into_iter().map(|(_, song)| song).collect();
         }
-        self.scroll.cursor = self.order.iter().position(|&song| song == self.chosen).unwrap_or(0);
+        self.scroll.cursor = self
+            .order
+            .iter()
+            .position(|&song| song == self.chosen)
+            .unwrap_or(0);
         self.scroll.set_length(self.order.len());
         self.step(0);
     }
 
     pub fn step(&mut self, rows: isize) {
         self.scroll.step(rows);
-        self.chosen = self.order.get(self.scroll.cursor).copied().unwrap_or(self.chosen);
+        self.chosen = self
+            .order
+            .get(self.scroll.cursor)
+            .copied()
+            .unwrap_or(self.chosen);
     }
 }

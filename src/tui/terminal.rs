@@ -6,7 +6,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Instant;
 
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, KeyEventKind,
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    KeyEventKind,
 };
 use crossterm::terminal::{
     Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
@@ -52,7 +53,13 @@ fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = disable_raw_mode();
         let _ = execute!(io::stdout(), DisableBracketedPaste);
-        let _ = execute!(io::stdout(), DisableMouseCapture, style::ResetColor, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            style::ResetColor,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
     }
 }
 
@@ -117,13 +124,20 @@ impl Terminal {
             }
             let _ = sender.send(Event::Quit);
         });
-        Ok(Self { screen: std::mem::ManuallyDrop::new(screen), mouse, events })
+        Ok(Self {
+            screen: std::mem::ManuallyDrop::new(screen),
+            mouse,
+            events,
+        })
     }
 
     /// Sleeps until an event or the deadline, and returns all that have arrived.
     pub fn wait(&self, deadline: Option<Instant>) -> Vec<Event> {
         let first = match deadline {
-            Some(deadline) => self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
+            Some(deadline) => self
+                .events
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                .ok(),
             None => Some(self.events.recv().unwrap_or(Event::Quit)),
         };
         first.into_iter().chain(self.events.try_iter()).collect()
@@ -171,7 +185,8 @@ fn watch(sender: Sender<Event>) -> io::Result<()> {
         let _ = disable_raw_mode();
         signal_hook::low_level::exit(1);
     }
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGCONT])?;
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGCONT])?;
     let for_signals = sender.clone();
     std::thread::spawn(move || {
         for signal in &mut signals {
@@ -184,9 +199,15 @@ fn watch(sender: Sender<Event>) -> io::Result<()> {
     });
     std::thread::spawn(move || {
         // With no events asked for, only a hang-up or an error wakes this.
-        let mut input = [PollFd::from_borrowed_fd(rustix::stdio::stdin(), PollFlags::empty())];
+        let mut input = [PollFd::from_borrowed_fd(
+            rustix::stdio::stdin(),
+            PollFlags::empty(),
+        )];
         while poll(&mut input, None) == Err(rustix::io::Errno::INTR) {}
-        if input[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
+        if input[0]
+            .revents()
+            .intersects(PollFlags::HUP | PollFlags::ERR)
+        {
             quit(&sender);
         }
     });

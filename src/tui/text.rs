@@ -18,15 +18,27 @@ pub fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
 }
 
 /// Draws the border, which is heavy for the pane in focus, and returns the inside.
-pub fn frame(buffer: &mut Buffer, area: Rect, theme: &Theme, is_focused: bool, title: &str, mut footer: Line) -> Rect {
-    let (border, style) =
-        if is_focused { (BorderType::Thick, theme.focus) } else { (BorderType::Rounded, theme.border) };
+pub fn frame(
+    buffer: &mut Buffer,
+    area: Rect,
+    theme: &Theme,
+    is_focused: bool,
+    title: &str,
+    mut footer: Line,
+) -> Rect {
+    let (border, style) = if is_focused {
+        (BorderType::Thick, theme.focus)
+    } else {
+        (BorderType::Rounded, theme.border)
+    };
     if footer.width() > 0 {
         footer.spans.insert(0, " ".into());
         footer.push_span(" ");
     }
-    let title =
-        span(format!(" {} ", clipped(title, area.width.saturating_sub(4).into())), Style::reset().patch(theme.title));
+    let title = span(
+        format!(" {} ", clipped(title, area.width.saturating_sub(4).into())),
+        Style::reset().patch(theme.title),
+    );
     let block = Block::bordered()
         .border_type(border)
         .border_style(style)
@@ -44,9 +56,18 @@ pub fn write_lines<'a>(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator
 }
 
 /// A row of a list, with a mark before it if the cursor is on it.
-pub fn selectable(theme: &Theme, has_cursor: bool, is_focused: bool, mut spans: Vec<Span<'static>>) -> Line<'static> {
+pub fn selectable(
+    theme: &Theme,
+    has_cursor: bool,
+    is_focused: bool,
+    mut spans: Vec<Span<'static>>,
+) -> Line<'static> {
     spans.insert(0, span(if has_cursor { "▸" } else { " " }, theme.focus));
-    Line::from(spans).style(if has_cursor && is_focused { theme.selected } else { Style::new() })
+    Line::from(spans).style(if has_cursor && is_focused {
+        theme.selected
+    } else {
+        Style::new()
+    })
 }
 
 /// A score without its leading zero, as in `-.08`.
@@ -54,14 +75,22 @@ pub fn brief(value: Option<f64>, decimals: usize) -> String {
     match value {
         Some(value) if value <= -9.5 => "<-9".to_owned(),
         Some(value) if value <= -0.995 => fixed(value, decimals - 1),
-        _ => fixed(value, decimals).replacen("0.", ".", usize::from(value.is_some_and(|value| value.abs() < 1.0))),
+        _ => fixed(value, decimals).replacen(
+            "0.",
+            ".",
+            usize::from(value.is_some_and(|value| value.abs() < 1.0)),
+        ),
     }
 }
 
 /// A change with its sign, as in `+.012`.
 pub fn brief_change(change: f64) -> String {
     let text = brief(Some(change), if change >= 0.9995 { 2 } else { 3 });
-    if change >= 0.0005 { format!("+{text}") } else { text }
+    if change >= 0.0005 {
+        format!("+{text}")
+    } else {
+        text
+    }
 }
 
 pub fn clipped(text: &str, width: usize) -> String {
@@ -74,14 +103,22 @@ pub fn clipped(text: &str, width: usize) -> String {
 
 /// The start of an output's name, for over a column of scores.
 pub fn heading(name: &str) -> &str {
-    if name.width() <= 4 { name } else { name.unicode_truncate(3).0 }
+    if name.width() <= 4 {
+        name
+    } else {
+        name.unicode_truncate(3).0
+    }
 }
 
 /// Exactly `width` cells. A long name loses its middle, since related names differ at either end.
 pub fn padded(text: &str, width: usize) -> String {
     let text = safe(text);
     let (tail, tail_width) = text.unicode_truncate_start(width.saturating_sub(1) / 2);
-    let text = if text.width() <= width { text } else { clipped(&text, width - tail_width) + tail };
+    let text = if text.width() <= width {
+        text
+    } else {
+        clipped(&text, width - tail_width) + tail
+    };
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 
@@ -94,12 +131,19 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
         None => 2,
     };
     let indent = " ".repeat(hang.min(width / 2));
-    let options =
-        textwrap::Options::new(width).subsequent_indent(&indent).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(text, options).into_iter().map(String::from).collect()
+    let options = textwrap::Options::new(width)
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options)
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 pub fn too_small(buffer: &mut Buffer) {
-    let lines = ["too small".to_owned(), format!("needs {}x{}", MIN_SIZE.0, MIN_SIZE.1)];
+    let lines = [
+        "too small".to_owned(),
+        format!("needs {}x{}", MIN_SIZE.0, MIN_SIZE.1),
+    ];
     write_lines(buffer, buffer.area, lines.into_iter().map(Line::from));
 }

@@ -12,15 +12,21 @@ use crate::store::TomlFile;
 const BUILT_IN: [(&str, &str); 4] = [
     ("dark", include_str!("../../themes/dark.toml")),
     ("light", include_str!("../../themes/light.toml")),
-    ("colour-blind", include_str!("../../themes/colour-blind.toml")),
+    (
+        "colour-blind",
+        include_str!("../../themes/colour-blind.toml"),
+    ),
     ("monochrome", include_str!("../../themes/monochrome.toml")),
 ];
 
-fn style<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Style>, D::Error> {
+fn style<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<Style>, D::Error> {
     let text = String::deserialize(deserializer)?;
     let colour = |word: &str| {
-        word.parse::<Color>()
-            .map_err(|_| serde::de::Error::custom(format!("`{word}` is neither a colour nor an emphasis")))
+        word.parse::<Color>().map_err(|_| {
+            serde::de::Error::custom(format!("`{word}` is neither a colour nor an emphasis"))
+        })
     };
     let (mut style, mut words) = (Style::new(), text.split_whitespace());
     while let Some(word) = words.next() {
@@ -80,17 +86,31 @@ impl Theme {
     /// A user's file changes the built-in theme of its name, or else makes a new one from `dark`.
     pub fn all(folder: Option<&Path>) -> Result<Vec<Self>> {
         let built_in = |(name, text): (&str, &str)| {
-            Self::default().overridden(name, &TomlFile { path: name.into(), text: text.to_owned() })
+            Self::default().overridden(
+                name,
+                &TomlFile {
+                    path: name.into(),
+                    text: text.to_owned(),
+                },
+            )
         };
-        let mut themes = BUILT_IN.into_iter().map(built_in).collect::<Result<Vec<_>>>()?;
-        let Some(folder) = folder.filter(|folder| folder.is_dir()) else { return Ok(themes) };
+        let mut themes = BUILT_IN
+            .into_iter()
+            .map(built_in)
+            .collect::<Result<Vec<_>>>()?;
+        let Some(folder) = folder.filter(|folder| folder.is_dir()) else {
+            return Ok(themes);
+        };
         let mut paths = folder
             .read_dir()
             .in_file(folder)?
             .map(|entry| Ok::<_, Error>(entry.in_file(folder)?.path()))
             .collect::<Result<Vec<_>>>()?;
         paths.sort();
-        for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "toml")) {
+        for path in paths.iter().filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "toml")
+        }) {
             let (name, file) = (crate::read::stem(path), TomlFile::read(path)?);
             match themes.iter_mut().find(|theme| theme.name == name) {
                 Some(theme) => *theme = theme.overridden(&name, &file)?,
@@ -101,11 +121,22 @@ impl Theme {
     }
 
     pub fn ink(&self, ink: Ink) -> Style {
-        [self.faint, self.data, self.other, self.feature, self.model, self.alert][ink as usize]
+        [
+            self.faint,
+            self.data,
+            self.other,
+            self.feature,
+            self.model,
+            self.alert,
+        ][ink as usize]
     }
 
     pub fn band(&self, ink: Ink) -> Style {
-        if ink == Ink::Model { self.model_band } else { self.data_band }
+        if ink == Ink::Model {
+            self.model_band
+        } else {
+            self.data_band
+        }
     }
 
     /// For a gain or a loss; one too small to show is dim.

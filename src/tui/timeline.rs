@@ -20,17 +20,28 @@ impl Timeline {
         (self.extent, self.rate) = (extent, rate);
         self.cursor = self.cursor.clamp(extent.0, extent.1);
         let length = extent.1 - extent.0;
-        self.zoom = self.zoom.min((length * rate / MIN_ROWS).log2() as i32).max(0);
+        self.zoom = self
+            .zoom
+            .min((length * rate / MIN_ROWS).log2() as i32)
+            .max(0);
         let width = length * 0.5_f64.powi(self.zoom);
         let is_kept = (self.window.1 - self.window.0 - width).abs() < 1e-9
             && (self.window.0..=self.window.1).contains(&self.cursor);
-        let start = if is_kept { self.window.0 } else { self.cursor - width / 2.0 }.min(extent.1 - width).max(extent.0);
+        let start = if is_kept {
+            self.window.0
+        } else {
+            self.cursor - width / 2.0
+        }
+        .min(extent.1 - width)
+        .max(extent.0);
         self.window = (start, start + width);
     }
 
     /// By whole rows, about a hundredth of the view for each step.
     pub fn step(&mut self, steps: f64) {
-        let rows = ((self.window.1 - self.window.0) * self.rate / 100.0).round().max(1.0);
+        let rows = ((self.window.1 - self.window.0) * self.rate / 100.0)
+            .round()
+            .max(1.0);
         self.move_to(self.cursor + steps * rows / self.rate);
     }
 

@@ -16,12 +16,27 @@ const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
 /// How long a frame waits for the refit that a key began, so that a quick fit needs no stale frame first.
 const REFIT_WAIT: Duration = Duration::from_millis(25);
 
-pub fn run(study: Study, model: Option<&str>, cache: Cache, state: Option<&Path>, look: Look) -> Result<()> {
+pub fn run(
+    study: Study,
+    model: Option<&str>,
+    cache: Cache,
+    state: Option<&Path>,
+    look: Look,
+) -> Result<()> {
     let queue = terminal::queue();
     let sender = queue.0.clone();
-    let workers = Workers::new(rayon::current_num_threads(), move |update| drop(sender.send(Event::Update(update))))?;
+    let workers = Workers::new(rayon::current_num_threads(), move |update| {
+        drop(sender.send(Event::Update(update)))
+    })?;
     let mut app = App::new(Session::open(study, model, cache, state, workers)?, look);
-    let mut terminal = Terminal::open(if app.look.mouse { Mouse::Buttons } else { Mouse::Off }, queue)?;
+    let mut terminal = Terminal::open(
+        if app.look.mouse {
+            Mouse::Buttons
+        } else {
+            Mouse::Off
+        },
+        queue,
+    )?;
     let (mut due, mut drawn) = (Some(Instant::now()), Instant::now());
     'running: loop {
         if due.is_some_and(|due| due <= Instant::now()) {
@@ -42,7 +57,11 @@ pub fn run(study: Study, model: Option<&str>, cache: Cache, state: Option<&Path>
                         terminal.suspend();
                         None
                     }
-                    Request::Draw => Some(if app.session.fit.is_running() { now + REFIT_WAIT } else { now }),
+                    Request::Draw => Some(if app.session.fit.is_running() {
+                        now + REFIT_WAIT
+                    } else {
+                        now
+                    }),
                 },
                 Event::Update(update) => {
                     let is_progress = update.is_progress;

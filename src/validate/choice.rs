@@ -17,20 +17,30 @@ pub struct Choices {
 impl Choices {
     pub fn of(chooser: &dyn Learner, folded: &FoldedData, cancel: &Cancel) -> Result<Self> {
         if folded.folds.count() < MIN_FOLDS {
-            fail!("choosing a model and scoring the choice takes at least three songs, or groups of songs");
+            fail!(
+                "choosing a model and scoring the choice takes at least three songs, or groups of songs"
+            );
         }
         let structure = |model: &Fitted| (*model.structure).clone();
         let on_all = structure(&chooser.fit(folded.all(), cancel)?);
         Ok(Self {
             on_all,
-            without_fold: cross_validate(chooser, folded, cancel)?.models.iter().map(structure).collect(),
+            without_fold: cross_validate(chooser, folded, cancel)?
+                .models
+                .iter()
+                .map(structure)
+                .collect(),
         })
     }
 
     /// Each input that any fold chose, with how many folds did, the most often chosen first.
     pub fn input_counts(&self) -> Vec<(String, usize)> {
-        let mut counts: indexmap::IndexMap<String, usize> =
-            self.on_all.input_names().into_iter().map(|name| (name, 0)).collect();
+        let mut counts: indexmap::IndexMap<String, usize> = self
+            .on_all
+            .input_names()
+            .into_iter()
+            .map(|name| (name, 0))
+            .collect();
         for name in self.without_fold.iter().flat_map(Structure::input_names) {
             *counts.entry(name).or_default() += 1;
         }
@@ -46,8 +56,16 @@ pub(super) struct Replay<'a> {
 
 impl Learner for Replay<'_> {
     fn fit(&self, training: Training, cancel: &Cancel) -> Result<Fitted> {
-        let held_out = self.folded.folds.all().without(training.folds()).iter().next();
-        let structure = held_out.map_or(&self.choices.on_all, |fold| &self.choices.without_fold[fold]);
+        let held_out = self
+            .folded
+            .folds
+            .all()
+            .without(training.folds())
+            .iter()
+            .next();
+        let structure = held_out.map_or(&self.choices.on_all, |fold| {
+            &self.choices.without_fold[fold]
+        });
         StructureLearner::new(structure, self.folded, cancel)?.fit(training, cancel)
     }
 }

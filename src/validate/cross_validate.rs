@@ -20,12 +20,19 @@ pub(super) struct CrossValidation {
 }
 
 /// Simulates `songs`, unless the model is unstable.
-fn simulate<'a>(model: &Fitted, songs: impl Iterator<Item = &'a Arc<Recording>>) -> Result<Vec<Curves>> {
+fn simulate<'a>(
+    model: &Fitted,
+    songs: impl Iterator<Item = &'a Arc<Recording>>,
+) -> Result<Vec<Curves>> {
     model.check_stable()?;
     Ok(songs.map(|song| model.simulate(song)).collect())
 }
 
-pub(super) fn cross_validate(learner: &dyn Learner, folded: &FoldedData, cancel: &Cancel) -> Result<CrossValidation> {
+pub(super) fn cross_validate(
+    learner: &dyn Learner,
+    folded: &FoldedData,
+    cancel: &Cancel,
+) -> Result<CrossValidation> {
     if folded.folds.count() < 2 {
         fail!("one song, or one group of songs, leaves nothing to hold out");
     }
@@ -33,11 +40,21 @@ pub(super) fn cross_validate(learner: &dyn Learner, folded: &FoldedData, cancel:
         let model = learner.fit(folded.all().without(FoldSet::only(fold)), cancel)?;
         Ok((simulate(&model, folded.songs(FoldSet::only(fold))), model))
     };
-    let by_fold: Vec<Result<_>> = (0..folded.folds.count()).into_par_iter().map(hold_out).collect();
+    let by_fold: Vec<Result<_>> = (0..folded.folds.count())
+        .into_par_iter()
+        .map(hold_out)
+        .collect();
     cancel.check()?;
-    let (mut models, mut all, mut failure) = (Vec::new(), vec![Curves::new(); folded.data.songs.len()], None);
+    let (mut models, mut all, mut failure) = (
+        Vec::new(),
+        vec![Curves::new(); folded.data.songs.len()],
+        None,
+    );
     for (fold, result) in by_fold.into_iter().enumerate() {
-        let in_fold = |cause| Error::WithoutFold { fold, cause: Box::new(cause) };
+        let in_fold = |cause| Error::WithoutFold {
+            fold,
+            cause: Box::new(cause),
+        };
         let (simulations, model) = result.map_err(in_fold)?;
         models.push(model);
         match simulations {
@@ -49,11 +66,18 @@ pub(super) fn cross_validate(learner: &dyn Learner, folded: &FoldedData, cancel:
             Err(cause) => failure = failure.or(Some(in_fold(cause))),
         }
     }
-    Ok(CrossValidation { models, curves: failure.map_or(Ok(all), Err) })
+    Ok(CrossValidation {
+        models,
+        curves: failure.map_or(Ok(all), Err),
+    })
 }
 
 /// Only the headline score, by output. It is what [`super::evaluate`] would give, or none where that gives a reason.
-pub fn held_out_r2(folded: &FoldedData, structure: &Structure, cancel: &Cancel) -> Result<Vec<Option<f64>>> {
+pub fn held_out_r2(
+    folded: &FoldedData,
+    structure: &Structure,
+    cancel: &Cancel,
+) -> Result<Vec<Option<f64>>> {
     let score = || -> Result<ScoreSums> {
         let learner = StructureLearner::new(structure, folded, cancel)?;
         let CrossValidation { models, curves } = cross_validate(&learner, folded, cancel)?;
@@ -61,7 +85,11 @@ pub fn held_out_r2(folded: &FoldedData, structure: &Structure, cancel: &Cancel) 
         if models[0].predictor().is_some() {
             learner.fit(folded.all(), cancel)?.check_stable()?;
         }
-        Ok(ScoreSums::new(folded.data.songs.clone(), &curves?, structure.centre))
+        Ok(ScoreSums::new(
+            folded.data.songs.clone(),
+            &curves?,
+            structure.centre,
+        ))
     };
     let sums = score();
     cancel.check()?;
@@ -80,7 +108,10 @@ pub fn validate_on(model: &Fitted, songs: &[Arc<Recording>]) -> Result<Validated
     let started = fitted_start::adjust(model, songs.iter().map(|song| &**song).zip(&blind));
     let [blind, fitted_start] =
         [blind, started].map(|all| ScoreSums::new(songs.to_vec(), &all, model.structure.centre));
-    Ok(Validated { blind, fitted_start })
+    Ok(Validated {
+        blind,
+        fitted_start,
+    })
 }
 
 /// None for the folds that were trained on.
@@ -103,31 +134,62 @@ impl<'a> InnerValidation<'a> {
                 .map(|sums| size_of_val(sums) + sums.as_ref().map_or(0, ScoreSums::bytes))
                 .sum()
         };
-        Self { folded, scored: Memo::new(512 * MEGABYTE, bytes) }
+        Self {
+            folded,
+            scored: Memo::new(512 * MEGABYTE, bytes),
+        }
     }
 
     /// Of the training folds alone.
-    pub fn score(&self, structure: &Structure, training: Training, cancel: &Cancel) -> Option<ScoreSums> {
+    pub fn score(
+        &self,
+        structure: &Structure,
+        training: Training,
+        cancel: &Cancel,
+    ) -> Option<ScoreSums> {
         let structure = Arc::new(structure.trimmed());
         let learner = LazyCell::new(|| StructureLearner::new(&structure, self.folded, cancel));
         let score_the_rest = |inner: Training| {
-            let model = learner.as_ref().ok()?.fit(inner, cancel).ok().filter(Fitted::is_stable)?;
+            let model = learner
+                .as_ref()
+                .ok()?
+                .fit(inner, cancel)
+                .ok()
+                .filter(Fitted::is_stable)?;
             let of_fold = |fold: usize| {
                 let songs = self.folded.songs(FoldSet::only(fold));
-                let simulations: Vec<Curves> = songs.clone().map(|song| model.simulate(song)).collect();
+                let simulations: Vec<Curves> =
+                    songs.clone().map(|song| model.simulate(song)).collect();
                 ScoreSums::new(songs.cloned().collect(), &simulations, structure.centre)
             };
             let folds = 0..self.folded.folds.count();
-            Some(folds.map(|fold| (!inner.folds().contains(fold)).then(|| of_fold(fold))).collect())
+            Some(
+                folds
+                    .map(|fold| (!inner.folds().contains(fold)).then(|| of_fold(fold)))
+                    .collect(),
+            )
         };
         let of_fold = |fold: usize| {
             let inner = training.without(FoldSet::only(fold));
-            self.scored.get((structure.clone(), inner.folds()), || score_the_rest(inner))?[fold].clone()
+            self.scored
+                .get((structure.clone(), inner.folds()), || score_the_rest(inner))?[fold]
+                .clone()
         };
-        training.folds().iter().map(of_fold).collect::<Option<Vec<_>>>()?.into_iter().reduce(ScoreSums::join)
+        training
+            .folds()
+            .iter()
+            .map(of_fold)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .reduce(ScoreSums::join)
     }
 
-    pub fn fit(&self, structure: &Structure, training: Training, cancel: &Cancel) -> Result<Fitted> {
+    pub fn fit(
+        &self,
+        structure: &Structure,
+        training: Training,
+        cancel: &Cancel,
+    ) -> Result<Fitted> {
         let model = StructureLearner::new(structure, self.folded, cancel)?.fit(training, cancel)?;
         model.check_stable().map(|()| model)
     }

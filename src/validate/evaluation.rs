@@ -45,28 +45,49 @@ pub struct Evaluation {
     pub validation_time: Duration,
 }
 
-pub fn evaluate(folded: &Arc<FoldedData>, structure: &Structure, cancel: &Cancel) -> Result<Evaluation> {
+pub fn evaluate(
+    folded: &Arc<FoldedData>,
+    structure: &Structure,
+    cancel: &Cancel,
+) -> Result<Evaluation> {
     let started = Instant::now();
     let learner = StructureLearner::new(structure, folded, cancel)?;
     let mut model = learner.fit(folded.all(), cancel)?;
     let fit_time = started.elapsed();
-    let validation = model.check_stable().and_then(|()| cross_validate(&learner, folded, cancel));
+    let validation = model
+        .check_stable()
+        .and_then(|()| cross_validate(&learner, folded, cancel));
     let validation_time = started.elapsed() - fit_time;
     cancel.check()?;
 
     // A change of ridge moves every coefficient by far more than its standard error, so the jackknife holds it fixed.
     let without_fold = |(fold, known): (usize, &Fitted)| match model.tuned.is_empty() {
         true => Ok(known.theta.clone()),
-        false => Ok(learner.fit_with(folded.all().without(FoldSet::only(fold)), &model.tuned, cancel)?.theta),
+        false => Ok(learner
+            .fit_with(
+                folded.all().without(FoldSet::only(fold)),
+                &model.tuned,
+                cancel,
+            )?
+            .theta),
     };
-    let fold_models = validation.as_ref().map_or(&[][..], |validation| &validation.models);
-    let jackknife: Vec<Vec<f64>> = fold_models.par_iter().enumerate().map(without_fold).collect::<Result<_>>()?;
+    let fold_models = validation
+        .as_ref()
+        .map_or(&[][..], |validation| &validation.models);
+    let jackknife: Vec<Vec<f64>> = fold_models
+        .par_iter()
+        .enumerate()
+        .map(without_fold)
+        .collect::<Result<_>>()?;
     let songs = &folded.data.songs;
     let residuals = Residuals::new(&model, folded.data.clone());
     model.settle_uncertainty(&jackknife, &residuals.by_song);
     let training = model.check_stable().map(|()| {
         let curves: Vec<Curves> = songs.par_iter().map(|song| model.simulate(song)).collect();
-        Simulated { sums: ScoreSums::new(songs.clone(), &curves, structure.centre), curves }
+        Simulated {
+            sums: ScoreSums::new(songs.clone(), &curves, structure.centre),
+            curves,
+        }
     });
     let mut evaluation = Evaluation {
         folded: folded.clone(),
@@ -81,7 +102,11 @@ pub fn evaluate(folded: &Arc<FoldedData>, structure: &Structure, cancel: &Cancel
         validation_time,
     };
     evaluation.take_held_out(validation);
-    evaluation.own_sums = evaluation.held_out.as_ref().ok().map(|simulated| simulated.sums.clone());
+    evaluation.own_sums = evaluation
+        .held_out
+        .as_ref()
+        .ok()
+        .map(|simulated| simulated.sums.clone());
     Ok(evaluation)
 }
 
@@ -93,10 +118,16 @@ impl Evaluation {
             let (curves, training) = (curves?, self.training.as_ref().map_err(Clone::clone)?);
             self.fold_models = models;
             let sums = ScoreSums::new(songs.clone(), &curves, self.model.structure.centre);
-            Ok(Simulated { sums: sums.cross_validated(&training.sums), curves })
+            Ok(Simulated {
+                sums: sums.cross_validated(&training.sums),
+                curves,
+            })
         });
-        self.model.held_out_band =
-            self.held_out.as_ref().ok().and_then(|held_out| held_out.sums.band(&held_out.curves));
+        self.model.held_out_band = self
+            .held_out
+            .as_ref()
+            .ok()
+            .and_then(|held_out| held_out.sums.band(&held_out.curves));
         if let Some(shown) = self.shown().filter(|_| self.model.predictor().is_none()) {
             let mut errors = vec![Vec::new(); self.model.structure.outputs];
             for (song, curves) in songs.iter().zip(&shown.curves) {
@@ -111,7 +142,16 @@ impl Evaluation {
     /// For a structure that came from these `choices`: its held-out simulations become the nested ones.
     pub fn nested(mut self, choices: Result<Choices>, cancel: &Cancel) -> Result<Self> {
         let started = Instant::now();
-        let replay = |choices| cross_validate(&Replay { choices, folded: &self.folded }, &self.folded, cancel);
+        let replay = |choices| {
+            cross_validate(
+                &Replay {
+                    choices,
+                    folded: &self.folded,
+                },
+                &self.folded,
+                cancel,
+            )
+        };
         let validation = choices.as_ref().map_err(Clone::clone).and_then(replay);
         cancel.check()?;
         self.take_held_out(validation);
@@ -127,7 +167,9 @@ impl Evaluation {
 
     /// The model behind the [`Self::shown`] simulation of a song.
     pub fn model_for(&self, song: usize) -> &Fitted {
-        self.fold_models.get(self.folded.folds.of_song[song]).unwrap_or(&self.model)
+        self.fold_models
+            .get(self.folded.folds.of_song[song])
+            .unwrap_or(&self.model)
     }
 
     pub fn held_out_sums(&self) -> Option<&ScoreSums> {
@@ -135,7 +177,8 @@ impl Evaluation {
     }
 
     pub fn held_out_r2(&self) -> Vec<Option<f64>> {
-        self.held_out_sums().map_or(vec![None; self.model.structure.outputs], ScoreSums::all_r2)
+        self.held_out_sums()
+            .map_or(vec![None; self.model.structure.outputs], ScoreSums::all_r2)
     }
 
     /// Held-out songs, blind and each started from the state that best fits its own ratings.
@@ -144,17 +187,23 @@ impl Evaluation {
         let songs = &self.folded.data.songs;
         let mut curves = held_out.curves.clone();
         for (model, members) in self.fold_models.iter().zip(&self.folded.folds.members) {
-            let blind = members.iter().map(|&song| (&*songs[song], &held_out.curves[song]));
+            let blind = members
+                .iter()
+                .map(|&song| (&*songs[song], &held_out.curves[song]));
             for (&song, adjusted) in members.iter().zip(fitted_start::adjust(model, blind)) {
                 curves[song] = adjusted;
             }
         }
         let fitted_start = ScoreSums::new(songs.clone(), &curves, self.model.structure.centre);
-        Ok(Validated { blind: held_out.sums.clone(), fitted_start })
+        Ok(Validated {
+            blind: held_out.sums.clone(),
+            fitted_start,
+        })
     }
 
     pub fn no_inputs(&self) -> Option<ScoreSums> {
-        (self.folded.folds.count() > 1).then(|| ScoreSums::without_inputs(&self.folded, self.model.structure.centre))
+        (self.folded.folds.count() > 1)
+            .then(|| ScoreSums::without_inputs(&self.folded, self.model.structure.centre))
     }
 
     /// The rows that the estimate used.
@@ -166,20 +215,34 @@ impl Evaluation {
     pub fn redundant_inputs(&self) -> Vec<String> {
         let (model, terms) = (&self.model, self.model.terms(&self.folded.data.outputs));
         let is_redundant = |input: usize| {
-            model.scaling.input_sds[input] == 0.0 || model.undetermined.iter().any(|&i| terms[i].input == Some(input))
+            model.scaling.input_sds[input] == 0.0
+                || model
+                    .undetermined
+                    .iter()
+                    .any(|&i| terms[i].input == Some(input))
         };
         let inputs = model.structure.inputs.iter().enumerate();
-        inputs.filter(|(input, _)| is_redundant(*input)).map(|(_, input)| input.name.clone()).collect()
+        inputs
+            .filter(|(input, _)| is_redundant(*input))
+            .map(|(_, input)| input.name.clone())
+            .collect()
     }
 
     /// Pairs of inputs that nearly coincide, with their r. Neither's coefficient means much alone.
     pub fn collinear_inputs(&self, cancel: &Cancel) -> Result<Vec<([String; 2], f64)>> {
         let Structure { inputs, centre, .. } = &*self.model.structure;
         let sources = Source::resolve(inputs, &self.folded.data.inputs)?;
-        let columns: Vec<Column> = sources.into_iter().map(|source| Column::Input { source, lag: 0 }).collect();
+        let columns: Vec<Column> = sources
+            .into_iter()
+            .map(|source| Column::Input { source, lag: 0 })
+            .collect();
         let mut pairs = Vec::new();
         if columns.len() > 1 {
-            let gram = self.folded.preparation().gram(&columns, *centre, 0, cancel)?.of(self.folded.all());
+            let gram = self
+                .folded
+                .preparation()
+                .gram(&columns, *centre, 0, cancel)?
+                .of(self.folded.all());
             for (a, b) in (0..columns.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
                 let r = gram.at(a, b) / (gram.at(a, a).sqrt() * gram.at(b, b).sqrt());
                 if r.abs() > COLLINEAR {

@@ -11,7 +11,11 @@ pub(super) fn adjust<'a>(
 ) -> Vec<Curves> {
     let modes = model.modes();
     let (outputs, states) = modes.c.shape();
-    let longest = songs.clone().map(|(song, _)| song.music.rows).max().unwrap_or(0);
+    let longest = songs
+        .clone()
+        .map(|(song, _)| song.music.rows)
+        .max()
+        .unwrap_or(0);
     let mut responses = vec![vec![Vec::with_capacity(longest); outputs]; states];
     for response in modes.free_responses().take(longest) {
         for state in 0..states {
@@ -22,7 +26,11 @@ pub(super) fn adjust<'a>(
     }
     // Outputs on different scales must count alike.
     let weights: Vec<f64> = (0..outputs)
-        .map(|o| Some(model.noise[(o, o)]).filter(|&v| v > 0.0).map_or(1.0, |v| v.sqrt().recip()))
+        .map(|o| {
+            Some(model.noise[(o, o)])
+                .filter(|&v| v > 0.0)
+                .map_or(1.0, |v| v.sqrt().recip())
+        })
         .collect();
     let adjust = |(song, simulated): (&Recording, &Curves)| {
         // The state that is fitted is the one at the first rated row.
@@ -34,10 +42,14 @@ pub(super) fn adjust<'a>(
             }
             column
         };
-        let columns: Vec<Vec<f64>> =
-            responses.iter().map(|response| stacked(&|output, row| response[output][row - first])).collect();
-        let state =
-            least_squares(&columns, &stacked(&|output, row| song.outputs[output][row] - simulated[output][row]));
+        let columns: Vec<Vec<f64>> = responses
+            .iter()
+            .map(|response| stacked(&|output, row| response[output][row - first]))
+            .collect();
+        let state = least_squares(
+            &columns,
+            &stacked(&|output, row| song.outputs[output][row] - simulated[output][row]),
+        );
         let mut curves = simulated.clone();
         for (response, size) in responses.iter().zip(state) {
             for (curve, response) in curves.iter_mut().zip(response) {

@@ -33,12 +33,20 @@ pub(super) enum Round {
 
 /// `base` gives the inputs and the centring.
 fn plain(base: &Structure, family: Family) -> Structure {
-    Structure { centre: base.centre, ..Structure::new(family, &base.input_names(), base.outputs) }
+    Structure {
+        centre: base.centre,
+        ..Structure::new(family, &base.input_names(), base.outputs)
+    }
 }
 
 fn arx(base: &Structure, na: Vec<Vec<usize>>, nk: usize, ridge: f64) -> Structure {
-    let mut structure =
-        Structure { spec: FamilySpec::Arx(Arx { na, ridge: ridge.into() }), ..plain(base, Family::Arx) };
+    let mut structure = Structure {
+        spec: FamilySpec::Arx(Arx {
+            na,
+            ridge: ridge.into(),
+        }),
+        ..plain(base, Family::Arx)
+    };
     for link in structure.links_mut() {
         link.nk = nk;
     }
@@ -47,15 +55,25 @@ fn arx(base: &Structure, na: Vec<Vec<usize>>, nk: usize, ridge: f64) -> Structur
 
 /// A first structure from each family that is affordable.
 pub(super) fn initial_candidates(base: &Structure, data: &Dataset) -> Vec<Structure> {
-    let coupled = |na: usize, nk, ridge| arx(base, vec![vec![na; base.outputs]; base.outputs], nk, ridge);
-    let mut candidates = vec![plain(base, Family::Lags), coupled(2, 1, 0.0), coupled(1, 0, 0.1)];
+    let coupled =
+        |na: usize, nk, ridge| arx(base, vec![vec![na; base.outputs]; base.outputs], nk, ridge);
+    let mut candidates = vec![
+        plain(base, Family::Lags),
+        coupled(2, 1, 0.0),
+        coupled(1, 0, 0.1),
+    ];
     if base.input_names().len() <= FEW_INPUTS {
         candidates.extend([0, 2, 3].map(|nk| coupled(2, nk, 0.0)));
     }
-    let work =
-        |structure: &Structure| data.rows_used() * structure.parameters().pow(2) * data.songs.len().min(FEW_SONGS);
+    let work = |structure: &Structure| {
+        data.rows_used() * structure.parameters().pow(2) * data.songs.len().min(FEW_SONGS)
+    };
     let iterative = [Family::Oe, Family::Ss].map(|family| plain(base, family));
-    candidates.extend(iterative.into_iter().filter(|structure| work(structure) <= MAX_ITERATIVE_WORK));
+    candidates.extend(
+        iterative
+            .into_iter()
+            .filter(|structure| work(structure) <= MAX_ITERATIVE_WORK),
+    );
     candidates
 }
 
@@ -71,46 +89,84 @@ pub(super) fn seed(base: &Structure, data: &Dataset) -> Option<Structure> {
 /// Switching on each input that is off.
 pub(super) fn additions(structure: &Structure) -> Vec<Move> {
     let off = (0..structure.inputs.len()).filter(|&input| !structure.inputs[input].is_on());
-    off.map(|input| Move(vec![Edit::Order { input, output: None, step: 1 }])).collect()
+    off.map(|input| {
+        Move(vec![Edit::Order {
+            input,
+            output: None,
+            step: 1,
+        }])
+    })
+    .collect()
 }
 
 /// The model that knows nothing of the music.
 pub(super) fn without_inputs(base: &Structure) -> Structure {
-    Structure { inputs: Vec::new(), ..arx(base, own_feedback(base.outputs, 0), 0, 0.0) }
+    Structure {
+        inputs: Vec::new(),
+        ..arx(base, own_feedback(base.outputs, 0), 0, 0.0)
+    }
 }
 
 /// For each set of inputs, the move that makes `edit` to them all.
 fn for_each_set(sets: &[Vec<usize>], edit: impl Fn(usize) -> Edit) -> Vec<Move> {
-    sets.iter().map(|set| Move(set.iter().copied().map(&edit).collect())).collect()
+    sets.iter()
+        .map(|set| Move(set.iter().copied().map(&edit).collect()))
+        .collect()
 }
 
 impl Round {
     /// For the best structure so far. `groups` lists related inputs by their place in it.
     pub fn moves(self, structure: &Structure, groups: &[Vec<usize>]) -> Vec<Move> {
         let traits = structure.family().traits();
-        let on: Vec<usize> = (0..structure.inputs.len()).filter(|&input| structure.inputs[input].is_on()).collect();
-        let is_few = structure.inputs.len() <= if traits.is_closed_form { FEW_INPUTS } else { FEW_INPUTS_TO_ITERATE };
-        let sets: Vec<Vec<usize>> = if is_few { on.iter().map(|&input| vec![input]).collect() } else { vec![on] };
-        let drop = |input| Edit::Order { input, output: None, step: -(limits::ORDER as isize) };
+        let on: Vec<usize> = (0..structure.inputs.len())
+            .filter(|&input| structure.inputs[input].is_on())
+            .collect();
+        let is_few = structure.inputs.len()
+            <= if traits.is_closed_form {
+                FEW_INPUTS
+            } else {
+                FEW_INPUTS_TO_ITERATE
+            };
+        let sets: Vec<Vec<usize>> = if is_few {
+            on.iter().map(|&input| vec![input]).collect()
+        } else {
+            vec![on]
+        };
+        let drop = |input| Edit::Order {
+            input,
+            output: None,
+            step: -(limits::ORDER as isize),
+        };
         let mut moves = Vec::new();
         match self {
             Self::Drop | Self::DropAgain if is_few => moves = for_each_set(&sets, drop),
             Self::Drop => moves = for_each_set(groups, drop),
             Self::Delays => {
                 for step in [-1, 1] {
-                    moves.extend(for_each_set(&sets, |input| Edit::Delay { input, output: None, step }));
+                    moves.extend(for_each_set(&sets, |input| Edit::Delay {
+                        input,
+                        output: None,
+                        step,
+                    }));
                 }
             }
             Self::Keys => {
                 for step in [-1, 1] {
                     moves.extend(
-                        structure.coarse_settings().into_iter().map(|setting| Move(vec![Edit::Step { setting, step }])),
+                        structure
+                            .coarse_settings()
+                            .into_iter()
+                            .map(|setting| Move(vec![Edit::Step { setting, step }])),
                     );
                 }
             }
             Self::Orders if traits.max_nb > 1 => {
                 for step in [-1, 1] {
-                    moves.extend(for_each_set(&sets, |input| Edit::Order { input, output: None, step }));
+                    moves.extend(for_each_set(&sets, |input| Edit::Order {
+                        input,
+                        output: None,
+                        step,
+                    }));
                 }
             }
             Self::Transforms if is_few => {
@@ -132,8 +188,16 @@ impl Move {
             let edit = match edit {
                 _ if only.is_none() => edit,
                 _ if structure.family().traits().shares_links => return None,
-                Edit::Order { input, step, .. } => Edit::Order { input, output: only, step },
-                Edit::Delay { input, step, .. } => Edit::Delay { input, output: only, step },
+                Edit::Order { input, step, .. } => Edit::Order {
+                    input,
+                    output: only,
+                    step,
+                },
+                Edit::Delay { input, step, .. } => Edit::Delay {
+                    input,
+                    output: only,
+                    step,
+                },
                 Edit::Toggle { .. } | Edit::Transform { .. } | Edit::Step { .. } => return None,
             };
             next = next.edited(edit).unwrap_or(next);

@@ -27,13 +27,21 @@ pub struct Correlogram {
 
 impl Correlogram {
     pub fn outside(&self) -> usize {
-        self.values.iter().filter(|value| value.abs() > self.band).count()
+        self.values
+            .iter()
+            .filter(|value| value.abs() > self.band)
+            .count()
     }
 
     /// The lag and value of the largest correlation, if it stands out even among so many lags.
     pub fn standout(&self) -> Option<(isize, f64)> {
-        let largest = self.lags.iter().zip(&self.values).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
-        (largest.1.abs() > self.band * z98_among(self.lags.len()) / Z98).then_some((*largest.0, *largest.1))
+        let largest = self
+            .lags
+            .iter()
+            .zip(&self.values)
+            .max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+        (largest.1.abs() > self.band * z98_among(self.lags.len()) / Z98)
+            .then_some((*largest.0, *largest.1))
     }
 }
 
@@ -42,13 +50,27 @@ struct Stretches(Vec<Vec<f64>>);
 
 impl Stretches {
     /// `signal` gives a song's column; a song that lacks it counts as being at the mean.
-    fn new<S: AsRef<[f64]>>(residuals: &Residuals, only: Option<usize>, signal: impl Fn(usize) -> S) -> Self {
-        let songs = residuals.data.songs.iter().enumerate().filter(|(song, _)| only.is_none_or(|only| only == *song));
+    fn new<S: AsRef<[f64]>>(
+        residuals: &Residuals,
+        only: Option<usize>,
+        signal: impl Fn(usize) -> S,
+    ) -> Self {
+        let songs = residuals
+            .data
+            .songs
+            .iter()
+            .enumerate()
+            .filter(|(song, _)| only.is_none_or(|only| only == *song));
         let mut stretches = Vec::new();
         for (index, song) in songs {
             let column = signal(index);
             for rows in song.segments_after(residuals.skip) {
-                stretches.push(column.as_ref().get(rows.clone()).map_or(vec![f64::NAN; rows.len()], <[f64]>::to_vec));
+                stretches.push(
+                    column
+                        .as_ref()
+                        .get(rows.clone())
+                        .map_or(vec![f64::NAN; rows.len()], <[f64]>::to_vec),
+                );
             }
         }
         let centre = mean_of_known(stretches.iter().flatten().copied()).unwrap_or(0.0);
@@ -60,19 +82,31 @@ impl Stretches {
 
     /// How many pairs of rows are `lag` apart.
     fn pairs(&self, lag: usize) -> f64 {
-        self.0.iter().map(|stretch| stretch.len().saturating_sub(lag)).sum::<usize>() as f64
+        self.0
+            .iter()
+            .map(|stretch| stretch.len().saturating_sub(lag))
+            .sum::<usize>() as f64
     }
 
     /// The correlation of self[t] with other[t − lag].
     fn correlate(&self, other: &Self, lags: RangeInclusive<isize>) -> Vec<f64> {
         let product = |late: &Self, early: &Self, lag: usize| {
-            late.0.iter().zip(&early.0).map(|(a, b)| dot(&a[lag.min(a.len())..], b)).sum::<f64>()
+            late.0
+                .iter()
+                .zip(&early.0)
+                .map(|(a, b)| dot(&a[lag.min(a.len())..], b))
+                .sum::<f64>()
         };
         let scale = product(self, self, 0).sqrt() * product(other, other, 0).sqrt();
         let at = |lag: isize| {
-            if lag < 0 { product(other, self, lag.unsigned_abs()) } else { product(self, other, lag as usize) }
+            if lag < 0 {
+                product(other, self, lag.unsigned_abs())
+            } else {
+                product(self, other, lag as usize)
+            }
         };
-        lags.map(|lag| finite(at(lag) / scale).unwrap_or(0.0)).collect()
+        lags.map(|lag| finite(at(lag) / scale).unwrap_or(0.0))
+            .collect()
     }
 
     fn reach(&self) -> isize {
@@ -107,7 +141,11 @@ impl Residuals {
     pub(super) fn new(model: &Fitted, data: Arc<Dataset>) -> Self {
         let outputs = 0..model.structure.outputs;
         Self {
-            by_song: data.songs.par_iter().map(|song| model.residuals(song)).collect(),
+            by_song: data
+                .songs
+                .par_iter()
+                .map(|song| model.residuals(song))
+                .collect(),
             data,
             structure: model.structure.clone(),
             skip: model.skip(),
@@ -129,7 +167,10 @@ impl Residuals {
             for rows in song.segments_after(skip) {
                 add_products(
                     &mut squares,
-                    &residuals.iter().map(|column| &column[rows.clone()]).collect::<Vec<_>>(),
+                    &residuals
+                        .iter()
+                        .map(|column| &column[rows.clone()])
+                        .collect::<Vec<_>>(),
                     0,
                 );
             }
@@ -152,10 +193,21 @@ impl Residuals {
         let errors = self.stretches(output, song);
         let (rows, reach) = (errors.pairs(0), errors.reach());
         let values = errors.correlate(&errors, 1..=reach);
-        let statistic: f64 = (1..).zip(&values).map(|(lag, r)| rows * (rows + 2.0) * r * r / errors.pairs(lag)).sum();
-        let ljung_box =
-            chi_squared_p(statistic, reach as f64 - self.noise_parameters[output] as f64).map(|p| (statistic, p));
-        Correlogram { lags: (1..=reach).collect(), values, band: Z98 / rows.max(1.0).sqrt(), ljung_box }
+        let statistic: f64 = (1..)
+            .zip(&values)
+            .map(|(lag, r)| rows * (rows + 2.0) * r * r / errors.pairs(lag))
+            .sum();
+        let ljung_box = chi_squared_p(
+            statistic,
+            reach as f64 - self.noise_parameters[output] as f64,
+        )
+        .map(|p| (statistic, p));
+        Correlogram {
+            lags: (1..=reach).collect(),
+            values,
+            band: Z98 / rows.max(1.0).sqrt(),
+            ljung_box,
+        }
     }
 
     /// With one of the data set's inputs, in the model or not. At a positive lag the input comes first.
@@ -164,17 +216,32 @@ impl Residuals {
     }
 
     fn against(&self, output: usize, errors: &Stretches, input: usize) -> Correlogram {
-        let transform = self.structure.input(&self.data.inputs[input]).map(|input| input.transform).unwrap_or_default();
+        let transform = self
+            .structure
+            .input(&self.data.inputs[input])
+            .map(|input| input.transform)
+            .unwrap_or_default();
         let inputs = Stretches::new(self, None, |song| {
             let song = &self.data.songs[song];
             let values = transform.apply(&song.music.inputs[input], self.data.rate);
-            let centre =
-                if self.structure.centre == Centre::Song && !values.is_empty() { song.mean_of(&values) } else { 0.0 };
-            values.iter().map(|value| value - centre).collect::<Vec<_>>()
+            let centre = if self.structure.centre == Centre::Song && !values.is_empty() {
+                song.mean_of(&values)
+            } else {
+                0.0
+            };
+            values
+                .iter()
+                .map(|value| value - centre)
+                .collect::<Vec<_>>()
         });
         let reach = errors.reach();
         // Bartlett's formula, since both series are autocorrelated.
-        let inflation = 1.0 + 2.0 * dot(&self.autocorrelation(output).values, &inputs.correlate(&inputs, 1..=reach));
+        let inflation = 1.0
+            + 2.0
+                * dot(
+                    &self.autocorrelation(output).values,
+                    &inputs.correlate(&inputs, 1..=reach),
+                );
         Correlogram {
             lags: (-reach..=reach).collect(),
             values: errors.correlate(&inputs, -reach..=reach),
@@ -185,12 +252,25 @@ impl Residuals {
 
     pub fn strongest_leftover(&self, output: usize) -> Option<Leftover> {
         let errors = self.stretches(output, None);
-        let inputs = self.data.inputs.iter().enumerate().filter(|(_, name)| self.structure.input(name).is_some());
+        let inputs = self
+            .data
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| self.structure.input(name).is_some());
         let leftovers = inputs.filter_map(|(input, name)| {
             let correlogram = self.against(output, &errors, input);
             let (lag, value) = correlogram.standout()?;
-            Some((value.abs() / correlogram.band, Leftover { input: name.clone(), lag }))
+            Some((
+                value.abs() / correlogram.band,
+                Leftover {
+                    input: name.clone(),
+                    lag,
+                },
+            ))
         });
-        leftovers.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, leftover)| leftover)
+        leftovers
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, leftover)| leftover)
     }
 }

@@ -23,7 +23,11 @@ pub struct ScanGrid {
 impl Default for ScanGrid {
     /// The thesis's grid.
     fn default() -> Self {
-        Self { na: [1, 5], nb: [1, 5], nk: [0, 4] }
+        Self {
+            na: [1, 5],
+            nb: [1, 5],
+            nk: [0, 4],
+        }
     }
 }
 
@@ -39,7 +43,10 @@ pub struct ScanPoint {
 
 impl ScanGrid {
     pub fn size(self) -> usize {
-        [self.na, self.nb, self.nk].map(|[first, last]| (first..=last).count()).iter().product()
+        [self.na, self.nb, self.nk]
+            .map(|[first, last]| (first..=last).count())
+            .iter()
+            .product()
     }
 
     /// Keeps the inputs and centring of `base`. As in the thesis, each output feeds back only on itself.
@@ -55,7 +62,13 @@ impl ScanGrid {
                     for link in structure.links_mut() {
                         (link.on, link.nb, link.nk) = (link.on && nb > 0, nb.max(1), nk);
                     }
-                    points.push(ScanPoint { na, nb, nk, structure, r2: Vec::new() });
+                    points.push(ScanPoint {
+                        na,
+                        nb,
+                        nk,
+                        structure,
+                        r2: Vec::new(),
+                    });
                 }
             }
         }
@@ -79,7 +92,11 @@ pub fn scan(
 }
 
 pub fn best_point(points: &[ScanPoint]) -> Option<usize> {
-    argmax(points.iter().map(|point| mean_r2(&point.r2).unwrap_or(f64::NAN)))
+    argmax(
+        points
+            .iter()
+            .map(|point| mean_r2(&point.r2).unwrap_or(f64::NAN)),
+    )
 }
 
 /// The learner that takes the best point of a scan of its training songs.
@@ -90,20 +107,32 @@ pub struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(folded: &'a FoldedData, base: &Structure, grid: ScanGrid) -> Self {
-        Self { points: grid.points(base), inner: InnerValidation::new(folded) }
+        Self {
+            points: grid.points(base),
+            inner: InnerValidation::new(folded),
+        }
     }
 }
 
 impl Learner for Scan<'_> {
     fn fit(&self, training: Training, cancel: &Cancel) -> Result<Fitted> {
         let score = |point: &ScanPoint| {
-            let r2 = self.inner.score(&point.structure, training, cancel).map(|sums| sums.all_r2());
-            ScanPoint { r2: r2.unwrap_or_default(), ..point.clone() }
+            let r2 = self
+                .inner
+                .score(&point.structure, training, cancel)
+                .map(|sums| sums.all_r2());
+            ScanPoint {
+                r2: r2.unwrap_or_default(),
+                ..point.clone()
+            }
         };
         let mut points: Vec<ScanPoint> = self.points.par_iter().map(score).collect();
         while let Some(best) = best_point(&points) {
             cancel.check()?;
-            if let Ok(model) = self.inner.fit(&points.remove(best).structure, training, cancel) {
+            if let Ok(model) = self
+                .inner
+                .fit(&points.remove(best).structure, training, cancel)
+            {
                 return Ok(model);
             }
         }

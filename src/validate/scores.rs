@@ -69,12 +69,22 @@ fn error(sums: &Paired) -> f64 {
 impl ScoreSums {
     pub fn new(songs: Vec<Arc<Recording>>, simulations: &[Curves], centre: Centre) -> Self {
         let of_song = |output: usize, song: &Recording, curves: &Curves| {
-            Paired::of(song.used().map(|row| (song.outputs[output][row], curves[output][row])))
+            Paired::of(
+                song.used()
+                    .map(|row| (song.outputs[output][row], curves[output][row])),
+            )
         };
-        let of_output =
-            |output| songs.iter().zip(simulations).map(|(song, curves)| of_song(output, song, curves)).collect();
+        let of_output = |output| {
+            songs
+                .iter()
+                .zip(simulations)
+                .map(|(song, curves)| of_song(output, song, curves))
+                .collect()
+        };
         Self {
-            sums: (0..simulations.first().map_or(0, Vec::len)).map(of_output).collect(),
+            sums: (0..simulations.first().map_or(0, Vec::len))
+                .map(of_output)
+                .collect(),
             songs,
             centre,
             optimism: Vec::new(),
@@ -83,13 +93,20 @@ impl ScoreSums {
 
     /// Of a model with no inputs, on held-out songs. It gives each the mean that centring leaves it.
     pub fn without_inputs(folded: &FoldedData, centre: Centre) -> Self {
-        let training = |song: usize| folded.folds.all().without(FoldSet::only(folded.folds.of_song[song]));
+        let training = |song: usize| {
+            folded
+                .folds
+                .all()
+                .without(FoldSet::only(folded.folds.of_song[song]))
+        };
         Self::of_means(folded, folded.data.songs.clone(), centre, training)
     }
 
     /// Of that model on these same songs, which lie outside `folded`.
     pub fn of_training_mean(&self, folded: &FoldedData) -> Self {
-        Self::of_means(folded, self.songs.clone(), self.centre, |_| folded.folds.all())
+        Self::of_means(folded, self.songs.clone(), self.centre, |_| {
+            folded.folds.all()
+        })
     }
 
     fn of_means(
@@ -109,14 +126,29 @@ impl ScoreSums {
                 ..sums
             }
         };
-        let of_output = |output| songs.iter().enumerate().map(|song| of_song(output, song)).collect();
-        Self { sums: (0..folded.data.outputs.len()).map(of_output).collect(), songs, centre, optimism: Vec::new() }
+        let of_output = |output| {
+            songs
+                .iter()
+                .enumerate()
+                .map(|song| of_song(output, song))
+                .collect()
+        };
+        Self {
+            sums: (0..folded.data.outputs.len()).map(of_output).collect(),
+            songs,
+            centre,
+            optimism: Vec::new(),
+        }
     }
 
     /// Marks these as cross-validated, given the same songs' sums under the model that was fitted to them all.
     pub fn cross_validated(mut self, training: &Self) -> Self {
-        let optimism = |output: usize| finite(1.0 - training.totals(output).0 / self.totals(output).0).unwrap_or(0.0);
-        self.optimism = (0..self.outputs()).map(|output| optimism(output).max(0.0)).collect();
+        let optimism = |output: usize| {
+            finite(1.0 - training.totals(output).0 / self.totals(output).0).unwrap_or(0.0)
+        };
+        self.optimism = (0..self.outputs())
+            .map(|output| optimism(output).max(0.0))
+            .collect();
         self
     }
 
@@ -144,13 +176,18 @@ impl ScoreSums {
             all.join(song);
         }
         let is_global = f64::from(self.centre == Centre::Global);
-        self.sums[output]
-            .iter()
-            .map(move |song| (error(song), song.xx + is_global * song.count * (song.mean_x - all.mean_x).powi(2)))
+        self.sums[output].iter().map(move |song| {
+            (
+                error(song),
+                song.xx + is_global * song.count * (song.mean_x - all.mean_x).powi(2),
+            )
+        })
     }
 
     fn totals(&self, output: usize) -> (f64, f64) {
-        self.shares(output).fold((0.0, 0.0), |total, song| (total.0 + song.0, total.1 + song.1))
+        self.shares(output).fold((0.0, 0.0), |total, song| {
+            (total.0 + song.0, total.1 + song.1)
+        })
     }
 
     pub fn r2(&self, output: usize) -> Option<f64> {
@@ -176,12 +213,18 @@ impl ScoreSums {
 
     /// How well each song's changes are followed: its own R² within. A flat line gets 0, wherever it lies.
     pub fn song_r2(&self, output: usize) -> Vec<Option<f64>> {
-        self.sums[output].iter().map(|song| finite(1.0 - within_error(song) / song.xx)).collect()
+        self.sums[output]
+            .iter()
+            .map(|song| finite(1.0 - within_error(song) / song.xx))
+            .collect()
     }
 
     /// Each song's root mean squared error, which holds the error of its level too.
     pub fn song_rmse(&self, output: usize) -> Vec<Option<f64>> {
-        self.sums[output].iter().map(|song| finite((error(song) / song.count).sqrt())).collect()
+        self.sums[output]
+            .iter()
+            .map(|song| finite((error(song) / song.count).sqrt()))
+            .collect()
     }
 
     /// For ranking songs: each one's mean squared error against that of all songs, summed over the outputs.
@@ -190,7 +233,9 @@ impl ScoreSums {
         for output in 0..self.outputs() {
             let pooled = self.score(output).rmse.unwrap_or(f64::NAN);
             for (misfit, rmse) in misfits.iter_mut().zip(self.song_rmse(output)) {
-                *misfit += rmse.and_then(|rmse| finite((rmse / pooled).powi(2))).unwrap_or(0.0);
+                *misfit += rmse
+                    .and_then(|rmse| finite((rmse / pooled).powi(2)))
+                    .unwrap_or(0.0);
             }
         }
         misfits
@@ -203,7 +248,10 @@ impl ScoreSums {
 
     /// Each song's R² against its own variance, as the thesis's Table 5.6 has it.
     pub fn own_r2(&self, output: usize) -> Vec<Option<f64>> {
-        self.sums[output].iter().map(|song| finite(1.0 - error(song) / song.xx)).collect()
+        self.sums[output]
+            .iter()
+            .map(|song| finite(1.0 - error(song) / song.xx))
+            .collect()
     }
 
     /// Ratings against simulations, by independent unit: a group, or a song that has none.
@@ -224,7 +272,9 @@ impl ScoreSums {
     /// How much leaving out each song would move the share of variation that is error, to first order.
     fn influences(&self, output: usize) -> Vec<f64> {
         let (error, variation) = self.totals(output);
-        self.shares(output).map(|song| (song.0 - error / variation * song.1) / variation).collect()
+        self.shares(output)
+            .map(|song| (song.0 - error / variation * song.1) / variation)
+            .collect()
     }
 
     /// The half-width of a 95% interval, with a group of songs counting as one.
@@ -240,30 +290,53 @@ impl ScoreSums {
     /// The 95% interval of R² over songs, by a jackknife of the logarithm of the share that is error. That keeps it
     /// below 1, and lets a song that decides the score alone show for what it is.
     pub fn interval(&self, output: usize) -> Result<Interval, NoInterval> {
-        let (errors, variation) = (self.by_unit(self.sums[output].iter().map(error)), self.totals(output).1);
+        let (errors, variation) = (
+            self.by_unit(self.sums[output].iter().map(error)),
+            self.totals(output).1,
+        );
         if errors.len() < MIN_INTERVAL_SONGS {
             return Err(NoInterval::FewSongs);
         }
         let rows = self.by_unit(self.sums[output].iter().map(|song| song.count));
         let variations = self.by_unit(self.shares(output).map(|song| song.1));
         let (total_error, total_rows): (f64, f64) = (errors.iter().sum(), rows.iter().sum());
-        let pooled_mean = self.sums[output].iter().map(|song| song.count * song.mean_x).sum::<f64>() / total_rows;
-        let offsets = self.by_unit(self.sums[output].iter().map(|song| song.count * (song.mean_x - pooled_mean)));
+        let pooled_mean = self.sums[output]
+            .iter()
+            .map(|song| song.count * song.mean_x)
+            .sum::<f64>()
+            / total_rows;
+        let offsets = self.by_unit(
+            self.sums[output]
+                .iter()
+                .map(|song| song.count * (song.mean_x - pooled_mean)),
+        );
         let without = |unit: usize| {
             // The other songs vary about their own mean.
-            let recentring =
-                f64::from(self.centre == Centre::Global) * offsets[unit].powi(2) / (total_rows - rows[unit]);
+            let recentring = f64::from(self.centre == Centre::Global) * offsets[unit].powi(2)
+                / (total_rows - rows[unit]);
             ((total_error - errors[unit]) / (variation - variations[unit] - recentring)).ln()
         };
-        let (logs, count): (Vec<f64>, f64) = ((0..errors.len()).map(without).collect(), errors.len() as f64);
+        let (logs, count): (Vec<f64>, f64) = (
+            (0..errors.len()).map(without).collect(),
+            errors.len() as f64,
+        );
         // A song also trains the other folds' models, which the jackknife does not see. With p idle parameters that
         // adds a variance of the order of p/n², and the optimism is 2p/n. Its factor of 1 was tuned on the benchmark.
         let shared_training = self.optimism.get(output).unwrap_or(&0.0) / count;
-        let standard_error = (variance(&logs) * (count - 1.0).powi(2) / count + shared_training).sqrt();
-        let factor = (student_width(COVERAGE, count - 1.0).unwrap_or(f64::NAN) * standard_error).exp();
+        let standard_error =
+            (variance(&logs) * (count - 1.0).powi(2) / count + shared_training).sqrt();
+        let factor =
+            (student_width(COVERAGE, count - 1.0).unwrap_or(f64::NAN) * standard_error).exp();
         let unexplained = total_error / variation;
-        let interval = Interval { low: 1.0 - unexplained * factor, high: 1.0 - unexplained / factor };
-        if interval.high - interval.low <= MAX_INTERVAL_WIDTH { Ok(interval) } else { Err(NoInterval::TooWide) }
+        let interval = Interval {
+            low: 1.0 - unexplained * factor,
+            high: 1.0 - unexplained / factor,
+        };
+        if interval.high - interval.low <= MAX_INTERVAL_WIDTH {
+            Ok(interval)
+        } else {
+            Err(NoInterval::TooWide)
+        }
     }
 
     /// By output: half the width of a band that holds 98% of a new song's ratings, given that these errors are held out.
@@ -275,30 +348,53 @@ impl ScoreSums {
             let rows = self.by_unit(self.sums[output].iter().map(|song| song.count));
             let (count, total_rows) = (rows.len() as f64, rows.iter().sum::<f64>());
             let mean_square = squares.iter().sum::<f64>() / total_rows;
-            let scatter: f64 =
-                squares.iter().zip(&rows).map(|(squares, rows)| (squares - mean_square * rows).powi(2)).sum();
+            let scatter: f64 = squares
+                .iter()
+                .zip(&rows)
+                .map(|(squares, rows)| (squares - mean_square * rows).powi(2))
+                .sum();
             let seen = 2.0 * (mean_square * total_rows).powi(2) / (scatter * count / (count - 1.0));
             // A few songs can look alike by chance. The power was tuned on the calibration benchmark.
             let degrees_of_freedom = seen.min((count - 1.0).powf(1.5)).max(1.0);
             let mut sizes = Vec::new();
             for (song, curves) in self.songs.iter().zip(simulations) {
-                sizes.extend(song.used().map(|row| (song.outputs[output][row] - curves[output][row]).abs()));
+                sizes.extend(
+                    song.used()
+                        .map(|row| (song.outputs[output][row] - curves[output][row]).abs()),
+                );
             }
-            finite(student_width(0.98, degrees_of_freedom)? * mean_square.sqrt().max(quantile(&mut sizes, 0.98) / Z98))
+            finite(
+                student_width(0.98, degrees_of_freedom)?
+                    * mean_square.sqrt().max(quantile(&mut sizes, 0.98) / Z98),
+            )
         };
         (0..self.outputs()).map(of_output).collect()
     }
 
     /// How much more this explains than `other`, with its paired 95% interval; none unless both scored the same thing.
     pub fn gain_over(&self, other: &Self, output: usize) -> Option<(f64, Option<Interval>)> {
-        let same_songs = self.songs.iter().map(|song| &song.name).eq(other.songs.iter().map(|song| &song.name));
+        let same_songs = self
+            .songs
+            .iter()
+            .map(|song| &song.name)
+            .eq(other.songs.iter().map(|song| &song.name));
         if !same_songs || self.centre != other.centre {
             return None;
         }
         let gain = self.r2(output)? - other.r2(output)?;
-        let differences: Vec<f64> =
-            self.influences(output).iter().zip(other.influences(output)).map(|(a, b)| a - b).collect();
-        Some((gain, self.half_width(&differences).map(|half| Interval { low: gain - half, high: gain + half })))
+        let differences: Vec<f64> = self
+            .influences(output)
+            .iter()
+            .zip(other.influences(output))
+            .map(|(a, b)| a - b)
+            .collect();
+        Some((
+            gain,
+            self.half_width(&differences).map(|half| Interval {
+                low: gain - half,
+                high: gain + half,
+            }),
+        ))
     }
 }
 
@@ -308,15 +404,28 @@ mod tests {
 
     fn sums(centre: Centre) -> ScoreSums {
         let song = |name: &str, ratings: Vec<f64>| {
-            Arc::new(Recording::new(name, crate::series::Music::new(3, Vec::new()), vec![ratings]))
+            Arc::new(Recording::new(
+                name,
+                crate::series::Music::new(3, Vec::new()),
+                vec![ratings],
+            ))
         };
-        let songs = vec![song("a", vec![0.0, 2.0, f64::NAN]), song("b", vec![4.0, 6.0, 8.0])];
-        ScoreSums::new(songs, &[vec![vec![1.0, 3.0, 99.0]], vec![vec![5.0, 6.0, 7.0]]], centre)
+        let songs = vec![
+            song("a", vec![0.0, 2.0, f64::NAN]),
+            song("b", vec![4.0, 6.0, 8.0]),
+        ];
+        ScoreSums::new(
+            songs,
+            &[vec![vec![1.0, 3.0, 99.0]], vec![vec![5.0, 6.0, 7.0]]],
+            centre,
+        )
     }
 
     #[test]
     fn scores_follow_by_hand() {
-        let near = |found: Option<f64>, expected: f64| assert!((found.unwrap() - expected).abs() < 1e-12, "{found:?}");
+        let near = |found: Option<f64>, expected: f64| {
+            assert!((found.unwrap() - expected).abs() < 1e-12, "{found:?}")
+        };
         let score = sums(Centre::Global).score(0);
         near(score.r2, 1.0 - 4.0 / 40.0);
         near(score.r2_within, 1.0 - 2.0 / 10.0);

@@ -82,17 +82,29 @@ impl<'a> Search<'a> {
     }
 
     fn tell(&self, best: Option<&Structure>) {
-        let [tried, searches_done] = [&self.tried, &self.searches_done].map(|count| count.load(Ordering::Relaxed));
-        (self.report)(Progress { tried, searches_done, best: best.map(Structure::trimmed) });
+        let [tried, searches_done] =
+            [&self.tried, &self.searches_done].map(|count| count.load(Ordering::Relaxed));
+        (self.report)(Progress {
+            tried,
+            searches_done,
+            best: best.map(Structure::trimmed),
+        });
     }
 }
 
 impl Learner for Search<'_> {
     fn fit(&self, training: Training, cancel: &Cancel) -> Result<Fitted> {
-        let chosen = Run { search: self, training, cancel }.choose()?;
+        let chosen = Run {
+            search: self,
+            training,
+            cancel,
+        }
+        .choose()?;
         self.searches_done.fetch_add(1, Ordering::Relaxed);
         // A choice that turns out unstable on the whole training set predicts nothing.
-        self.inner.fit(&chosen, training, cancel).or_else(|_| self.inner.fit(&self.without_inputs, training, cancel))
+        self.inner
+            .fit(&chosen, training, cancel)
+            .or_else(|_| self.inner.fit(&self.without_inputs, training, cancel))
     }
 }
 
@@ -106,15 +118,26 @@ struct Run<'a> {
 impl Run<'_> {
     /// None for a structure that cannot be fitted or is unstable.
     fn score(&self, structure: Structure) -> Option<Candidate> {
-        let sums = self.search.inner.score(&structure, self.training, self.cancel);
+        let sums = self
+            .search
+            .inner
+            .score(&structure, self.training, self.cancel);
         self.search.tried.fetch_add(1, Ordering::Relaxed);
-        self.search.tried_on_all.fetch_add(self.training.is_everything().into(), Ordering::Relaxed);
+        self.search
+            .tried_on_all
+            .fetch_add(self.training.is_everything().into(), Ordering::Relaxed);
         self.search.tell(None);
-        Some(Candidate { sums: sums?, structure })
+        Some(Candidate {
+            sums: sums?,
+            structure,
+        })
     }
 
     fn score_each(&self, moves: &[Move], structure: &Structure) -> Vec<Option<Candidate>> {
-        moves.par_iter().map(|step| self.score(step.apply(structure, None)?)).collect()
+        moves
+            .par_iter()
+            .map(|step| self.score(step.apply(structure, None)?))
+            .collect()
     }
 
     fn choose(&self) -> Result<Structure> {
@@ -122,16 +145,37 @@ impl Run<'_> {
             self.cancel.check()?;
             fail!("these songs have too few rated rows to search");
         };
-        let mut candidates: Vec<Candidate> =
-            self.search.initial_candidates.par_iter().filter_map(|structure| self.score(structure.clone())).collect();
-        candidates.extend(self.search.seed.as_ref().and_then(|seed| self.grow(seed, &baseline)));
-        let mean = |candidate: &Candidate| mean_r2(&candidate.sums.all_r2()).unwrap_or(f64::NEG_INFINITY);
-        let top = candidates.iter().map(mean).fold(f64::NEG_INFINITY, f64::max);
+        let mut candidates: Vec<Candidate> = self
+            .search
+            .initial_candidates
+            .par_iter()
+            .filter_map(|structure| self.score(structure.clone()))
+            .collect();
+        candidates.extend(
+            self.search
+                .seed
+                .as_ref()
+                .and_then(|seed| self.grow(seed, &baseline)),
+        );
+        let mean =
+            |candidate: &Candidate| mean_r2(&candidate.sums.all_r2()).unwrap_or(f64::NEG_INFINITY);
+        let top = candidates
+            .iter()
+            .map(mean)
+            .fold(f64::NEG_INFINITY, f64::max);
         candidates.retain(|candidate| mean(candidate) >= top - ALIKE);
-        let smallest = candidates.into_iter().min_by_key(|candidate| candidate.structure.parameters());
-        let Some(smallest) = smallest else { return Ok(baseline.structure) };
+        let smallest = candidates
+            .into_iter()
+            .min_by_key(|candidate| candidate.structure.parameters());
+        let Some(smallest) = smallest else {
+            return Ok(baseline.structure);
+        };
         let best = self.refine(smallest, self.training.is_everything())?;
-        Ok(if accepted_gain(&best, &baseline, None).is_some() { best.structure } else { baseline.structure })
+        Ok(if accepted_gain(&best, &baseline, None).is_some() {
+            best.structure
+        } else {
+            baseline.structure
+        })
     }
 
     /// Takes `best` through all the rounds of moves.
@@ -142,7 +186,9 @@ impl Run<'_> {
             }
             let repeats = if round == Round::Drop { 1 } else { MAX_REPEATS };
             for _ in 0..repeats {
-                let Some(better) = self.improve(&best, &round.moves(&best.structure, &self.search.groups)) else {
+                let Some(better) =
+                    self.improve(&best, &round.moves(&best.structure, &self.search.groups))
+                else {
                     break;
                 };
                 best = better;
@@ -157,19 +203,28 @@ impl Run<'_> {
     fn grow(&self, seed: &Structure, baseline: &Candidate) -> Option<Candidate> {
         let mut grown: Option<Candidate> = None;
         for _ in 0..MAX_REPEATS {
-            let (structure, so_far) = grown.as_ref().map_or((seed, baseline), |grown| (&grown.structure, grown));
+            let (structure, so_far) = grown
+                .as_ref()
+                .map_or((seed, baseline), |grown| (&grown.structure, grown));
             let moves = moves::additions(structure);
             let tried = self.score_each(&moves, structure);
             let mut next = structure.clone();
             for output in 0..structure.outputs {
                 let sure_gains = moves.iter().zip(&tried).filter_map(|(step, candidate)| {
-                    let Gain { value, half_width } = gain(candidate.as_ref()?, so_far, Some(output));
+                    let Gain { value, half_width } =
+                        gain(candidate.as_ref()?, so_far, Some(output));
                     Some((value - half_width / 2.0, step))
                 });
-                let best = sure_gains.filter(|(gain, _)| *gain > WORTH_AN_INPUT).max_by(|a, b| a.0.total_cmp(&b.0));
-                next = best.and_then(|(_, step)| step.apply(&next, Some(output))).unwrap_or(next);
+                let best = sure_gains
+                    .filter(|(gain, _)| *gain > WORTH_AN_INPUT)
+                    .max_by(|a, b| a.0.total_cmp(&b.0));
+                next = best
+                    .and_then(|(_, step)| step.apply(&next, Some(output)))
+                    .unwrap_or(next);
             }
-            let Some(better) = (next != *structure).then(|| self.score(next)).flatten() else { break };
+            let Some(better) = (next != *structure).then(|| self.score(next)).flatten() else {
+                break;
+            };
             grown = Some(better);
         }
         self.refine(grown?, false).ok()
@@ -181,21 +236,36 @@ impl Run<'_> {
         let mut promising: Vec<(f64, &Move, Option<usize>)> = Vec::new();
         for (step, candidate) in moves.iter().zip(self.score_each(moves, &current.structure)) {
             let Some(candidate) = candidate else { continue };
-            let gains: Vec<Option<f64>> = (0..outputs).map(|o| accepted_gain(&candidate, current, Some(o))).collect();
-            let is_indivisible = || (0..outputs).all(|output| step.apply(&current.structure, Some(output)).is_none());
+            let gains: Vec<Option<f64>> = (0..outputs)
+                .map(|o| accepted_gain(&candidate, current, Some(o)))
+                .collect();
+            let is_indivisible = || {
+                (0..outputs).all(|output| step.apply(&current.structure, Some(output)).is_none())
+            };
             if gains.iter().all(Option::is_some) || is_indivisible() {
-                promising.extend(accepted_gain(&candidate, current, None).map(|gain| (gain, step, None)));
+                promising.extend(
+                    accepted_gain(&candidate, current, None).map(|gain| (gain, step, None)),
+                );
             } else {
-                promising.extend((0..outputs).filter_map(|o| Some((gains[o]? / outputs as f64, step, Some(o)))));
+                promising.extend(
+                    (0..outputs).filter_map(|o| Some((gains[o]? / outputs as f64, step, Some(o)))),
+                );
             }
         }
         promising.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut best: Option<Candidate> = None;
         for (_, step, output) in promising {
             let so_far = best.as_ref().unwrap_or(current);
-            let Some(next) = step.apply(&so_far.structure, output).and_then(|next| self.score(next)) else { continue };
+            let Some(next) = step
+                .apply(&so_far.structure, output)
+                .and_then(|next| self.score(next))
+            else {
+                continue;
+            };
             // Judging against the round's start as well keeps small losses from adding up.
-            if accepted_gain(&next, so_far, output).is_some() && gain(&next, current, output).value >= -ALIKE {
+            if accepted_gain(&next, so_far, output).is_some()
+                && gain(&next, current, output).value >= -ALIKE
+            {
                 best = Some(next);
             }
         }
@@ -215,15 +285,24 @@ fn gain(new: &Candidate, old: &Candidate, output: Option<usize>) -> Gain {
     let (count, mut total, mut variance) = (outputs.len() as f64, 0.0, 0.0);
     for (gain, interval) in outputs.filter_map(|output| new.sums.gain_over(&old.sums, output)) {
         total += gain;
-        variance += interval.map_or(0.0, |interval| ((interval.high - interval.low) / 2.0).powi(2));
+        variance += interval.map_or(0.0, |interval| {
+            ((interval.high - interval.low) / 2.0).powi(2)
+        });
     }
-    Gain { value: total / count, half_width: variance.sqrt() / count }
+    Gain {
+        value: total / count,
+        half_width: variance.sqrt() / count,
+    }
 }
 
 /// The gain, if it is worth taking. The low end of its interval is what counts, since among many tries some gain by chance.
 /// A smaller model then only has to score alike; any other must score better.
 fn accepted_gain(new: &Candidate, old: &Candidate, output: Option<usize>) -> Option<f64> {
     let Gain { value, half_width } = gain(new, old, output);
-    let needed = if new.structure.parameters() < old.structure.parameters() { -ALIKE } else { ALIKE };
+    let needed = if new.structure.parameters() < old.structure.parameters() {
+        -ALIKE
+    } else {
+        ALIKE
+    };
     (value - half_width >= needed).then_some(value)
 }

@@ -81,7 +81,12 @@ pub fn estimate_steps(
     options: StepOptions,
     cancel: &Cancel,
 ) -> Result<Vec<StepEstimate>> {
-    let (Structure { inputs, outputs, .. }, data) = (structure.trimmed(), &folded.data);
+    let (
+        Structure {
+            inputs, outputs, ..
+        },
+        data,
+    ) = (structure.trimmed(), &folded.data);
     let sources = Source::resolve(&inputs, &data.inputs)?;
     let subsets = subsets(sources.len(), options.seed);
     let widest = subsets.iter().map(Vec::len).max().unwrap_or(0);
@@ -90,9 +95,14 @@ pub fn estimate_steps(
     let is_affordable = |&lags: &usize| widest > 0 && rows(lags) > 2 * widest * (lags + 1) + 10;
     let lags = match options.lags {
         Some(lags) => Some(lags).filter(is_affordable),
-        None => (2..=DEFAULT_LAGS).rev().filter(is_affordable).find(|&lags| 2 * rows(lags) >= data.rows_used()),
+        None => (2..=DEFAULT_LAGS)
+            .rev()
+            .filter(is_affordable)
+            .find(|&lags| 2 * rows(lags) >= data.rows_used()),
     };
-    let Some(lags) = lags else { fail!("step responses need inputs, and more rated rows than these songs have") };
+    let Some(lags) = lags else {
+        fail!("step responses need inputs, and more rated rows than these songs have")
+    };
 
     let reach = lags + WHITENING_ORDER;
     let gram = |subset: &[usize]| {
@@ -101,26 +111,51 @@ pub fn estimate_steps(
             columns.extend((0..SHIFTS).map(|lag| Column::Output { output, lag }));
         }
         for &input in subset {
-            columns.extend((0..=reach).map(|lag| Column::Input { source: sources[input], lag }));
+            columns.extend((0..=reach).map(|lag| Column::Input {
+                source: sources[input],
+                lag,
+            }));
         }
-        Ok(folded.preparation().gram(&columns, Centre::Song, reach, cancel)?.of(folded.all()))
+        Ok(folded
+            .preparation()
+            .gram(&columns, Centre::Song, reach, cancel)?
+            .of(folded.all()))
     };
     if sources.len() * reach < MAX_SHARED_COLUMNS {
         gram(&(0..sources.len()).collect::<Vec<_>>())?;
     }
     let analyse = |subset: &Vec<usize>| {
-        let (gram, layout) = (gram(subset)?, Layout { outputs, inputs: subset.len(), lags });
-        Ok((0..outputs).map(|output| layout.responses(&gram, output)).collect())
+        let (gram, layout) = (
+            gram(subset)?,
+            Layout {
+                outputs,
+                inputs: subset.len(),
+                lags,
+            },
+        );
+        Ok((0..outputs)
+            .map(|output| layout.responses(&gram, output))
+            .collect())
     };
     // By subset, output and place in the subset.
-    let responses: Vec<Vec<Vec<Response>>> = subsets.par_iter().map(analyse).collect::<Result<_>>()?;
+    let responses: Vec<Vec<Vec<Response>>> =
+        subsets.par_iter().map(analyse).collect::<Result<_>>()?;
     let mut steps = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         for (output, name) in data.outputs.iter().enumerate() {
-            let places = subsets.iter().map(|subset| subset.iter().position(|&other| other == index));
-            let seen: Vec<&Response> =
-                places.zip(&responses).filter_map(|(place, all)| Some(&all[output][place?])).collect();
-            steps.push(summarise(&input.name, name, &seen, lags * inputs.len() * outputs));
+            let places = subsets
+                .iter()
+                .map(|subset| subset.iter().position(|&other| other == index));
+            let seen: Vec<&Response> = places
+                .zip(&responses)
+                .filter_map(|(place, all)| Some(&all[output][place?]))
+                .collect();
+            steps.push(summarise(
+                &input.name,
+                name,
+                &seen,
+                lags * inputs.len() * outputs,
+            ));
         }
     }
     Ok(steps)
@@ -133,7 +168,11 @@ fn subsets(inputs: usize, seed: u64) -> Vec<Vec<usize>> {
     }
     let mut rng = fastrand::Rng::with_seed(seed);
     let (mut uses, mut subsets) = (vec![0; inputs], Vec::new());
-    for size in SUBSET_SIZES.into_iter().cycle().take(MIN_SUBSETS.max(inputs)) {
+    for size in SUBSET_SIZES
+        .into_iter()
+        .cycle()
+        .take(MIN_SUBSETS.max(inputs))
+    {
         let mut deck: Vec<usize> = (0..inputs).collect();
         rng.shuffle(&mut deck);
         deck.sort_by_key(|&input| uses[input]);
@@ -168,20 +207,42 @@ impl Regression {
         let size = shifted[0].nrows() - 1;
         let mut gram = Matrix::zeros(size + 1, size + 1);
         for (place, part) in shifted.iter().enumerate() {
-            add_scaled(gram.as_mut_slice(), filter[place / SHIFTS] * filter[place % SHIFTS], part.as_slice());
+            add_scaled(
+                gram.as_mut_slice(),
+                filter[place / SHIFTS] * filter[place % SHIFTS],
+                part.as_slice(),
+            );
         }
         let factor = Cholesky::new(gram.view((0, 0), (size, size)).into_owned());
         let mut weights = factor.solve(&column(&gram, size)[..size]);
         weights.push(-1.0);
-        let variance = quadratic_form(&gram, &weights).max(0.0) / rows.saturating_sub(size).max(1) as f64;
-        Self { weights, variance, factor }
+        let variance =
+            quadratic_form(&gram, &weights).max(0.0) / rows.saturating_sub(size).max(1) as f64;
+        Self {
+            weights,
+            variance,
+            factor,
+        }
     }
 
     /// The autoregressive filter that whitens these errors.
     fn whitening_filter(&self, shifted: &[Matrix]) -> Vec<f64> {
-        let errors = Matrix::from_fn(SHIFTS, SHIFTS, |a, b| quadratic_form(&shifted[a * SHIFTS + b], &self.weights));
-        let past = Cholesky::new(errors.view((1, 1), (WHITENING_ORDER, WHITENING_ORDER)).into_owned());
-        [1.0].into_iter().chain(past.solve(&column(&errors, 0)[1..]).into_iter().map(|value| -value)).collect()
+        let errors = Matrix::from_fn(SHIFTS, SHIFTS, |a, b| {
+            quadratic_form(&shifted[a * SHIFTS + b], &self.weights)
+        });
+        let past = Cholesky::new(
+            errors
+                .view((1, 1), (WHITENING_ORDER, WHITENING_ORDER))
+                .into_owned(),
+        );
+        [1.0]
+            .into_iter()
+            .chain(
+                past.solve(&column(&errors, 0)[1..])
+                    .into_iter()
+                    .map(|value| -value),
+            )
+            .collect()
     }
 }
 
@@ -191,16 +252,20 @@ impl Layout {
         // One more lag than is reported takes up whatever of the response lies beyond.
         let taps = self.lags + 1;
         let first_of = |input: usize| self.outputs * SHIFTS + input * (self.lags + SHIFTS);
-        let mut places: Vec<usize> =
-            (0..self.inputs).flat_map(|input| first_of(input)..first_of(input) + taps).collect();
+        let mut places: Vec<usize> = (0..self.inputs)
+            .flat_map(|input| first_of(input)..first_of(input) + taps)
+            .collect();
         places.push(output * SHIFTS);
         let at_shifts = |k: usize| {
-            Matrix::from_fn(places.len(), places.len(), |i, j| gram.at(places[i] + k / SHIFTS, places[j] + k % SHIFTS))
+            Matrix::from_fn(places.len(), places.len(), |i, j| {
+                gram.at(places[i] + k / SHIFTS, places[j] + k % SHIFTS)
+            })
         };
         let shifted: Vec<Matrix> = (0..SHIFTS * SHIFTS).map(at_shifts).collect();
         let mut regression = Regression::new(&shifted, &[1.0, 0.0, 0.0, 0.0], gram.rows);
         for _ in 0..WHITENING_PASSES {
-            regression = Regression::new(&shifted, &regression.whitening_filter(&shifted), gram.rows);
+            regression =
+                Regression::new(&shifted, &regression.whitening_filter(&shifted), gram.rows);
         }
         let roots = regression.factor.inverse_roots();
         let of_input = |input: usize| {
@@ -208,17 +273,29 @@ impl Layout {
             let impulse = &regression.weights[first..][..self.lags];
             // Of the sum of the taps from one lag to another.
             let standard_error = |from: usize, to: usize| {
-                let sums = roots.iter().map(|root| root[first + from..=first + to].iter().sum::<f64>().powi(2));
+                let sums = roots
+                    .iter()
+                    .map(|root| root[first + from..=first + to].iter().sum::<f64>().powi(2));
                 (regression.variance * sums.sum::<f64>()).sqrt()
             };
             let (lags, rounding) = (0..self.lags, ROUNDING * dot(impulse, impulse).sqrt());
-            let is_clear =
-                |&lag: &usize| impulse[lag].abs() > (z98_among(self.lags) * standard_error(lag, lag)).max(rounding);
+            let is_clear = |&lag: &usize| {
+                impulse[lag].abs() > (z98_among(self.lags) * standard_error(lag, lag)).max(rounding)
+            };
             Response {
-                step: lags.clone().map(|lag| impulse[..=lag].iter().sum()).collect(),
+                step: lags
+                    .clone()
+                    .map(|lag| impulse[..=lag].iter().sum())
+                    .collect(),
                 sd: lags.clone().map(|lag| standard_error(0, lag)).collect(),
-                strength: lags.clone().map(|lag| impulse[lag].abs() / standard_error(lag, lag)).fold(0.0, f64::max),
-                onset: lags.clone().find(is_clear).map(|delay| Onset { delay, rises: impulse[delay] > 0.0 }),
+                strength: lags
+                    .clone()
+                    .map(|lag| impulse[lag].abs() / standard_error(lag, lag))
+                    .fold(0.0, f64::max),
+                onset: lags.clone().find(is_clear).map(|delay| Onset {
+                    delay,
+                    rises: impulse[delay] > 0.0,
+                }),
             }
         };
         (0..self.inputs).map(of_input).collect()
@@ -227,9 +304,13 @@ impl Layout {
 
 /// The median over subsets. `tests` is the number of taps among which chance has to be allowed for.
 fn summarise(input: &str, output: &str, responses: &[&Response], tests: usize) -> StepEstimate {
-    let middle =
-        |value: &dyn Fn(&Response) -> f64| median(&mut responses.iter().map(|one| value(one)).collect::<Vec<_>>());
-    let mut onsets: Vec<Onset> = responses.iter().filter_map(|response| response.onset).collect();
+    let middle = |value: &dyn Fn(&Response) -> f64| {
+        median(&mut responses.iter().map(|one| value(one)).collect::<Vec<_>>())
+    };
+    let mut onsets: Vec<Onset> = responses
+        .iter()
+        .filter_map(|response| response.onset)
+        .collect();
     onsets.sort_unstable();
     // Between two delays the thesis takes the lesser.
     let delay = (2 * onsets.len() >= responses.len()).then(|| onsets[(onsets.len() - 1) / 2].delay);
@@ -247,8 +328,13 @@ fn summarise(input: &str, output: &str, responses: &[&Response], tests: usize) -
     StepEstimate {
         input: input.to_owned(),
         output: output.to_owned(),
-        response: lags.clone().map(|lag| middle(&|response| response.step[lag])).collect(),
-        sd: lags.map(|lag| middle(&|response| response.sd[lag])).collect(),
+        response: lags
+            .clone()
+            .map(|lag| middle(&|response| response.step[lag]))
+            .collect(),
+        sd: lags
+            .map(|lag| middle(&|response| response.sd[lag]))
+            .collect(),
         delay,
         grade: Some(grade),
     }
@@ -258,7 +344,10 @@ fn summarise(input: &str, output: &str, responses: &[&Response], tests: usize) -
 pub fn model_steps(model: &Fitted, outputs: &[String], rows: usize) -> Vec<StepEstimate> {
     let mut steps = Vec::new();
     for (index, input) in model.structure.inputs.iter().enumerate() {
-        let curves = model.step_response(index, rows).into_iter().zip(model.step_standard_error(index, rows));
+        let curves = model
+            .step_response(index, rows)
+            .into_iter()
+            .zip(model.step_standard_error(index, rows));
         for ((response, sd), output) in curves.zip(outputs) {
             let delay = response.iter().position(|&value| value != 0.0);
             steps.push(StepEstimate {
@@ -275,13 +364,22 @@ pub fn model_steps(model: &Fitted, outputs: &[String], rows: usize) -> Vec<StepE
 }
 
 /// The structure with every delay that the data showed.
-pub fn adopt_delays(structure: &Structure, steps: &[StepEstimate], outputs: &[String]) -> Structure {
+pub fn adopt_delays(
+    structure: &Structure,
+    steps: &[StepEstimate],
+    outputs: &[String],
+) -> Structure {
     let mut adopted = structure.clone();
     for step in steps {
-        let input = adopted.inputs.iter_mut().find(|input| input.name == step.input);
-        if let (Some(input), Some(output), Some(delay)) =
-            (input, outputs.iter().position(|name| *name == step.output), step.delay)
-        {
+        let input = adopted
+            .inputs
+            .iter_mut()
+            .find(|input| input.name == step.input);
+        if let (Some(input), Some(output), Some(delay)) = (
+            input,
+            outputs.iter().position(|name| *name == step.output),
+            step.delay,
+        ) {
             input.links[output].nk = delay;
         }
     }

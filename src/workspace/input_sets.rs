@@ -7,7 +7,10 @@ use crate::features::catalogue;
 use crate::series::Name;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a set's name, \"all\", or a list of inputs")]
+#[serde(
+    untagged,
+    expecting = "expected a set's name, \"all\", or a list of inputs"
+)]
 pub enum Inputs {
     One(String),
     Many(Vec<String>),
@@ -25,7 +28,9 @@ pub fn expand_inputs(names: &[String], offered: &[String]) -> Result<Vec<String>
             (COMPACT, Some(feature)) => {
                 feature.is_in("thesis")
                     || feature.is_proxy
-                    || !offered.iter().any(|input| input == "loudness" || input == "midi_speed")
+                    || !offered
+                        .iter()
+                        .any(|input| input == "loudness" || input == "midi_speed")
             }
             (set, feature) => feature.is_some_and(|feature| feature.is_in(set)),
         };
@@ -40,10 +45,19 @@ pub fn expand_inputs(names: &[String], offered: &[String]) -> Result<Vec<String>
         } else if catalogue::find(name).is_some() || catalogue::SETS.contains(&name.as_str()) {
             fail!("no song here has `{name}`");
         } else {
-            return Err(Error::new(unknown("input", name, offered.iter().map(String::as_str).chain(catalogue::SETS))));
+            return Err(Error::new(unknown(
+                "input",
+                name,
+                offered.iter().map(String::as_str).chain(catalogue::SETS),
+            )));
         }
     }
-    Ok(offered.iter().zip(chosen).filter(|(_, chosen)| *chosen).map(|(input, _)| input.clone()).collect())
+    Ok(offered
+        .iter()
+        .zip(chosen)
+        .filter(|(_, chosen)| *chosen)
+        .map(|(input, _)| input.clone())
+        .collect())
 }
 
 impl Inputs {
@@ -60,18 +74,29 @@ impl Inputs {
 
     /// Whether this singles inputs out, rather than taking whole sets.
     pub fn is_picked(&self, offered: &[String]) -> bool {
-        let Self::Many(names) = self.clone().abbreviated(offered) else { return false };
+        let Self::Many(names) = self.clone().abbreviated(offered) else {
+            return false;
+        };
         let is_all = self.expand(offered).is_ok_and(|members| members == offered);
-        !is_all && names.iter().any(|name| Name::position(name, offered).is_some())
+        !is_all
+            && names
+                .iter()
+                .any(|name| Name::position(name, offered).is_some())
     }
 
     /// With a set's name in place of a list of just its members.
     pub fn abbreviated(self, offered: &[String]) -> Self {
-        let Self::Many(names) = &self else { return self };
+        let Self::Many(names) = &self else {
+            return self;
+        };
         if names.len() <= 2 || names.iter().any(|name| catalogue::find(name).is_none()) {
             return self;
         }
-        let mut sets = catalogue::SETS.into_iter().chain([COMPACT]).map(|set| Self::One(set.to_owned()));
-        sets.find(|set| set.expand(offered).is_ok_and(|members| members == *names)).unwrap_or(self)
+        let mut sets = catalogue::SETS
+            .into_iter()
+            .chain([COMPACT])
+            .map(|set| Self::One(set.to_owned()));
+        sets.find(|set| set.expand(offered).is_ok_and(|members| members == *names))
+            .unwrap_or(self)
     }
 }

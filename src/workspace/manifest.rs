@@ -76,13 +76,27 @@ pub struct Songs {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-#[serde(untagged, expecting = "expected a list of songs, or a share such as 0.2")]
+#[serde(
+    untagged,
+    expecting = "expected a list of songs, or a share such as 0.2"
+)]
 pub enum Sealed {
     Share(f64),
     Songs(Vec<String>),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, EnumMessage, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Deserialize,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Outliers {
@@ -165,12 +179,26 @@ impl Workspace {
     pub fn open(path: &Path) -> Result<Self> {
         if path.is_file() && FileKind::of(path) == Some(FileKind::Table) {
             let songs = Songs {
-                ratings: Some(Pattern::literal(path.file_name().unwrap_or_default().as_ref())),
+                ratings: Some(Pattern::literal(
+                    path.file_name().unwrap_or_default().as_ref(),
+                )),
                 ..Songs::default()
             };
-            let manifest = Manifest { title: Some(crate::read::stem(path)), songs, ..Manifest::default() };
-            let file = TomlFile { path: path.to_owned(), text: String::new() };
-            return Ok(Self { file, root: store::folder_of(path).to_owned(), manifest, is_table: true });
+            let manifest = Manifest {
+                title: Some(crate::read::stem(path)),
+                songs,
+                ..Manifest::default()
+            };
+            let file = TomlFile {
+                path: path.to_owned(),
+                text: String::new(),
+            };
+            return Ok(Self {
+                file,
+                root: store::folder_of(path).to_owned(),
+                manifest,
+                is_table: true,
+            });
         }
         if path.is_dir() && !path.join(MANIFEST).exists() {
             return Err(Error::in_file(
@@ -179,9 +207,16 @@ impl Workspace {
             ));
         }
         if path.is_file() && FileKind::of(path).is_some() {
-            return Err(Error::in_file(path, "is a song, not a workspace; `affectid features` measures single songs"));
+            return Err(Error::in_file(
+                path,
+                "is a song, not a workspace; `affectid features` measures single songs",
+            ));
         }
-        Self::from_file(TomlFile::read(&if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() })?)
+        Self::from_file(TomlFile::read(&if path.is_dir() {
+            path.join(MANIFEST)
+        } else {
+            path.to_owned()
+        })?)
     }
 
     pub fn from_file(file: TomlFile) -> Result<Self> {
@@ -189,24 +224,48 @@ impl Workspace {
         struct Versioned {
             format: Option<u32>,
         }
-        if let Some(format) = file.parse::<Versioned>()?.format.filter(|&format| format > FORMAT) {
+        if let Some(format) = file
+            .parse::<Versioned>()?
+            .format
+            .filter(|&format| format > FORMAT)
+        {
             return Err(file.error(
                 &["format"],
-                format!("format {format} was written by a newer affectid; this one reads up to {FORMAT}"),
+                format!(
+                    "format {format} was written by a newer affectid; this one reads up to {FORMAT}"
+                ),
             ));
         }
-        let workspace =
-            Self { manifest: file.parse()?, root: store::folder_of(&file.path).to_owned(), file, is_table: false };
+        let workspace = Self {
+            manifest: file.parse()?,
+            root: store::folder_of(&file.path).to_owned(),
+            file,
+            is_table: false,
+        };
         workspace.check()?;
         Ok(workspace)
     }
 
     fn check(&self) -> Result<()> {
-        let Manifest { rate, outputs, songs, ratings, features, models, .. } = &self.manifest;
+        let Manifest {
+            rate,
+            outputs,
+            songs,
+            ratings,
+            features,
+            models,
+            ..
+        } = &self.manifest;
         limits::check_rate(*rate).map_err(|cause| self.file.error(&["rate"], cause))?;
-        let repeats = (1..outputs.len()).any(|i| Name::position(&outputs[i], &outputs[..i]).is_some());
-        let require =
-            |holds: bool, keys: &[&str], cause: &str| if holds { Ok(()) } else { Err(self.file.error(keys, cause)) };
+        let repeats =
+            (1..outputs.len()).any(|i| Name::position(&outputs[i], &outputs[..i]).is_some());
+        let require = |holds: bool, keys: &[&str], cause: &str| {
+            if holds {
+                Ok(())
+            } else {
+                Err(self.file.error(keys, cause))
+            }
+        };
         let is_time = |seconds: f64| (0.0..=limits::SONG_SECONDS).contains(&seconds);
         require(!repeats, &["outputs"], "`outputs` names one output twice")?;
         require(
@@ -215,40 +274,88 @@ impl Workspace {
             "`audio_start` must be within 12 hours of 0",
         )?;
         if let Some(Sealed::Share(share)) = &songs.sealed {
-            require((0.0..1.0).contains(share), &["songs", "sealed"], "a sealed share must be from 0 to below 1")?;
+            require(
+                (0.0..1.0).contains(share),
+                &["songs", "sealed"],
+                "a sealed share must be from 0 to below 1",
+            )?;
         }
         for (key, seconds) in [("region", ratings.region_seconds()), ("skip", ratings.skip)] {
-            require(is_time(seconds), &["ratings", key], &format!("`{key}` must be from 0 s to 12 hours"))?;
+            require(
+                is_time(seconds),
+                &["ratings", key],
+                &format!("`{key}` must be from 0 s to 12 hours"),
+            )?;
         }
-        for (section, rate) in [("ratings", ratings.rate), ("feature_tables", self.manifest.feature_tables.rate)] {
+        for (section, rate) in [
+            ("ratings", ratings.rate),
+            ("feature_tables", self.manifest.feature_tables.rate),
+        ] {
             require(
                 rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()),
                 &[section, "rate"],
                 "`rate` must be above 0",
             )?;
         }
-        let is_scale = ratings.scale.is_none_or(|[low, high]| low < high && high - low < limits::MAGNITUDE);
-        require(is_scale, &["ratings", "scale"], "`scale` must be the lowest rating, then the highest")?;
-        for (key, pattern) in
-            [("audio", &songs.audio), ("midi", &songs.midi), ("features", &songs.features), ("beats", &songs.beats)]
-        {
-            let is_by_song = pattern.iter().all(|pattern| !pattern.has("rater") && !pattern.has("output"));
-            require(is_by_song, &["songs", key], "only `ratings` may use {rater} or {output}")?;
+        let is_scale = ratings
+            .scale
+            .is_none_or(|[low, high]| low < high && high - low < limits::MAGNITUDE);
+        require(
+            is_scale,
+            &["ratings", "scale"],
+            "`scale` must be the lowest rating, then the highest",
+        )?;
+        for (key, pattern) in [
+            ("audio", &songs.audio),
+            ("midi", &songs.midi),
+            ("features", &songs.features),
+            ("beats", &songs.beats),
+        ] {
+            let is_by_song = pattern
+                .iter()
+                .all(|pattern| !pattern.has("rater") && !pattern.has("output"));
+            require(
+                is_by_song,
+                &["songs", key],
+                "only `ratings` may use {rater} or {output}",
+            )?;
         }
         if let Err(Error::Key { key, cause }) = features.check() {
             return Err(self.file.error(&["features", &key], cause));
         }
-        models.iter().try_for_each(|(name, spec)| spec.check_keys().map_err(|fault| self.model_error(name, fault)))
+        models.iter().try_for_each(|(name, spec)| {
+            spec.check_keys()
+                .map_err(|fault| self.model_error(name, fault))
+        })
     }
 
     pub fn title(&self) -> String {
-        let folder = || Some(self.root.canonicalize().ok()?.file_name()?.to_string_lossy().into_owned());
-        self.manifest.title.clone().or_else(folder).unwrap_or_else(|| "workspace".to_owned())
+        let folder = || {
+            Some(
+                self.root
+                    .canonicalize()
+                    .ok()?
+                    .file_name()?
+                    .to_string_lossy()
+                    .into_owned(),
+            )
+        };
+        self.manifest
+            .title
+            .clone()
+            .or_else(folder)
+            .unwrap_or_else(|| "workspace".to_owned())
     }
 
     /// Where `affectid rate` records the order of listening, and Rule 3 reads it.
     pub fn order_file(&self) -> PathBuf {
-        self.root.join(self.manifest.ratings.order.as_deref().unwrap_or(Path::new("listening-order.csv")))
+        self.root.join(
+            self.manifest
+                .ratings
+                .order
+                .as_deref()
+                .unwrap_or(Path::new("listening-order.csv")),
+        )
     }
 
     /// Where a song is recorded that was sealed although the share did not draw it.
@@ -258,15 +365,34 @@ impl Workspace {
 
     /// Places an error in one of the models, at its key if it has one.
     pub fn model_error(&self, name: &str, error: Error) -> Error {
-        let key = if let Error::Key { key, .. } = &error { key } else { "family" };
-        self.file.error(&["models", name, key], format!("model `{name}`: {error}"))
+        let key = if let Error::Key { key, .. } = &error {
+            key
+        } else {
+            "family"
+        };
+        self.file
+            .error(&["models", name, key], format!("model `{name}`: {error}"))
     }
 
     /// An error for each of the `entries` under `keys` that names none of the `known`. A misspelt name would otherwise
     /// leave in what should be out, or apart what should be together.
-    pub fn unmatched(&self, keys: &[&str], kind: &str, entries: &[String], known: &[impl AsRef<str>]) -> Vec<Error> {
-        let is_known = |entry: &String| known.iter().any(|name| Name::new(name.as_ref()).matches(entry));
+    pub fn unmatched(
+        &self,
+        keys: &[&str],
+        kind: &str,
+        entries: &[String],
+        known: &[impl AsRef<str>],
+    ) -> Vec<Error> {
+        let is_known = |entry: &String| {
+            known
+                .iter()
+                .any(|name| Name::new(name.as_ref()).matches(entry))
+        };
         let error = |entry: &String| self.file.error(keys, unknown(kind, entry, known));
-        entries.iter().filter(|entry| !is_known(entry)).map(error).collect()
+        entries
+            .iter()
+            .filter(|entry| !is_known(entry))
+            .map(error)
+            .collect()
     }
 }

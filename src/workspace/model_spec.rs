@@ -45,20 +45,38 @@ pub struct ModelSpec {
 /// In JSON, a key that is not given may stand as `null`.
 fn without_nulls<'de, D: Deserializer<'de>>(keys: D) -> std::result::Result<toml::Table, D::Error> {
     let keys = IndexMap::<String, Option<toml::Value>>::deserialize(keys)?;
-    Ok(keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+    Ok(keys
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value?)))
+        .collect())
 }
 
-const COMMON_KEYS: [&str; 7] = ["family", "inputs", "nb", "nk", "transform", "centre", "chosen"];
+const COMMON_KEYS: [&str; 7] = [
+    "family",
+    "inputs",
+    "nb",
+    "nk",
+    "transform",
+    "centre",
+    "chosen",
+];
 
 impl ModelSpec {
     /// For a workspace that has no model.
     pub fn supplied() -> Self {
-        Self { family: Some(Family::Lags), inputs: Some(Inputs::One(COMPACT.to_owned())), ..Self::default() }
+        Self {
+            family: Some(Family::Lags),
+            inputs: Some(Inputs::One(COMPACT.to_owned())),
+            ..Self::default()
+        }
     }
 
     /// The default family on these inputs or sets.
     pub fn of_inputs(names: &[String]) -> Self {
-        Self { inputs: Some(Inputs::Many(names.to_vec())), ..Self::default() }
+        Self {
+            inputs: Some(Inputs::Many(names.to_vec())),
+            ..Self::default()
+        }
     }
 
     pub fn family(&self) -> Family {
@@ -72,14 +90,26 @@ impl ModelSpec {
 
     /// As lines under `[models.NAME]`.
     pub fn lines(&self) -> Vec<String> {
-        self.table().iter().map(|(key, value)| format!("{key} = {value}")).collect()
+        self.table()
+            .iter()
+            .map(|(key, value)| format!("{key} = {value}"))
+            .collect()
     }
 
     pub(super) fn check_keys(&self) -> Result<()> {
         let (family, own) = (self.family(), self.family().keys());
-        let Some(key) = self.keys.keys().find(|key| !own.contains(&key.as_str())) else { return Ok(()) };
-        let cause = if Family::ALL.iter().any(|other| other.keys().contains(&key.as_str())) {
-            format!("{} has no `{key}`; its keys are {}", family.name(), [&own[..], &["nb", "nk"]].concat().join(", "))
+        let Some(key) = self.keys.keys().find(|key| !own.contains(&key.as_str())) else {
+            return Ok(());
+        };
+        let cause = if Family::ALL
+            .iter()
+            .any(|other| other.keys().contains(&key.as_str()))
+        {
+            format!(
+                "{} has no `{key}`; its keys are {}",
+                family.name(),
+                [&own[..], &["nb", "nk"]].concat().join(", ")
+            )
         } else {
             unknown("key", key, own.into_iter().chain(COMMON_KEYS))
         };
@@ -87,7 +117,11 @@ impl ModelSpec {
     }
 
     pub fn input_names(&self, offered: &[String]) -> Result<Vec<String>> {
-        self.inputs.clone().unwrap_or(Inputs::all()).expand(offered).map_err(|cause| Error::at_key("inputs", cause))
+        self.inputs
+            .clone()
+            .unwrap_or(Inputs::all())
+            .expand(offered)
+            .map_err(|cause| Error::at_key("inputs", cause))
     }
 
     pub fn structure(&self, offered: &[String], outputs: usize) -> Result<Structure> {
@@ -95,8 +129,20 @@ impl ModelSpec {
         let names = self.input_names(offered)?;
         let mut structure = Structure::new(self.family(), &names, outputs);
         structure.set_keys(&self.keys)?;
-        set_links(&mut structure, &names, "nb", self.nb.as_ref(), |link, nb| (link.on, link.nb) = (nb > 0, nb.max(1)))?;
-        set_links(&mut structure, &names, "nk", self.nk.as_ref(), |link, nk| link.nk = nk)?;
+        set_links(
+            &mut structure,
+            &names,
+            "nb",
+            self.nb.as_ref(),
+            |link, nb| (link.on, link.nb) = (nb > 0, nb.max(1)),
+        )?;
+        set_links(
+            &mut structure,
+            &names,
+            "nk",
+            self.nk.as_ref(),
+            |link, nk| link.nk = nk,
+        )?;
         for (name, &transform) in self.transform.iter().flatten() {
             structure.inputs[input_of("transform", name, &names)?].transform = transform;
         }
@@ -110,8 +156,12 @@ impl ModelSpec {
     pub fn of(structure: &Structure) -> Self {
         let structure = structure.trimmed();
         let (family, inputs) = (structure.family(), &structure.inputs);
-        let transformed = inputs.iter().filter(|input| input.transform != Transform::None);
-        let transforms: IndexMap<_, _> = transformed.map(|input| (input.name.clone(), input.transform)).collect();
+        let transformed = inputs
+            .iter()
+            .filter(|input| input.transform != Transform::None);
+        let transforms: IndexMap<_, _> = transformed
+            .map(|input| (input.name.clone(), input.transform))
+            .collect();
         let nb = per_input(inputs, |link| link.lags().len());
         let says_nb = family.traits().max_nb > 1 || nb != PerInput::All(PerOutput::All(1));
         Self {
@@ -132,14 +182,22 @@ impl ModelSpec {
 
     /// With a set's name in place of a list of just its members.
     pub fn abbreviated(self, offered: &[String]) -> Self {
-        let chosen = self.chosen.map(|chosen| Provenance { inputs: chosen.inputs.abbreviated(offered), ..chosen });
-        Self { inputs: self.inputs.map(|inputs| inputs.abbreviated(offered)), chosen, ..self }
+        let chosen = self.chosen.map(|chosen| Provenance {
+            inputs: chosen.inputs.abbreviated(offered),
+            ..chosen
+        });
+        Self {
+            inputs: self.inputs.map(|inputs| inputs.abbreviated(offered)),
+            chosen,
+            ..self
+        }
     }
 }
 
 fn input_of(key: &str, name: &str, names: &[String]) -> Result<usize> {
-    Name::find("input", name, names)
-        .map_err(|cause| Error::at_key(key, format!("in `{key}`, {cause} among the model's inputs")))
+    Name::find("input", name, names).map_err(|cause| {
+        Error::at_key(key, format!("in `{key}`, {cause} among the model's inputs"))
+    })
 }
 
 fn set_links(
@@ -168,7 +226,13 @@ fn set_links(
             Some(PerOutput::Each(values)) => values.clone(),
         };
         if values.len() != outputs {
-            return Err(Error::at_key(key, format!("`{key}` gives {} values for {outputs} outputs", values.len())));
+            return Err(Error::at_key(
+                key,
+                format!(
+                    "`{key}` gives {} values for {outputs} outputs",
+                    values.len()
+                ),
+            ));
         }
         for (link, value) in input.links.iter_mut().zip(values) {
             set(link, value);
@@ -183,15 +247,34 @@ fn per_input(inputs: &[Input], value: fn(&Link) -> usize) -> PerInput {
         values if values.iter().all(|other| *other == values[0]) => PerOutput::All(values[0]),
         values => PerOutput::Each(values),
     };
-    let values: Vec<(String, PerOutput)> = inputs.iter().map(|input| (input.name.clone(), of_input(input))).collect();
+    let values: Vec<(String, PerOutput)> = inputs
+        .iter()
+        .map(|input| (input.name.clone(), of_input(input)))
+        .collect();
     let standing = |(name, value): &&(String, PerOutput)| {
-        (name == "default", values.iter().filter(|other| other.1 == *value).count())
+        (
+            name == "default",
+            values.iter().filter(|other| other.1 == *value).count(),
+        )
     };
-    let default = values.iter().rev().max_by_key(standing).map_or(PerOutput::All(1), |commonest| commonest.1.clone());
-    let others: Vec<_> = values.iter().filter(|(_, value)| *value != default).cloned().collect();
+    let default = values
+        .iter()
+        .rev()
+        .max_by_key(standing)
+        .map_or(PerOutput::All(1), |commonest| commonest.1.clone());
+    let others: Vec<_> = values
+        .iter()
+        .filter(|(_, value)| *value != default)
+        .cloned()
+        .collect();
     if others.is_empty() {
         PerInput::All(default)
     } else {
-        PerInput::Each([("default".to_owned(), default)].into_iter().chain(others).collect())
+        PerInput::Each(
+            [("default".to_owned(), default)]
+                .into_iter()
+                .chain(others)
+                .collect(),
+        )
     }
 }

@@ -18,19 +18,30 @@ impl Workspace {
         if let Some(spec) = models.get(name) {
             return Ok((name.to_owned(), spec.clone()));
         }
-        match presets::names().into_iter().find(|preset| preset.eq_ignore_ascii_case(name)) {
+        match presets::names()
+            .into_iter()
+            .find(|preset| preset.eq_ignore_ascii_case(name))
+        {
             Some(preset) => Ok((preset.clone(), presets::spec(&preset, outputs)?)),
             None if name == "default" => Ok((name.to_owned(), ModelSpec::supplied())),
             None => Err(Error::in_file(
                 &self.file.path,
-                unknown("model", name, models.keys().cloned().chain(presets::names())),
+                unknown(
+                    "model",
+                    name,
+                    models.keys().cloned().chain(presets::names()),
+                ),
             )),
         }
     }
 
     /// `name`, with a number added if a model has it already.
     pub fn unused_name(&self, name: &str) -> String {
-        let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
-        names.find(|name| !self.manifest.models.contains_key(name)).unwrap_or_default()
+        let mut names = [name.to_owned()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{name}-{number}")));
+        names
+            .find(|name| !self.manifest.models.contains_key(name))
+            .unwrap_or_default()
     }
 }

@@ -32,7 +32,11 @@ type Names = [Option<String>; 4];
 /// Songs of one name in several folders are told apart as `folder/song`.
 fn labels([song, rater, output, folder]: Names) -> Labels {
     let in_folder = |song: String| folder.map_or(song.clone(), |folder| format!("{folder}/{song}"));
-    Labels { song: song.map(in_folder), rater, output }
+    Labels {
+        song: song.map(in_folder),
+        rater,
+        output,
+    }
 }
 
 impl TryFrom<String> for Pattern {
@@ -41,16 +45,26 @@ impl TryFrom<String> for Pattern {
     fn try_from(text: String) -> std::result::Result<Self, String> {
         let slashed = text.replace('\\', "/");
         let fixed = slashed.find(['{', '*']).unwrap_or(slashed.len());
-        let (base, rest) = slashed.split_at(slashed[..fixed].rfind('/').map_or(0, |slash| slash + 1));
-        let parts =
-            rest.split('/').filter(|part| !part.is_empty()).map(pieces).collect::<std::result::Result<Vec<_>, _>>()?;
+        let (base, rest) =
+            slashed.split_at(slashed[..fixed].rfind('/').map_or(0, |slash| slash + 1));
+        let parts = rest
+            .split('/')
+            .filter(|part| !part.is_empty())
+            .map(pieces)
+            .collect::<std::result::Result<Vec<_>, _>>()?;
         if parts.is_empty() {
-            return Err(format!("`{text}` names no file; write it like \"audio/{{song}}.mp3\""));
+            return Err(format!(
+                "`{text}` names no file; write it like \"audio/{{song}}.mp3\""
+            ));
         }
         if parts.iter().any(|pieces| pieces.len() > 9) {
             return Err(format!("`{text}` has too many placeholders in one name"));
         }
-        Ok(Self { base: base.into(), parts, text })
+        Ok(Self {
+            base: base.into(),
+            parts,
+            text,
+        })
     }
 }
 
@@ -82,12 +96,16 @@ fn pieces(mut part: &str) -> std::result::Result<Vec<Piece>, String> {
 
 /// Earlier placeholders take as much as they can.
 fn matches(pieces: &[Piece], text: &str, names: &Names) -> Option<Names> {
-    let Some((piece, rest)) = pieces.split_first() else { return text.is_empty().then(|| names.clone()) };
+    let Some((piece, rest)) = pieces.split_first() else {
+        return text.is_empty().then(|| names.clone());
+    };
     let after = |known: &str| {
         let (start, remainder) = text.split_at_checked(known.len())?;
         (Name::new(start) == Name::new(known)).then(|| matches(rest, remainder, names))?
     };
-    let mut ends = (0..=text.len()).rev().filter(|&end| text.is_char_boundary(end));
+    let mut ends = (0..=text.len())
+        .rev()
+        .filter(|&end| text.is_char_boundary(end));
     match piece {
         Piece::Text(known) => after(known),
         Piece::Anything => ends.find_map(|end| matches(rest, &text[end..], names)),
@@ -111,7 +129,11 @@ impl Pattern {
     /// Exactly this file, whatever characters its name has.
     pub fn literal(name: &Path) -> Self {
         let text = name.to_string_lossy().into_owned();
-        Self { base: PathBuf::new(), parts: vec![vec![Piece::Text(text.clone())]], text }
+        Self {
+            base: PathBuf::new(),
+            parts: vec![vec![Piece::Text(text.clone())]],
+            text,
+        }
     }
 
     pub fn has(&self, placeholder: &str) -> bool {
@@ -141,38 +163,62 @@ impl Pattern {
         }
         found.retain(|(path, _)| !path.is_dir() && self.takes(path, kind));
         found.sort();
-        Ok(found.into_iter().map(|(path, names)| (path, labels(names))).collect())
+        Ok(found
+            .into_iter()
+            .map(|(path, names)| (path, labels(names)))
+            .collect())
     }
 
     /// Where a new table with these labels belongs; none if a `*` leaves that open anywhere but in the extension.
     pub fn place(&self, root: &Path, labels: &Labels) -> Option<PathBuf> {
-        let in_folder = labels.song.as_deref().and_then(|song| song.split_once('/')).filter(|_| self.has("folder"));
+        let in_folder = labels
+            .song
+            .as_deref()
+            .and_then(|song| song.split_once('/'))
+            .filter(|_| self.has("folder"));
         let song = in_folder.map(|(_, song)| song).or(labels.song.as_deref());
-        let names = [song, labels.rater.as_deref(), labels.output.as_deref(), in_folder.map(|(folder, _)| folder)];
+        let names = [
+            song,
+            labels.rater.as_deref(),
+            labels.output.as_deref(),
+            in_folder.map(|(folder, _)| folder),
+        ];
         let mut path = root.join(&self.base);
         for (depth, pieces) in self.parts.iter().enumerate() {
             let text = |(place, piece): (usize, &Piece)| match piece {
                 Piece::Text(text) => Some(text.clone()),
                 Piece::Name(index) => names[*index].map(str::to_owned),
-                Piece::Anything => {
-                    (depth + 1 == self.parts.len() && place + 1 == pieces.len()).then(|| "csv".to_owned())
-                }
+                Piece::Anything => (depth + 1 == self.parts.len() && place + 1 == pieces.len())
+                    .then(|| "csv".to_owned()),
             };
-            path.push(pieces.iter().enumerate().map(text).collect::<Option<String>>()?);
+            path.push(
+                pieces
+                    .iter()
+                    .enumerate()
+                    .map(text)
+                    .collect::<Option<String>>()?,
+            );
         }
         Some(path)
     }
 
     /// Whether a file written with these labels would be read back with the same ones.
     pub fn reads_back(&self, given: &Labels) -> bool {
-        let Some(path) = self.place(Path::new(""), given) else { return false };
+        let Some(path) = self.place(Path::new(""), given) else {
+            return false;
+        };
         let agrees = |read: Names| labels(read).or(given) == *given;
-        self.names_in(path.strip_prefix(&self.base).unwrap_or(&path)).is_some_and(agrees)
+        self.names_in(path.strip_prefix(&self.base).unwrap_or(&path))
+            .is_some_and(agrees)
     }
 
     /// Whether [`Self::find`] would take a file at this canonical path.
     pub fn covers(&self, root: &Path, path: &Path, kind: FileKind) -> bool {
-        let below = root.join(&self.base).canonicalize().ok().and_then(|base| path.strip_prefix(base).ok());
+        let below = root
+            .join(&self.base)
+            .canonicalize()
+            .ok()
+            .and_then(|base| path.strip_prefix(base).ok());
         below.and_then(|below| self.names_in(below)).is_some() && self.takes(path, kind)
     }
 
@@ -182,12 +228,18 @@ impl Pattern {
         if parts.len() != self.parts.len() || parts.iter().any(|part| is_clutter(part)) {
             return None;
         }
-        self.parts.iter().zip(&parts).try_fold(Names::default(), |names, (pieces, text)| matches(pieces, text, &names))
+        self.parts
+            .iter()
+            .zip(&parts)
+            .try_fold(Names::default(), |names, (pieces, text)| {
+                matches(pieces, text, &names)
+            })
     }
 
     /// A `*` at the end takes only extensions of the `kind` that is wanted.
     fn takes(&self, path: &Path, kind: FileKind) -> bool {
-        self.parts[self.parts.len() - 1].last() != Some(&Piece::Anything) || FileKind::of(path) == Some(kind)
+        self.parts[self.parts.len() - 1].last() != Some(&Piece::Anything)
+            || FileKind::of(path) == Some(kind)
     }
 }
 
@@ -205,14 +257,21 @@ mod tests {
             names("{song}_{rater}.csv", "no_1_ann.CSV"),
             Some([Some("no_1".into()), Some("ann".into()), None, None])
         );
-        assert_eq!(names("{song}.*", "op. 9.flac"), Some([Some("op. 9".into()), None, None, None]));
+        assert_eq!(
+            names("{song}.*", "op. 9.flac"),
+            Some([Some("op. 9".into()), None, None, None])
+        );
         assert_eq!(names("{song}.csv", "song.csv.partial"), None);
     }
 
     #[test]
     fn a_rater_whose_name_would_be_misread_is_noticed() {
         let pattern = Pattern::try_from("r/{song}_{rater}.csv".to_owned()).unwrap();
-        let labels = |rater: &str| Labels { song: Some("a".into()), rater: Some(rater.into()), output: None };
+        let labels = |rater: &str| Labels {
+            song: Some("a".into()),
+            rater: Some(rater.into()),
+            output: None,
+        };
         assert!(
             pattern.reads_back(&labels("p1"))
                 && !pattern.reads_back(&labels("p_1"))

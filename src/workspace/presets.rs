@@ -7,8 +7,10 @@ use crate::model::{Centre, Family, Structure};
 use crate::series::Name;
 
 /// Table 5.2: the delays to valence and to arousal, in the order of the set `thesis`.
-const DELAYS: [[usize; 18]; 2] =
-    [[1, 0, 1, 1, 1, 0, 1, 0, 0, 1, 1, 2, 1, 0, 1, 1, 1, 2], [1, 1, 0, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1, 1, 1, 1]];
+const DELAYS: [[usize; 18]; 2] = [
+    [1, 0, 1, 1, 1, 0, 1, 0, 0, 1, 1, 2, 1, 0, 1, 1, 1, 2],
+    [1, 1, 0, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1, 1, 1, 1],
+];
 /// The inputs that the models marked S leave out.
 const LEFT_OUT: [&str; 3] = ["tonal_dissonance_hk", "centroid_sd", "rolloff_sd"];
 
@@ -32,19 +34,38 @@ struct Orders {
 }
 
 fn all() -> Vec<Preset> {
-    let arx =
-        |name, na, nb, delays, is_reduced| Preset { name, family: Family::Arx, order: nb, na, delays, is_reduced };
+    let arx = |name, na, nb, delays, is_reduced| Preset {
+        name,
+        family: Family::Arx,
+        order: nb,
+        na,
+        delays,
+        is_reduced,
+    };
     let mut presets = Vec::new();
     for order in (1..=4).rev() {
         for (index, delays) in (1..).zip([Some([1, 1]), Some([0, 0]), None]) {
             presets.push(Preset {
                 family: Family::Ss,
-                ..arx(format!("PSS{order}_{index}"), [[0; 2]; 2], order, delays, false)
+                ..arx(
+                    format!("PSS{order}_{index}"),
+                    [[0; 2]; 2],
+                    order,
+                    delays,
+                    false,
+                )
             });
         }
     }
-    presets.extend((1..=4).rev().map(|n| arx(format!("ARX{n}{n}_2"), [[n; 2]; 2], n, None, false)));
-    for (valence, index) in [1, 3].into_iter().flat_map(|valence| (1..=4).map(move |index| (valence, index))) {
+    presets.extend(
+        (1..=4)
+            .rev()
+            .map(|n| arx(format!("ARX{n}{n}_2"), [[n; 2]; 2], n, None, false)),
+    );
+    for (valence, index) in [1, 3]
+        .into_iter()
+        .flat_map(|valence| (1..=4).map(move |index| (valence, index)))
+    {
         // The thesis does not give `nb` for these; it follows from the parameter counts of its Table 5.5.
         let nb = if valence == 1 && index <= 2 { 1 } else { 2 };
         presets.push(arx(
@@ -69,21 +90,43 @@ pub fn spec(name: &str, outputs: &[String]) -> Result<ModelSpec> {
     let Some(preset) = all().into_iter().find(|preset| preset.name == name) else {
         fail!("there is no preset `{name}`")
     };
-    let Some(axes) =
-        outputs.iter().map(|output| Name::position(output, &["valence", "arousal"])).collect::<Option<Vec<usize>>>()
+    let Some(axes) = outputs
+        .iter()
+        .map(|output| Name::position(output, &["valence", "arousal"]))
+        .collect::<Option<Vec<usize>>>()
     else {
-        fail!("the thesis's presets are for valence and arousal, but the outputs here are {}", outputs.join(", "));
+        fail!(
+            "the thesis's presets are for valence and arousal, but the outputs here are {}",
+            outputs.join(", ")
+        );
     };
-    let names: Vec<String> =
-        catalogue::set("thesis").unwrap_or_default().iter().map(|feature| feature.name.clone()).collect();
-    let mut structure = Structure { centre: Centre::Song, ..Structure::new(preset.family, &names, outputs.len()) };
-    let na: Vec<Vec<usize>> = axes.iter().map(|&to| axes.iter().map(|&from| preset.na[to][from]).collect()).collect();
-    structure.set_keys(&toml::Table::try_from(Orders { na, order: preset.order }).map_err(Error::new)?)?;
+    let names: Vec<String> = catalogue::set("thesis")
+        .unwrap_or_default()
+        .iter()
+        .map(|feature| feature.name.clone())
+        .collect();
+    let mut structure = Structure {
+        centre: Centre::Song,
+        ..Structure::new(preset.family, &names, outputs.len())
+    };
+    let na: Vec<Vec<usize>> = axes
+        .iter()
+        .map(|&to| axes.iter().map(|&from| preset.na[to][from]).collect())
+        .collect();
+    structure.set_keys(
+        &toml::Table::try_from(Orders {
+            na,
+            order: preset.order,
+        })
+        .map_err(Error::new)?,
+    )?;
     for (index, input) in structure.inputs.iter_mut().enumerate() {
         for (link, &axis) in input.links.iter_mut().zip(&axes) {
             link.on = !(preset.is_reduced && LEFT_OUT.contains(&input.name.as_str()));
             link.nb = preset.order.min(preset.family.traits().max_nb);
-            link.nk = preset.delays.map_or(DELAYS[axis][index], |delays| delays[axis]);
+            link.nk = preset
+                .delays
+                .map_or(DELAYS[axis][index], |delays| delays[axis]);
         }
     }
     structure.share_links();
@@ -96,7 +139,10 @@ mod tests {
 
     #[test]
     fn parameter_counts_are_the_thesis_s() {
-        let offered: Vec<String> = catalogue::all().iter().map(|feature| feature.name.clone()).collect();
+        let offered: Vec<String> = catalogue::all()
+            .iter()
+            .map(|feature| feature.name.clone())
+            .collect();
         let counts = [
             ("ARX11_2", 40),
             ("ARX22_2", 80),
@@ -123,13 +169,23 @@ mod tests {
         ];
         for (name, count) in counts {
             let spec = spec(name, &["valence".to_owned(), "arousal".to_owned()]).unwrap();
-            assert_eq!(spec.structure(&offered, 2).unwrap().parameters(), count, "{name}");
+            assert_eq!(
+                spec.structure(&offered, 2).unwrap().parameters(),
+                count,
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn outputs_are_matched_by_name() {
-        let lines = spec("ARX21S_2", &["Arousal".to_owned(), "valence".to_owned()]).unwrap().lines().join("\n");
-        assert!(lines.contains("na = [[2, 0], [2, 2]]") && lines.contains("tempo = [1, 2]"), "{lines}");
+        let lines = spec("ARX21S_2", &["Arousal".to_owned(), "valence".to_owned()])
+            .unwrap()
+            .lines()
+            .join("\n");
+        assert!(
+            lines.contains("na = [[2, 0], [2, 2]]") && lines.contains("tempo = [1, 2]"),
+            "{lines}"
+        );
     }
 }

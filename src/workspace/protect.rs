@@ -10,14 +10,39 @@ use crate::store;
 impl Workspace {
     /// Refuses `path` if it is, or leads to, a manifest or a file that this workspace reads.
     pub fn check_destination(&self, path: &Path) -> Result<()> {
-        let in_folder = || Some(store::folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-        let Some(target) = path.canonicalize().ok().or_else(in_folder) else { return Ok(()) };
+        let in_folder = || {
+            Some(
+                store::folder_of(path)
+                    .canonicalize()
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        };
+        let Some(target) = path.canonicalize().ok().or_else(in_folder) else {
+            return Ok(());
+        };
         let songs = &self.manifest.songs;
-        let mut own = vec![(self.file.path.clone(), if self.is_table { "table" } else { "manifest" })];
-        own.extend([(self.order_file(), "order of listening"), (self.seal_file(), "seal")]);
-        own.extend(songs.groups.iter().map(|groups| (self.root.join(groups), "groups")));
+        let mut own = vec![(
+            self.file.path.clone(),
+            if self.is_table { "table" } else { "manifest" },
+        )];
+        own.extend([
+            (self.order_file(), "order of listening"),
+            (self.seal_file(), "seal"),
+        ]);
+        own.extend(
+            songs
+                .groups
+                .iter()
+                .map(|groups| (self.root.join(groups), "groups")),
+        );
         own.extend(songs.ids.iter().map(|ids| (self.root.join(ids), "ids")));
-        own.extend(self.manifest.derived.values().map(|derived| (self.root.join(&derived.model), "derived inputs")));
+        own.extend(
+            self.manifest
+                .derived
+                .values()
+                .map(|derived| (self.root.join(&derived.model), "derived inputs")),
+        );
         for (pattern, kind, role) in [
             (&songs.ratings, FileKind::Table, "ratings"),
             (&songs.features, FileKind::Table, "features"),
@@ -26,7 +51,12 @@ impl Workspace {
             (&songs.midi, FileKind::Midi, "MIDI"),
         ] {
             if let Some(pattern) = pattern {
-                own.extend(pattern.find(&self.root, kind)?.into_iter().map(|(path, _)| (path, role)));
+                own.extend(
+                    pattern
+                        .find(&self.root, kind)?
+                        .into_iter()
+                        .map(|(path, _)| (path, role)),
+                );
                 if !target.exists() && pattern.covers(&self.root, &target, kind) {
                     return Err(Error::in_file(
                         path,
@@ -35,11 +65,19 @@ impl Workspace {
                 }
             }
         }
-        let cause = match own.iter().find(|(path, _)| path.canonicalize().is_ok_and(|path| path == target)) {
+        let cause = match own
+            .iter()
+            .find(|(path, _)| path.canonicalize().is_ok_and(|path| path == target))
+        {
             Some((_, role)) => format!("holds this study's {role}"),
-            None if target.ends_with(MANIFEST) && target.exists() => "is the manifest of a workspace".to_owned(),
+            None if target.ends_with(MANIFEST) && target.exists() => {
+                "is the manifest of a workspace".to_owned()
+            }
             None => return Ok(()),
         };
-        Err(Error::in_file(path, format!("{cause}, so it is not replaced; choose another name")))
+        Err(Error::in_file(
+            path,
+            format!("{cause}, so it is not replaced; choose another name"),
+        ))
     }
 }

@@ -44,7 +44,15 @@ impl Provenance {
     /// Of a search that did not finish or was not recorded. No model has its digest, so none gets a nested score.
     pub fn unknown_search(tried: usize) -> Self {
         let (structure, songs) = Default::default();
-        Self { by: Chooser::Search, tried, inputs: Inputs::all(), grid: None, structure, songs, picked_after: None }
+        Self {
+            by: Chooser::Search,
+            tried,
+            inputs: Inputs::all(),
+            grid: None,
+            structure,
+            songs,
+            picked_after: None,
+        }
     }
 }
 
@@ -52,13 +60,26 @@ impl Provenance {
 /// keys at their defaults, which a family may gain.
 pub fn digest(structure: &Structure) -> String {
     let defaults = Structure::new(structure.family(), &[], structure.outputs).keys();
-    let mut parts = vec![format!("{} {}", structure.family().name(), structure.centre.name())];
-    for (key, value) in structure.keys().iter().filter(|(key, value)| defaults.get(*key) != Some(value)) {
+    let mut parts = vec![format!(
+        "{} {}",
+        structure.family().name(),
+        structure.centre.name()
+    )];
+    for (key, value) in structure
+        .keys()
+        .iter()
+        .filter(|(key, value)| defaults.get(*key) != Some(value))
+    {
         parts.push(format!("{key} {}", serde_json::json!(value)));
     }
     for input in &structure.inputs {
         for (output, link) in input.links.iter().enumerate().filter(|(_, link)| link.on) {
-            parts.push(format!("{} {output} {} {}", input.label(), link.nb, link.nk));
+            parts.push(format!(
+                "{} {output} {} {}",
+                input.label(),
+                link.nb,
+                link.nk
+            ));
         }
     }
     parts.sort();

@@ -8,7 +8,10 @@ impl Manifest {
     /// Whether a song's name includes its folder.
     pub fn has_folders(&self) -> bool {
         let songs = &self.songs;
-        [&songs.audio, &songs.midi, &songs.features].into_iter().flatten().any(|pattern| pattern.has("folder"))
+        [&songs.audio, &songs.midi, &songs.features]
+            .into_iter()
+            .flatten()
+            .any(|pattern| pattern.has("folder"))
     }
 
     pub fn rating_options(&self) -> Options {
@@ -29,7 +32,15 @@ impl Manifest {
             has_folders: self.has_folders(),
         };
         let (stamps, rows, headers) = (ratings.stamps, ratings.rows, ratings.headers);
-        Options { naming, stamps, rows, headers, sheets: ratings.sheets, passes: ratings.passes, rate: self.rate }
+        Options {
+            naming,
+            stamps,
+            rows,
+            headers,
+            sheets: ratings.sheets,
+            passes: ratings.passes,
+            rate: self.rate,
+        }
     }
 
     pub fn feature_naming(&self) -> Naming {

@@ -13,12 +13,16 @@ struct Decoded {
 
 fn decode(bytes: &[u8]) -> Result<Decoded, String> {
     let sandbox = Sandbox::new();
-    let mut stream = AudioStream::open(&sandbox.write("song", bytes), Mix::Mono).map_err(|error| error.to_string())?;
+    let mut stream = AudioStream::open(&sandbox.write("song", bytes), Mix::Mono)
+        .map_err(|error| error.to_string())?;
     let mut samples = Vec::new();
     while let Some(block) = stream.next_block().map_err(|error| error.to_string())? {
         samples.extend_from_slice(block);
     }
-    Ok(Decoded { samples, warnings: stream.decoder.warnings().join("\n") })
+    Ok(Decoded {
+        samples,
+        warnings: stream.decoder.warnings().join("\n"),
+    })
 }
 
 impl Decoded {
@@ -27,11 +31,19 @@ impl Decoded {
     }
 
     fn click(&self) -> f64 {
-        self.samples.iter().position(|sample| sample.abs() > 0.45).unwrap() as f64 / 44_100.0
+        self.samples
+            .iter()
+            .position(|sample| sample.abs() > 0.45)
+            .unwrap() as f64
+            / 44_100.0
     }
 
     fn rms(&self, from: usize, to: usize) -> f64 {
-        (self.samples[from..to].iter().map(|&sample| f64::from(sample).powi(2)).sum::<f64>() / (to - from) as f64)
+        (self.samples[from..to]
+            .iter()
+            .map(|&sample| f64::from(sample).powi(2))
+            .sum::<f64>()
+            / (to - from) as f64)
             .sqrt()
     }
 }
@@ -42,8 +54,20 @@ fn bytes_of(name: &str) -> Vec<u8> {
 
 #[test]
 fn a_click_falls_at_its_true_time_in_every_format() {
-    let plain = ["click.flac", "click.mp3", "click.ogg", "click.aiff", "click-alac.m4a", "click-aac.m4a", "click.opus"];
-    let edited = [("click-cut.m4a", -1.0), ("click-late.m4a", 1.0), ("click-second-track.m4a", 0.0)];
+    let plain = [
+        "click.flac",
+        "click.mp3",
+        "click.ogg",
+        "click.aiff",
+        "click-alac.m4a",
+        "click-aac.m4a",
+        "click.opus",
+    ];
+    let edited = [
+        ("click-cut.m4a", -1.0),
+        ("click-late.m4a", 1.0),
+        ("click-second-track.m4a", 0.0),
+    ];
     for (name, shift) in plain.map(|name| (name, 0.0)).into_iter().chain(edited) {
         let decoded = decode(&bytes_of(name)).unwrap();
         assert_near(decoded.click(), 2.0 + shift, 0.001);
@@ -62,8 +86,16 @@ fn a_click_falls_at_its_true_time_in_every_format() {
 #[test]
 fn untagged_and_joined_mp3s_are_read_to_their_end() {
     // Without a tag nothing says how long the encoder's delay and padding are.
-    assert_near(decode(&bytes_of("click-untagged.mp3")).unwrap().seconds(), 3.0, 0.06);
-    assert_near(decode(&bytes_of("click.mp3").repeat(3)).unwrap().seconds(), 9.0, 0.12);
+    assert_near(
+        decode(&bytes_of("click-untagged.mp3")).unwrap().seconds(),
+        3.0,
+        0.06,
+    );
+    assert_near(
+        decode(&bytes_of("click.mp3").repeat(3)).unwrap().seconds(),
+        9.0,
+        0.12,
+    );
 }
 
 #[test]
@@ -77,17 +109,32 @@ fn opposed_channels_do_not_cancel_and_loudness_sums_the_channels() {
         }
         bytes
     };
-    assert_near(decode(&stereo(-1.0)).unwrap().rms(4410, 88_200), 0.1 / 2f64.sqrt(), 0.001);
+    assert_near(
+        decode(&stereo(-1.0)).unwrap().rms(4410, 88_200),
+        0.1 / 2f64.sqrt(),
+        0.001,
+    );
     let sandbox = Sandbox::new();
     sandbox.write("a.wav", stereo(1.0));
     // In two channels a full-scale sine is 0 LUFS.
-    assert_near(column(&sandbox.run("features a.wav --set dynamics --normalise -10"), "dynamics")[1], 84.0, 0.05);
+    assert_near(
+        column(
+            &sandbox.run("features a.wav --set dynamics --normalise -10"),
+            "dynamics",
+        )[1],
+        84.0,
+        0.05,
+    );
 }
 
 #[test]
 fn damage_becomes_silence_of_the_same_length_and_is_reported() {
     let mut rng = fastrand::Rng::with_seed(2);
-    for (name, length, places) in [("click.mp3", 700, 10..55), ("click.flac", 700, 10..55), ("click.ogg", 20, 60..71)] {
+    for (name, length, places) in [
+        ("click.mp3", 700, 10..55),
+        ("click.flac", 700, 10..55),
+        ("click.ogg", 20, 60..71),
+    ] {
         for place in places {
             let mut bytes = bytes_of(name);
             let start = bytes.len() * place / 100;
@@ -95,8 +142,15 @@ fn damage_becomes_silence_of_the_same_length_and_is_reported() {
             let decoded = decode(&bytes).unwrap();
             assert_contains(&decoded.warnings, &["damaged audio became silence"]);
             // Damage may itself be loud, so the click is looked for after it.
-            let click = decoded.samples[80_000..].iter().position(|sample| sample.abs() > 0.45).unwrap() + 80_000;
-            assert!(click.abs_diff(88_200) < 45, "{name} damaged at {place}% has its click at {click}");
+            let click = decoded.samples[80_000..]
+                .iter()
+                .position(|sample| sample.abs() > 0.45)
+                .unwrap()
+                + 80_000;
+            assert!(
+                click.abs_diff(88_200) < 45,
+                "{name} damaged at {place}% has its click at {click}"
+            );
         }
     }
 }
@@ -107,30 +161,63 @@ fn a_file_that_is_cut_short_says_so() {
     ["click.mp3", "click.flac"]
         .into_iter()
         .for_each(|name| assert_contains(&cut(name).unwrap().warnings, &["header states 3.00 s"]));
-    assert_contains(&cut("click.aiff").err().unwrap(), &["unexpected end of file"]);
+    assert_contains(
+        &cut("click.aiff").err().unwrap(),
+        &["unexpected end of file"],
+    );
 }
 
 #[test]
 fn large_cover_art_and_chained_streams_are_read_through() {
     let mut rng = fastrand::Rng::with_seed(1);
-    let picture: Vec<u8> =
-        b"\0image/jpeg\0\x03\0".iter().copied().chain(std::iter::repeat_with(|| rng.u8(..)).take(300_000)).collect();
-    let frame = [b"APIC", &(picture.len() as u32).to_be_bytes()[..], &[0, 0], &picture].concat();
+    let picture: Vec<u8> = b"\0image/jpeg\0\x03\0"
+        .iter()
+        .copied()
+        .chain(std::iter::repeat_with(|| rng.u8(..)).take(300_000))
+        .collect();
+    let frame = [
+        b"APIC",
+        &(picture.len() as u32).to_be_bytes()[..],
+        &[0, 0],
+        &picture,
+    ]
+    .concat();
     let size = [21, 14, 7, 0].map(|shift| (frame.len() >> shift & 0x7f) as u8);
     assert_near(
-        decode(&[b"ID3\x03\0\0", &size[..], &frame, &bytes_of("click.mp3")].concat()).unwrap().click(),
+        decode(&[b"ID3\x03\0\0", &size[..], &frame, &bytes_of("click.mp3")].concat())
+            .unwrap()
+            .click(),
         2.0,
         0.001,
     );
-    assert_near(decode(&bytes_of("click.ogg").repeat(2)).unwrap().seconds(), 6.0, 0.03);
+    assert_near(
+        decode(&bytes_of("click.ogg").repeat(2)).unwrap().seconds(),
+        6.0,
+        0.03,
+    );
 }
 
-fn wav(rate: u32, channels: u16, bits: u16, is_float: bool, samples: impl Iterator<Item = f32>) -> Vec<u8> {
-    let sample_format = if is_float { hound::SampleFormat::Float } else { hound::SampleFormat::Int };
+fn wav(
+    rate: u32,
+    channels: u16,
+    bits: u16,
+    is_float: bool,
+    samples: impl Iterator<Item = f32>,
+) -> Vec<u8> {
+    let sample_format = if is_float {
+        hound::SampleFormat::Float
+    } else {
+        hound::SampleFormat::Int
+    };
     let mut file = std::io::Cursor::new(Vec::new());
     let mut writer = hound::WavWriter::new(
         &mut file,
-        hound::WavSpec { channels, sample_rate: rate, bits_per_sample: bits, sample_format },
+        hound::WavSpec {
+            channels,
+            sample_rate: rate,
+            bits_per_sample: bits,
+            sample_format,
+        },
     )
     .unwrap();
     for sample in samples.flat_map(|sample| std::iter::repeat_n(sample, channels.into())) {
@@ -160,7 +247,11 @@ fn depth_channels_and_rate_do_not_change_the_level_or_the_time() {
         let decoded = decode(&wav(rate, channels, bits, is_float, samples)).unwrap();
         assert_eq!(decoded.samples.len(), 44_100);
         assert_near(decoded.rms(4410, 17_640), 0.2 / 2f64.sqrt(), 0.001);
-        assert_near(argmax(decoded.samples.iter().map(|&sample| sample.into())).unwrap() as f64, 22_050.0, 2.5);
+        assert_near(
+            argmax(decoded.samples.iter().map(|&sample| sample.into())).unwrap() as f64,
+            22_050.0,
+            2.5,
+        );
     }
 }
 
@@ -168,18 +259,30 @@ fn depth_channels_and_rate_do_not_change_the_level_or_the_time() {
 fn surround_channels_are_mixed_by_their_layout() {
     // BS.775: each side takes its front channel, and the centre and its surround at −3 dB. The LFE is left out.
     let decoded = decode(&wav(44_100, 6, 24, false, sine(440.0, 0.2, 44_100, 1.0))).unwrap();
-    assert_near(decoded.rms(4410, 17_640), (1.0 + 2f64.sqrt()) * 0.2 / 2f64.sqrt(), 0.001);
+    assert_near(
+        decoded.rms(4410, 17_640),
+        (1.0 + 2f64.sqrt()) * 0.2 / 2f64.sqrt(),
+        0.001,
+    );
 }
 
 #[test]
 fn wrong_sizes_in_a_wav_header_are_mended() {
     let good = wav(44_100, 1, 16, false, sine(440.0, 0.4, 44_100, 0.5));
     let whole = good.len() as u32 - 8;
-    for (riff, data) in [(0, 0), (u32::MAX, u32::MAX), (whole - 8, whole - 36), (36, 0)] {
+    for (riff, data) in [
+        (0, 0),
+        (u32::MAX, u32::MAX),
+        (whole - 8, whole - 36),
+        (36, 0),
+    ] {
         let mut bytes = good.clone();
         bytes[4..8].copy_from_slice(&riff.to_le_bytes());
         bytes[40..44].copy_from_slice(&data.to_le_bytes());
-        assert_eq!(decode(&bytes).unwrap().samples, decode(&good).unwrap().samples);
+        assert_eq!(
+            decode(&bytes).unwrap().samples,
+            decode(&good).unwrap().samples
+        );
     }
 }
 
@@ -187,18 +290,34 @@ fn wrong_sizes_in_a_wav_header_are_mended() {
 fn what_cannot_be_read_gives_its_cause() {
     let refusal = |bytes: &[u8]| decode(bytes).err().unwrap();
 
-    assert_contains(&refusal(&wav(44_100, 1, 32, true, [0.0, f32::NAN].into_iter())), &["not finite"]);
-    assert_contains(&refusal(&wav(44_100, 1, 16, false, std::iter::empty())), &["no audio"]);
-    assert_contains(&refusal(&wav(7, 1, 16, false, [0.0].into_iter())), &["7 Hz"]);
-    assert_contains(&refusal(b"ID3\x04\0\xff\x7f\x7f\x7f\x7f 23 bytes of no sound"), &["not a readable"]);
+    assert_contains(
+        &refusal(&wav(44_100, 1, 32, true, [0.0, f32::NAN].into_iter())),
+        &["not finite"],
+    );
+    assert_contains(
+        &refusal(&wav(44_100, 1, 16, false, std::iter::empty())),
+        &["no audio"],
+    );
+    assert_contains(
+        &refusal(&wav(7, 1, 16, false, [0.0].into_iter())),
+        &["7 Hz"],
+    );
+    assert_contains(
+        &refusal(b"ID3\x04\0\xff\x7f\x7f\x7f\x7f 23 bytes of no sound"),
+        &["not a readable"],
+    );
 }
 
 #[test]
 fn calibration_and_normalisation_set_the_level() {
     let sandbox = Sandbox::new();
     sandbox.write_wav("a.wav", 48_000, sine(997.0, 0.1, 48_000, 3.0));
-    let level =
-        |options: &str| column(&sandbox.run(&format!("features a.wav --set dynamics {options}")), "dynamics")[1];
+    let level = |options: &str| {
+        column(
+            &sandbox.run(&format!("features a.wav --set dynamics {options}")),
+            "dynamics",
+        )[1]
+    };
     assert_near(level(""), 74.0, 0.01);
     assert_near(level("--full-scale-db 100"), 80.0, 0.01);
     // BS.1770 defines a full-scale sine at 997 Hz in one channel as −3.01 LUFS.

@@ -14,7 +14,9 @@ fn unrelated(seed: u64) -> Sandbox {
     data.inputs.extend((0..30).map(|i| format!("noise{i}")));
     let data = altered(&data, |_, song| {
         let rows = song.music.rows;
-        song.music.inputs.extend((0..30).map(|_| slow(&(0..rows).map(|_| rng.f64() - 0.5).collect())));
+        song.music
+            .inputs
+            .extend((0..30).map(|_| slow(&(0..rows).map(|_| rng.f64() - 0.5).collect())));
     });
     let sandbox = Sandbox::new();
     sandbox.write_study(&data, "");
@@ -22,7 +24,9 @@ fn unrelated(seed: u64) -> Sandbox {
 }
 
 fn r2(result: &Value) -> Vec<Option<f64>> {
-    OUTPUTS.map(|output| result["scores"]["held_out"][output]["r2"].as_f64()).to_vec()
+    OUTPUTS
+        .map(|output| result["scores"]["held_out"][output]["r2"].as_f64())
+        .to_vec()
 }
 
 /// A study on which the search is fooled into taking inputs, with what it printed.
@@ -43,11 +47,18 @@ fn every_place_shows_the_search_s_nested_score() {
         let fit = sandbox.json(&format!("fit {options}"));
         assert_eq!(
             [&fit["scores"]["held_out"], &fit["context"], &fit["chosen"]],
-            [&found["scores"]["held_out"], &found["context"], &found["chosen"]]
+            [
+                &found["scores"]["held_out"],
+                &found["context"],
+                &found["chosen"]
+            ]
         );
     }
     assert_eq!(
-        (&found["chosen"]["by"], &found["chosen"]["beats_no_inputs"]["valence"]),
+        (
+            &found["chosen"]["by"],
+            &found["chosen"]["beats_no_inputs"]["valence"]
+        ),
         (&"search".into(), &false.into())
     );
     assert_eq!(r2(&sandbox.json("compare")["models"][0]), r2(&found));
@@ -68,7 +79,12 @@ fn every_place_shows_the_search_s_nested_score() {
     let mut workbench = Workbench::open(&sandbox);
     assert_eq!(workbench.r2(), r2(&found));
     let session = &workbench.app.session;
-    assert_eq!(session.board.entries[0].scores(session.data_digest.as_ref()).unwrap(), r2(&found));
+    assert_eq!(
+        session.board.entries[0]
+            .scores(session.data_digest.as_ref())
+            .unwrap(),
+        r2(&found)
+    );
     assert_contains(&workbench.screen(120, 36), &["nested search"]);
 }
 
@@ -78,13 +94,20 @@ fn the_nested_score_follows_the_data() {
     let manifest = sandbox.read("workspace.toml");
     let mut workbench = Workbench::open(&sandbox);
     workbench.press("x");
-    sandbox.write("workspace.toml", manifest.replace("[songs]", "[songs]\nexclude = ['song000']"));
-    let (fit, again) = (sandbox.json("fit"), sandbox.json("search --no-save --no-cache"));
+    sandbox.write(
+        "workspace.toml",
+        manifest.replace("[songs]", "[songs]\nexclude = ['song000']"),
+    );
+    let (fit, again) = (
+        sandbox.json("fit"),
+        sandbox.json("search --no-save --no-cache"),
+    );
     assert_eq!([r2(&fit), workbench.r2()], [r2(&again), r2(&again)]);
     assert_ne!(r2(&fit), r2(&found));
     assert_eq!(
         fit["chosen"]["would_choose_again"],
-        again["model"]["structure"]["chosen"]["structure"] == found["model"]["structure"]["chosen"]["structure"]
+        again["model"]["structure"]["chosen"]["structure"]
+            == found["model"]["structure"]["chosen"]["structure"]
     );
 }
 
@@ -92,7 +115,12 @@ fn the_nested_score_follows_the_data() {
 fn validating_on_one_song_chooses_without_it() {
     let (sandbox, _) = fooled();
     let validated = r2(&sandbox.json("compare --validate-on song000")["models"][0]);
-    sandbox.write("workspace.toml", sandbox.read("workspace.toml").replace("[songs]", "[songs]\nsealed = ['song000']"));
+    sandbox.write(
+        "workspace.toml",
+        sandbox
+            .read("workspace.toml")
+            .replace("[songs]", "[songs]\nsealed = ['song000']"),
+    );
     sandbox.run("search --save-as blind");
     assert_near(
         &sandbox.json("fit --model blind --open-seal")["scores"]["sealed"]["valence"]["r2"],
@@ -111,10 +139,17 @@ fn an_edit_after_a_search_is_called_flattered_and_undo_brings_the_honest_score_b
     assert_eq!(workbench.r2(), r2(&found));
     let fit = sandbox.json("fit --model edited");
     assert_eq!(
-        (&fit["chosen"], &fit["flattered"], &fit["tried"]["by_program"]),
+        (
+            &fit["chosen"],
+            &fit["flattered"],
+            &fit["tried"]["by_program"]
+        ),
         (&Value::Null, &true.into(), &found["tried"])
     );
-    assert_contains(&sandbox.run("compare"), &["edited (FLATTERED by a search)", "found (nested search)"]);
+    assert_contains(
+        &sandbox.run("compare"),
+        &["edited (FLATTERED by a search)", "found (nested search)"],
+    );
     sandbox.run("scan --model found --na 1 --nb 1-2 --nk 0 --save-as scanned");
     assert_eq!(sandbox.json("fit --model scanned")["flattered"], true);
 }
@@ -122,26 +157,42 @@ fn an_edit_after_a_search_is_called_flattered_and_undo_brings_the_honest_score_b
 #[test]
 fn a_scanned_model_is_scored_by_scans_that_never_saw_the_song() {
     let sandbox = unrelated(1);
-    sandbox.write("workspace.toml", sandbox.read("workspace.toml") + "[models.few]\ninputs = ['loud', 'noise1']\n");
+    sandbox.write(
+        "workspace.toml",
+        sandbox.read("workspace.toml") + "[models.few]\ninputs = ['loud', 'noise1']\n",
+    );
     let scan = "scan --model few --na 1-2 --nb 1-2 --nk 0-4";
     let scanned = sandbox.json(&format!("{scan} --save-as scanned"));
     let fit = sandbox.json("fit --model scanned --no-cache");
     assert_eq!(
-        (r2(&fit), &fit["chosen"]["tried"], &fit["chosen"]["would_choose_again"]),
+        (
+            r2(&fit),
+            &fit["chosen"]["tried"],
+            &fit["chosen"]["would_choose_again"]
+        ),
         (r2(&scanned), &20.into(), &true.into())
     );
 
     // The same by hand: each song is sealed in turn, and scored by the best of a scan of the others.
     let (manifest, mut squares, mut rows) = (sandbox.read("workspace.toml"), 0.0, 0.0);
     for (song, recording) in plain(1, 6, 40).songs.iter().enumerate() {
-        sandbox.write("workspace.toml", manifest.replace("[songs]", &format!("[songs]\nsealed = ['song00{song}']")));
+        sandbox.write(
+            "workspace.toml",
+            manifest.replace("[songs]", &format!("[songs]\nsealed = ['song00{song}']")),
+        );
         sandbox.run(&format!("{scan} --save-as inner"));
         let rmse =
-            sandbox.json("fit --model inner --open-seal")["scores"]["sealed"]["valence"]["rmse"].as_f64().unwrap();
+            sandbox.json("fit --model inner --open-seal")["scores"]["sealed"]["valence"]["rmse"]
+                .as_f64()
+                .unwrap();
         squares += rmse * rmse * recording.rows_used() as f64;
         rows += recording.rows_used() as f64;
     }
-    assert_near(&fit["scores"]["held_out"]["valence"]["rmse"], (squares / rows).sqrt(), 1e-9);
+    assert_near(
+        &fit["scores"]["held_out"]["valence"]["rmse"],
+        (squares / rows).sqrt(),
+        1e-9,
+    );
 }
 
 #[test]
@@ -159,14 +210,26 @@ fn songs_that_a_search_has_seen_cannot_be_sealed_from_it_afterwards() {
     let sandbox = unrelated(1);
     sandbox.run("search");
     let manifest = sandbox.read("workspace.toml");
-    sandbox.write("workspace.toml", manifest.replace("[songs]", "[songs]\nsealed = ['song000']"));
-    assert_contains(&sandbox.error("fit --open-seal"), &["may have seen songs that are sealed now"]);
+    sandbox.write(
+        "workspace.toml",
+        manifest.replace("[songs]", "[songs]\nsealed = ['song000']"),
+    );
+    assert_contains(
+        &sandbox.error("fit --open-seal"),
+        &["may have seen songs that are sealed now"],
+    );
     // A song that is new is another matter.
     let other = unrelated(2);
     for folder in ["features", "ratings"] {
-        sandbox.write(&format!("{folder}/new.csv"), other.read(&format!("{folder}/song000.csv")));
+        sandbox.write(
+            &format!("{folder}/new.csv"),
+            other.read(&format!("{folder}/song000.csv")),
+        );
     }
-    sandbox.write("workspace.toml", manifest.replace("[songs]", "[songs]\nsealed = ['new']"));
+    sandbox.write(
+        "workspace.toml",
+        manifest.replace("[songs]", "[songs]\nsealed = ['new']"),
+    );
     assert_contains(&sandbox.run("fit --open-seal"), &["The seal is open"]);
 }
 
@@ -174,11 +237,26 @@ fn songs_that_a_search_has_seen_cannot_be_sealed_from_it_afterwards() {
 fn a_choice_is_not_washed_clean_by_a_copy_or_a_second_choice() {
     let (sandbox, found) = fooled();
     let manifest = sandbox.read("workspace.toml");
-    let table = manifest.split_once("[models.found]").unwrap().1.split_once("chosen =").unwrap().0;
-    sandbox.write("workspace.toml", format!("{manifest}[models.copy]{table}[models.mine]\ninputs = ['loud']"));
+    let table = manifest
+        .split_once("[models.found]")
+        .unwrap()
+        .1
+        .split_once("chosen =")
+        .unwrap()
+        .0;
+    sandbox.write(
+        "workspace.toml",
+        format!("{manifest}[models.copy]{table}[models.mine]\ninputs = ['loud']"),
+    );
     assert_eq!(r2(&sandbox.json("fit --model copy")), r2(&found));
-    for command in ["search --inputs noise1,noise2", "scan --model mine --na 1 --nb 1 --nk 0-1"] {
-        assert_contains(&sandbox.run(&format!("{command} --save-as again --replace")), &["FLATTERED by picked inputs"]);
+    for command in [
+        "search --inputs noise1,noise2",
+        "scan --model mine --na 1 --nb 1 --nk 0-1",
+    ] {
+        assert_contains(
+            &sandbox.run(&format!("{command} --save-as again --replace")),
+            &["FLATTERED by picked inputs"],
+        );
         assert_eq!(sandbox.json("fit --model again")["flattered"], true);
     }
 }

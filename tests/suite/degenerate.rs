@@ -22,13 +22,20 @@ use crate::support::sandbox::{TABLES, fixture};
 use crate::support::systems::{folded, plain};
 
 fn config(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(2004), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(2004),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// A panic that was contained is still a fault.
 #[track_caller]
 fn is_answer<T>(result: affectid::internals::error::Result<T>) -> Option<T> {
-    result.inspect_err(|error| assert!(!error.to_string().contains("internal failure"), "{error}")).ok()
+    result
+        .inspect_err(|error| assert!(!error.to_string().contains("internal failure"), "{error}"))
+        .ok()
 }
 
 fn table_text() -> impl Strategy<Value = String> {
@@ -67,7 +74,11 @@ fn table_text() -> impl Strategy<Value = String> {
         select(vec!["", "time,valence\n"]),
     )
         .prop_map(|(rows, separator, header)| {
-            header.to_owned() + &rows.iter().map(|row| row.join(separator) + "\n").collect::<String>()
+            header.to_owned()
+                + &rows
+                    .iter()
+                    .map(|row| row.join(separator) + "\n")
+                    .collect::<String>()
         })
 }
 
@@ -88,14 +99,29 @@ fn column(kind: u8, rows: usize, seed: usize) -> Vec<f64> {
 }
 
 fn dataset() -> impl Strategy<Value = Dataset> {
-    (prop::collection::vec((select(vec![1, 2, 5, 30, 60]), 0..4_usize), 1..5), prop::array::uniform4(0..10_u8))
+    (
+        prop::collection::vec((select(vec![1, 2, 5, 30, 60]), 0..4_usize), 1..5),
+        prop::array::uniform4(0..10_u8),
+    )
         .prop_map(|(songs, kinds)| {
             let song = |(index, (rows, gaps)): (usize, (usize, usize))| {
-                let [a, b, mut x, y] = std::array::from_fn(|place| column(kinds[place], rows, 4 * index + place));
-                (0..rows).filter(|row| [false, false, row % 7 == 3, true][gaps]).for_each(|row| x[row] = f64::NAN);
-                Arc::new(Recording::new(index.to_string(), Music::new(rows, vec![a, b]), vec![x, y]))
+                let [a, b, mut x, y] =
+                    std::array::from_fn(|place| column(kinds[place], rows, 4 * index + place));
+                (0..rows)
+                    .filter(|row| [false, false, row % 7 == 3, true][gaps])
+                    .for_each(|row| x[row] = f64::NAN);
+                Arc::new(Recording::new(
+                    index.to_string(),
+                    Music::new(rows, vec![a, b]),
+                    vec![x, y],
+                ))
             };
-            let songs = songs.into_iter().enumerate().map(song).filter(|song| song.rows_used() > 0).collect();
+            let songs = songs
+                .into_iter()
+                .enumerate()
+                .map(song)
+                .filter(|song| song.rows_used() > 0)
+                .collect();
             Dataset {
                 rate: 1.0,
                 inputs: vec!["a".into(), "b".into()],

@@ -13,13 +13,19 @@ use crate::support::systems::*;
 use crate::support::{Sandbox, assert_contains, assert_near, column};
 
 fn keys(family: Family) -> String {
-    format!("family = '{}'; nk = {{ loud = 0, fast = 2, idle = 1 }}", family.name())
+    format!(
+        "family = '{}'; nk = {{ loud = 0, fast = 2, idle = 1 }}",
+        family.name()
+    )
 }
 
 /// A workspace whose model is of this family.
 fn study(family: Family, data: &Dataset) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write_study(data, &format!("[models.m]\n{}", keys(family).replace(';', "\n")));
+    sandbox.write_study(
+        data,
+        &format!("[models.m]\n{}", keys(family).replace(';', "\n")),
+    );
     sandbox
 }
 
@@ -28,12 +34,17 @@ fn changing_a_held_out_song_s_ratings_cannot_change_its_simulation() {
     for songs in [5, 23] {
         let data = plain(1, songs, 60);
         let changed = altered(&data, |index, song| {
-            song.outputs.iter_mut().flatten().filter(|_| index == 2).for_each(|value| *value = 3.0 - 0.5 * *value)
+            song.outputs
+                .iter_mut()
+                .flatten()
+                .filter(|_| index == 2)
+                .for_each(|value| *value = 3.0 - 0.5 * *value)
         });
-        for keys in
-            Family::ALL.map(|family| format!("family = '{}'; nb = 1", family.name()).replace("'ss'; nb = 1", "'ss'"))
-        {
-            let [before, after] = [&data, &changed].map(|data| fit(data, &keys).held_out.unwrap().curves);
+        for keys in Family::ALL.map(|family| {
+            format!("family = '{}'; nb = 1", family.name()).replace("'ss'; nb = 1", "'ss'")
+        }) {
+            let [before, after] =
+                [&data, &changed].map(|data| fit(data, &keys).held_out.unwrap().curves);
             assert_eq!(before[2], after[2], "{keys}");
             assert_ne!(before[3], after[3], "{keys}");
         }
@@ -62,12 +73,26 @@ fn a_clear_effect_is_found_whatever_the_units() {
 fn every_step_of_every_key_is_written_and_read_back() {
     for family in Family::ALL {
         let base = structure(&keys(family));
-        let steps = base.settings().into_iter().flat_map(|setting| [-1, 1].map(|step| Edit::Step { setting, step }));
-        for edited in steps.filter_map(|edit| base.edited(edit)).chain([base.clone()]) {
+        let steps = base
+            .settings()
+            .into_iter()
+            .flat_map(|setting| [-1, 1].map(|step| Edit::Step { setting, step }));
+        for edited in steps
+            .filter_map(|edit| base.edited(edit))
+            .chain([base.clone()])
+        {
             assert_eq!(structure(&ModelSpec::of(&edited).lines().join(";")), edited);
-            assert_eq!(digest(&edited) == digest(&base), edited == base, "{edited:?}");
+            assert_eq!(
+                digest(&edited) == digest(&base),
+                edited == base,
+                "{edited:?}"
+            );
         }
-        assert!(base.settings().into_iter().all(|setting| !base.meaning_of(setting).is_empty()));
+        assert!(
+            base.settings()
+                .into_iter()
+                .all(|setting| !base.meaning_of(setting).is_empty())
+        );
     }
 }
 
@@ -76,10 +101,26 @@ fn every_coefficient_has_a_term_and_stands_in_the_equations() {
     let data = plain(3, 5, 80);
     for family in Family::ALL {
         let model = fit(&data, &keys(family)).model;
-        assert_eq!([model.terms(&data.outputs).len(), model.structure.parameters()], [model.theta.len(); 2]);
+        assert_eq!(
+            [
+                model.terms(&data.outputs).len(),
+                model.structure.parameters()
+            ],
+            [model.theta.len(); 2]
+        );
         let equations = model.describe(&data.outputs).equations.concat();
-        let written: Vec<f64> = equations.iter().flat_map(|equation| &equation.terms).map(|term| term.0).collect();
-        assert!(model.theta.iter().all(|value| *value == 0.0 || written.contains(value)), "{family:?}");
+        let written: Vec<f64> = equations
+            .iter()
+            .flat_map(|equation| &equation.terms)
+            .map(|term| term.0)
+            .collect();
+        assert!(
+            model
+                .theta
+                .iter()
+                .all(|value| *value == 0.0 || written.contains(value)),
+            "{family:?}"
+        );
     }
 }
 
@@ -87,11 +128,23 @@ fn every_coefficient_has_a_term_and_stands_in_the_equations() {
 fn a_saved_model_predicts_what_was_scored() {
     for family in Family::ALL {
         let sandbox = study(family, &plain(4, 5, 60));
-        assert_contains(&sandbox.run("fit --save m.json --equations"), &[family.name(), "Equations"]);
+        assert_contains(
+            &sandbox.run("fit --save m.json --equations"),
+            &[family.name(), "Equations"],
+        );
         let mut study = Study::open(Workspace::open(&sandbox.path("")).unwrap()).unwrap();
         study.load(&Cache::default(), || ()).unwrap();
-        let simulated = fit(&study.dataset().unwrap(), &keys(family)).training.unwrap().curves;
-        assert_eq!(column(&sandbox.run("predict m.json features/song002.csv"), "arousal"), simulated[2][1]);
+        let simulated = fit(&study.dataset().unwrap(), &keys(family))
+            .training
+            .unwrap()
+            .curves;
+        assert_eq!(
+            column(
+                &sandbox.run("predict m.json features/song002.csv"),
+                "arousal"
+            ),
+            simulated[2][1]
+        );
     }
 }
 
@@ -104,7 +157,11 @@ fn read_mat_file(mut bytes: &[u8]) -> HashMap<String, Matrix> {
         let (name, rest) = rest.split_at(name_length);
         let (values, rest) = rest.split_at(8 * rows * columns);
         assert!(kind <= 1 && is_complex == 0 && name.ends_with(&[0]));
-        let values = values.as_chunks().0.iter().map(|&value| f64::from_le_bytes(value));
+        let values = values
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&value| f64::from_le_bytes(value));
         variables.insert(
             String::from_utf8(name[..name_length - 1].to_vec()).unwrap(),
             Matrix::from_iterator(rows, columns, values),
@@ -121,7 +178,13 @@ fn the_exported_file_s_matrices_have_the_model_s_step_responses() {
         let sandbox = study(family, &plain(5, 4, 150));
         sandbox.run("fit --export m.mat");
         let file = read_mat_file(&std::fs::read(sandbox.path("m.mat")).unwrap());
-        assert_eq!(file["family"].iter().map(|&code| code as u8 as char).collect::<String>(), family.name());
+        assert_eq!(
+            file["family"]
+                .iter()
+                .map(|&code| code as u8 as char)
+                .collect::<String>(),
+            family.name()
+        );
         let steps = sandbox.json("steps --model m --lags 30");
         let mut state = Matrix::zeros(file["A"].nrows(), 3);
         for row in 0..30 {

@@ -10,14 +10,31 @@ const MARK: &str = "<!-- Generated from here on. -->\n";
 
 fn markdown(table: &Table, code_columns: usize) -> String {
     let cell = |(column, cell): (usize, &String)| {
-        if column < code_columns && !cell.is_empty() { format!("`{}`", cell.replace(' ', "` `")) } else { cell.clone() }
+        if column < code_columns && !cell.is_empty() {
+            format!("`{}`", cell.replace(' ', "` `"))
+        } else {
+            cell.clone()
+        }
     };
     let rows: String = table
         .rows
         .iter()
-        .map(|row| format!("| {} |\n", row.iter().enumerate().map(cell).collect::<Vec<_>>().join(" | ")))
+        .map(|row| {
+            format!(
+                "| {} |\n",
+                row.iter()
+                    .enumerate()
+                    .map(cell)
+                    .collect::<Vec<_>>()
+                    .join(" | ")
+            )
+        })
         .collect();
-    format!("\n| {} |\n|{}\n{rows}", table.header.join(" | "), "---|".repeat(table.header.len()))
+    format!(
+        "\n| {} |\n|{}\n{rows}",
+        table.header.join(" | "),
+        "---|".repeat(table.header.len())
+    )
 }
 
 fn check(page: &str, generated: &str) {
@@ -41,7 +58,10 @@ fn the_keys_page_is_the_key_map() {
     let tables = KeyMap::new(&Default::default()).unwrap().tables();
     check(
         "keys.md",
-        &tables.iter().map(|(group, table)| format!("\n### {group}\n{}", markdown(table, 2))).collect::<String>(),
+        &tables
+            .iter()
+            .map(|(group, table)| format!("\n### {group}\n{}", markdown(table, 2)))
+            .collect::<String>(),
     );
 }
 
@@ -51,7 +71,10 @@ fn keys_in(value: &serde_json::Value, keys: &mut Vec<String>) {
         keys_in(item, keys);
     }
     for (key, item) in value.as_object().into_iter().flatten() {
-        keys.extend((!INPUTS.contains(&key.as_str()) && !OUTPUTS.contains(&key.as_str())).then(|| key.clone()));
+        keys.extend(
+            (!INPUTS.contains(&key.as_str()) && !OUTPUTS.contains(&key.as_str()))
+                .then(|| key.clone()),
+        );
         if key != "structure" {
             keys_in(item, keys);
         }

@@ -9,7 +9,10 @@ use crate::support::{Sandbox, assert_contains};
 
 fn open() -> (Sandbox, Workbench) {
     let sandbox = Sandbox::new();
-    sandbox.write_study(&plain(1, 8, 60), "[models.mine]\nna = 1\ninputs = ['loud', 'fast']");
+    sandbox.write_study(
+        &plain(1, 8, 60),
+        "[models.mine]\nna = 1\ninputs = ['loud', 'fast']",
+    );
     let mut workbench = Workbench::open(&sandbox);
     workbench.press("j ] C 6 end v 1 k . . .");
     (sandbox, workbench)
@@ -18,7 +21,10 @@ fn open() -> (Sandbox, Workbench) {
 /// The time that a fit took is the one thing that varies.
 fn steady(screen: String) -> String {
     let line = |line: &str| {
-        line.split_once(" · fitted in").map_or(line.to_owned(), |(before, _)| before.replace(['─', '━'], ""))
+        line.split_once(" · fitted in")
+            .map_or(line.to_owned(), |(before, _)| {
+                before.replace(['─', '━'], "")
+            })
     };
     screen.lines().map(|text| line(text) + "\n").collect()
 }
@@ -28,9 +34,16 @@ fn every_pane_at_both_sizes() {
     let (_sandbox, mut workbench) = open();
     for (number, page) in (1..).zip(Page::ALL) {
         workbench.press(&number.to_string());
-        insta::assert_snapshot!(format!("{}-160x48", page.name()), steady(workbench.screen(160, 48)));
+        insta::assert_snapshot!(
+            format!("{}-160x48", page.name()),
+            steady(workbench.screen(160, 48))
+        );
         let mut turns = String::new();
-        for pane in page.panes().into_iter().filter(|&pane| page.is_shared(pane)) {
+        for pane in page
+            .panes()
+            .into_iter()
+            .filter(|&pane| page.is_shared(pane))
+        {
             workbench.app.set_focus(pane);
             turns += &steady(workbench.screen(80, 24));
         }
@@ -44,9 +57,9 @@ fn any_size_can_be_drawn() {
     let sizes = [0, 1, 39, 40, 41, 57, 119, 120]
         .into_iter()
         .flat_map(|width| [0, 1, 11, 12, 13, 17, 36].map(|height| (width, height)));
-    let views = (1..)
-        .zip(Page::ALL)
-        .flat_map(|(number, page)| (0..page.panes().len()).map(move |tabs| format!("{number}{}", " tab".repeat(tabs))));
+    let views = (1..).zip(Page::ALL).flat_map(|(number, page)| {
+        (0..page.panes().len()).map(move |tabs| format!("{number}{}", " tab".repeat(tabs)))
+    });
     for keys in views.chain(["z", "?", "esc :", "esc /"].map(str::to_owned)) {
         workbench.press(&keys);
         for (width, height) in sizes.clone() {
@@ -71,7 +84,10 @@ fn random_keys_never_break_the_screen() {
             workbench.settle();
         }
         let screen = workbench.screen(rng.u16(40..170), rng.u16(12..50));
-        assert!(!screen.contains("NaN") && !screen.contains("internal failure"), "{screen}");
+        assert!(
+            !screen.contains("NaN") && !screen.contains("internal failure"),
+            "{screen}"
+        );
     }
 }
 
@@ -82,11 +98,24 @@ fn ascii_and_monochrome_lose_no_meaning() {
     for page in 1..=7 {
         workbench.press(&page.to_string());
         let screen = workbench.screen(160, 48);
-        assert!(screen.is_ascii(), "{:?}", screen.chars().find(|c| !c.is_ascii()));
-        assert!(workbench.frame(160, 48).content.iter().all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset));
+        assert!(
+            screen.is_ascii(),
+            "{:?}",
+            screen.chars().find(|c| !c.is_ascii())
+        );
+        assert!(
+            workbench
+                .frame(160, 48)
+                .content
+                .iter()
+                .all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset)
+        );
     }
     workbench.press("1");
-    assert_contains(&workbench.screen(160, 48), &["*** simulated", "ooo rated", ":: raters' middle half"]);
+    assert_contains(
+        &workbench.screen(160, 48),
+        &["*** simulated", "ooo rated", ":: raters' middle half"],
+    );
 }
 
 #[test]
@@ -95,7 +124,10 @@ fn themes_and_keys_come_from_the_configuration_folder() {
     let load = |config: &str| {
         sandbox.write("config/config.toml", config);
         Look::load(
-            &LookOptions { color: clap::ColorChoice::Always, ..LookOptions::default() },
+            &LookOptions {
+                color: clap::ColorChoice::Always,
+                ..LookOptions::default()
+            },
             Some(&sandbox.path("config")),
         )
         .map_err(|error| error.to_string())
@@ -106,7 +138,10 @@ fn themes_and_keys_come_from_the_configuration_folder() {
     workbench.press("f2 ?");
     assert!(!workbench.app.session.is_modified());
     assert_contains(&workbench.screen(120, 36), &["ctrl-u f2"]);
-    assert_contains(&load("[keys]\nundo = 's'").unwrap_err(), &["config.toml, line 2", "also bound to `save`"]);
+    assert_contains(
+        &load("[keys]\nundo = 's'").unwrap_err(),
+        &["config.toml, line 2", "also bound to `save`"],
+    );
     sandbox.write("config/themes/mine.toml", "\nkey = 'blurple'");
     assert_contains(&load("").unwrap_err(), &["mine.toml, line 2", "blurple"]);
 }

@@ -11,18 +11,25 @@ use crate::support::{Sandbox, assert_contains, assert_near, column};
 
 fn study() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write_study(&plain(1, 6, 60), "[models.mine]\nna = 1\n[models.without]\nna = 1\ninputs = ['fast', 'idle']");
+    sandbox.write_study(
+        &plain(1, 6, 60),
+        "[models.mine]\nna = 1\n[models.without]\nna = 1\ninputs = ['fast', 'idle']",
+    );
     sandbox
 }
 
 fn settled(mut pty: Pty) -> Pty {
-    ["ΔR² after space", "grade A"].into_iter().for_each(|text| pty.wait_for(text));
+    ["ΔR² after space", "grade A"]
+        .into_iter()
+        .for_each(|text| pty.wait_for(text));
     pty
 }
 
 /// The held-out valence of a model, as the screen writes it.
 fn score(sandbox: &Sandbox, model: &str) -> String {
-    let r2 = sandbox.json(&format!("fit --model {model}"))["scores"]["held_out"]["valence"]["r2"].as_f64().unwrap();
+    let r2 = sandbox.json(&format!("fit --model {model}"))["scores"]["held_out"]["valence"]["r2"]
+        .as_f64()
+        .unwrap();
     format!("valence {:>6}", format!("{r2:.3}").replace("0.", "."))
 }
 
@@ -47,14 +54,18 @@ fn the_terminal_is_asked_to_mark_pasted_text() {
     pty.send("\x1b[200~ sq\x1b[201~");
     pty.wait_for("pasted text is ignored");
     pty.send("q");
-    assert!(pty.wait_for_exit() == 0 && !pty.marks_pastes() && sandbox.read("workspace.toml") == before);
+    assert!(
+        pty.wait_for_exit() == 0 && !pty.marks_pastes() && sandbox.read("workspace.toml") == before
+    );
 }
 
 #[test]
 fn with_no_workspace_the_demo_opens_and_says_that_it_is_synthetic() {
     let sandbox = Sandbox::new();
     let mut pty = Pty::start(&sandbox, "");
-    ["demo (synthetic) · 6 songs", "fitted in"].into_iter().for_each(|text| pty.wait_for(text));
+    ["demo (synthetic) · 6 songs", "fitted in"]
+        .into_iter()
+        .for_each(|text| pty.wait_for(text));
 }
 
 #[test]
@@ -78,10 +89,18 @@ fn an_idle_screen_writes_nothing_and_uses_no_processor() {
     });
     // A thread that wakes is switched in, and Linux counts that.
     let wakings = |pid: u32| {
-        let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-        let statuses: String =
-            threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("status")).ok()).collect();
-        statuses.lines().filter(|line| line.contains("ctxt_switches")).map(str::to_owned).collect::<Vec<_>>()
+        let threads = std::fs::read_dir(format!("/proc/{pid}/task"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let statuses: String = threads
+            .filter_map(|thread| std::fs::read_to_string(thread.path().join("status")).ok())
+            .collect();
+        statuses
+            .lines()
+            .filter(|line| line.contains("ctxt_switches"))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     };
     pty.wait_until(|pty| {
         let before = (pty.bytes_read, wakings(pty.pid()));
@@ -139,13 +158,20 @@ fn unsaved_work_survives_a_hang_up_and_a_crash() {
         let sandbox = study();
         let mut pty = settled(Pty::shell(
             &sandbox,
-            if ending == "hang-up ignored" { "trap '' HUP; exec \"$0\"" } else { "exec \"$0\"" },
+            if ending == "hang-up ignored" {
+                "trap '' HUP; exec \"$0\""
+            } else {
+                "exec \"$0\""
+            },
         ));
         pty.send(" ");
         pty.wait_for(&score(&sandbox, "without"));
         if ending == "crash" {
             let is_kept = |path: &std::path::PathBuf| {
-                path.extension().is_some() && std::fs::read_to_string(path).unwrap().contains("\"unsaved\":{")
+                path.extension().is_some()
+                    && std::fs::read_to_string(path)
+                        .unwrap()
+                        .contains("\"unsaved\":{")
             };
             pty.wait_until(|_| sandbox.files(".home").iter().any(is_kept));
             pty.signal(Signal::KILL);
@@ -154,7 +180,9 @@ fn unsaved_work_survives_a_hang_up_and_a_crash() {
         }
         pty.wait_for_exit();
         let mut pty = Pty::start(&sandbox, "");
-        ["unsaved edits are back", &score(&sandbox, "without")].into_iter().for_each(|text| pty.wait_for(text));
+        ["unsaved edits are back", &score(&sandbox, "without")]
+            .into_iter()
+            .for_each(|text| pty.wait_for(text));
     }
 }
 
@@ -168,17 +196,25 @@ fn no_color_is_honoured() {
             .filter_map(|(row, column)| pty.emulator.screen().cell(row, column))
     };
     assert!(
-        cells().all(|cell| cell.fgcolor() == vt100::Color::Default && cell.bgcolor() == vt100::Color::Default)
+        cells().all(|cell| cell.fgcolor() == vt100::Color::Default
+            && cell.bgcolor() == vt100::Color::Default)
             && cells().any(vt100::Cell::inverse)
     );
 }
 
 fn songs_to_rate(seconds: f32, pattern: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    ["a", "b"]
-        .into_iter()
-        .for_each(|song| _ = sandbox.write_wav(&format!("{song}.wav"), 8000, sine(440.0, 0.1, 8000, seconds)));
-    sandbox.write("workspace.toml", format!("[songs]\naudio = '{{song}}.wav'\nratings = '{pattern}'"));
+    ["a", "b"].into_iter().for_each(|song| {
+        _ = sandbox.write_wav(
+            &format!("{song}.wav"),
+            8000,
+            sine(440.0, 0.1, 8000, seconds),
+        )
+    });
+    sandbox.write(
+        "workspace.toml",
+        format!("[songs]\naudio = '{{song}}.wav'\nratings = '{pattern}'"),
+    );
     sandbox
 }
 
@@ -206,9 +242,14 @@ fn a_rated_curve_is_read_back_within_one_row() {
     let csv = sandbox.run("ratings --consensus");
     let (valence, arousal) = (column(&csv, "valence"), column(&csv, "arousal"));
     assert_eq!(valence.len(), 8);
-    for (row, expected) in
-        [(0, [0.0, 0.0]), (1, [0.0, 0.0]), (3, [1.0, 1.0]), (4, [1.0, 1.0]), (6, [1.0, -0.5]), (7, [1.0, -0.5])]
-    {
+    for (row, expected) in [
+        (0, [0.0, 0.0]),
+        (1, [0.0, 0.0]),
+        (3, [1.0, 1.0]),
+        (4, [1.0, 1.0]),
+        (6, [1.0, -0.5]),
+        (7, [1.0, -0.5]),
+    ] {
         [valence[row], arousal[row]]
             .into_iter()
             .zip(expected)
@@ -228,10 +269,15 @@ fn a_kill_in_mid_song_leaves_a_readable_file_that_is_not_taken_for_a_whole_one()
     let partial = std::fs::read_to_string(&sandbox.files("ratings")[0]).unwrap();
     assert!(
         column(&partial, "time").last().unwrap() >= &1.9
-            && column(&partial, "valence").iter().all(|&value| value == 0.1)
+            && column(&partial, "valence")
+                .iter()
+                .all(|&value| value == 0.1)
     );
     assert_contains(&sandbox.error("ratings"), &["no file matches"]);
-    assert_contains(&sandbox.read("listening-order.csv"), &["rater,song,position\np1,", ",1\n"]);
+    assert_contains(
+        &sandbox.read("listening-order.csv"),
+        &["rater,song,position\np1,", ",1\n"],
+    );
     Pty::start(&sandbox, "rate --rater p1 --mute --no-tutorial").wait_for("song 1 of 2");
 }
 
@@ -240,8 +286,15 @@ fn raters_can_share_a_file_and_nothing_is_overwritten() {
     let sandbox = songs_to_rate(0.3, "all.csv");
     for rater in ["p1", "p2"] {
         let before = std::fs::read_to_string(sandbox.path("all.csv")).unwrap_or_default();
-        let mut pty = Pty::start(&sandbox, &format!("rate --rater {rater} --mute --no-tutorial --axes tension"));
-        for (waited, keys) in [("song 1 of 2", " "), ("song 2 of 2", " "), ("last song", "q")] {
+        let mut pty = Pty::start(
+            &sandbox,
+            &format!("rate --rater {rater} --mute --no-tutorial --axes tension"),
+        );
+        for (waited, keys) in [
+            ("song 1 of 2", " "),
+            ("song 2 of 2", " "),
+            ("last song", "q"),
+        ] {
             pty.wait_for(waited);
             pty.send(keys);
         }

@@ -13,14 +13,27 @@ use crate::validate::{Evaluation, ScoreSums, StepOptions};
 impl Session {
     /// After the data have changed. The old agreement stays on show until the new one is in.
     pub(super) fn forget_analyses(&mut self) {
-        let Analyses { wants_diagnosis, comparison, listeners, .. } = std::mem::take(&mut self.analyses);
-        self.analyses = Analyses { wants_diagnosis, listeners, ..Analyses::default() };
+        let Analyses {
+            wants_diagnosis,
+            comparison,
+            listeners,
+            ..
+        } = std::mem::take(&mut self.analyses);
+        self.analyses = Analyses {
+            wants_diagnosis,
+            listeners,
+            ..Analyses::default()
+        };
         self.start_agreement();
         self.compare_with(comparison.with);
     }
 
     pub(super) fn start_agreement(&mut self) {
-        let (panels, outputs, rule) = (self.study.panels(), self.study.outputs.len(), self.study.consensus());
+        let (panels, outputs, rule) = (
+            self.study.panels(),
+            self.study.outputs.len(),
+            self.study.consensus(),
+        );
         self.start(
             |session| &mut session.analyses.listeners_job,
             Priority::Background,
@@ -32,14 +45,27 @@ impl Session {
     /// After a new fit. The data's step responses are kept until an input is switched on that they lack.
     pub(super) fn follow_outcome(&mut self) {
         self.diagnose();
-        let (Some(modelling), mut wanted) = (self.modelling.clone(), self.draft.model.structure.clone()) else {
+        let (Some(modelling), mut wanted) =
+            (self.modelling.clone(), self.draft.model.structure.clone())
+        else {
             return;
         };
         let stepped = self.analyses.stepped.as_ref();
-        for (input, earlier) in wanted.inputs.iter_mut().zip(stepped.iter().flat_map(|stepped| &stepped.inputs)) {
+        for (input, earlier) in wanted
+            .inputs
+            .iter_mut()
+            .zip(stepped.iter().flat_map(|stepped| &stepped.inputs))
+        {
             input.links[0].on |= earlier.is_on();
         }
-        let labels = |structure: &Structure| structure.trimmed().inputs.iter().map(Input::label).collect::<Vec<_>>();
+        let labels = |structure: &Structure| {
+            structure
+                .trimmed()
+                .inputs
+                .iter()
+                .map(Input::label)
+                .collect::<Vec<_>>()
+        };
         if stepped.map(labels) == Some(labels(&wanted)) {
             return;
         }
@@ -47,7 +73,14 @@ impl Session {
         self.start(
             |session| &mut session.analyses.steps_job,
             Priority::Background,
-            move |worker| validate::estimate_steps(&modelling.folded, &wanted, StepOptions::default(), &worker.cancel),
+            move |worker| {
+                validate::estimate_steps(
+                    &modelling.folded,
+                    &wanted,
+                    StepOptions::default(),
+                    &worker.cancel,
+                )
+            },
             |session, steps| session.analyses.steps = steps.unwrap_or_default(),
         );
     }
@@ -60,21 +93,39 @@ impl Session {
 
     fn diagnose(&mut self) {
         self.analyses.leftovers.clear();
-        let Some(outcome) = self.outcome.clone().filter(|_| self.analyses.wants_diagnosis) else {
+        let Some(outcome) = self
+            .outcome
+            .clone()
+            .filter(|_| self.analyses.wants_diagnosis)
+        else {
             return self.analyses.diagnosis_job.stop();
         };
         let work = move |worker: &Worker<Self>| {
-            let Evaluation { model, folded, residuals, .. } = &outcome.evaluation;
-            let values = model.structure.singular_values(folded, &worker.cancel).unwrap_or_default();
+            let Evaluation {
+                model,
+                folded,
+                residuals,
+                ..
+            } = &outcome.evaluation;
+            let values = model
+                .structure
+                .singular_values(folded, &worker.cancel)
+                .unwrap_or_default();
             worker.cancel.check()?;
-            Ok((values, (0..model.structure.outputs).map(|output| residuals.strongest_leftover(output)).collect()))
+            Ok((
+                values,
+                (0..model.structure.outputs)
+                    .map(|output| residuals.strongest_leftover(output))
+                    .collect(),
+            ))
         };
         self.start(
             |session| &mut session.analyses.diagnosis_job,
             Priority::Background,
             work,
             |session, result| {
-                (session.analyses.singular_values, session.analyses.leftovers) = result.unwrap_or_default();
+                (session.analyses.singular_values, session.analyses.leftovers) =
+                    result.unwrap_or_default();
             },
         );
     }
@@ -82,23 +133,44 @@ impl Session {
     pub fn adopt_delays(&mut self) -> Result<String> {
         self.whole_data()?;
         if self.analyses.steps_job.is_running() {
-            return Err(Error::new("the data's step responses are still being estimated"));
+            return Err(Error::new(
+                "the data's step responses are still being estimated",
+            ));
         }
-        let found = self.analyses.steps.iter().filter(|step| step.delay.is_some()).count();
-        self.adopt(validate::adopt_delays(&self.draft.model.structure, &self.analyses.steps, &self.study.outputs));
-        Ok(format!("adopted the {found} delays that the data show, of {} pairs", self.analyses.steps.len()))
+        let found = self
+            .analyses
+            .steps
+            .iter()
+            .filter(|step| step.delay.is_some())
+            .count();
+        self.adopt(validate::adopt_delays(
+            &self.draft.model.structure,
+            &self.analyses.steps,
+            &self.study.outputs,
+        ));
+        Ok(format!(
+            "adopted the {found} delays that the data show, of {} pairs",
+            self.analyses.steps.len()
+        ))
     }
 
     /// Sets an entry of the board beside the draft, or takes it away again.
     pub fn toggle_comparison(&mut self, place: usize) -> Result<()> {
         let with = self.model_of(&self.board.label(place), &self.board.entries[place].model)?;
-        self.compare_with(Some(with).filter(|with| self.analyses.comparison.with.as_ref() != Some(with)));
+        self.compare_with(
+            Some(with).filter(|with| self.analyses.comparison.with.as_ref() != Some(with)),
+        );
         Ok(())
     }
 
     fn compare_with(&mut self, with: Option<NamedModel>) {
-        self.analyses.comparison = Comparison { with: with.clone(), ..Comparison::default() };
-        let Some((model, modelling)) = with.zip(self.modelling.clone()) else { return };
+        self.analyses.comparison = Comparison {
+            with: with.clone(),
+            ..Comparison::default()
+        };
+        let Some((model, modelling)) = with.zip(self.modelling.clone()) else {
+            return;
+        };
         self.start(
             |session| &mut session.analyses.comparison.job,
             Priority::Refit,
@@ -112,6 +184,8 @@ impl Session {
 
     /// The draft's blind score on the sealed songs.
     pub fn open_seal(&self) -> Result<ScoreSums> {
-        self.draft.model.score_on_sealed(&self.settled_outcome()?.evaluation.model, &self.study)
+        self.draft
+            .model
+            .score_on_sealed(&self.settled_outcome()?.evaluation.model, &self.study)
     }
 }

@@ -13,10 +13,19 @@ use crate::workspace::{Inputs, Provenance};
 impl Session {
     pub fn start_scan(&mut self) -> Result<()> {
         let (modelling, base) = (self.whole_data()?, self.draft.model.clone());
-        self.analyses.scan = Scanning { base: Some(base.clone()), ..Scanning::default() };
+        self.analyses.scan = Scanning {
+            base: Some(base.clone()),
+            ..Scanning::default()
+        };
         let work = move |worker: &Worker<Self>| {
             let count = || worker.progress(|session| session.analyses.scan.done += 1);
-            validate::scan(&modelling.folded, &base.structure, ScanGrid::default(), &worker.cancel, count)
+            validate::scan(
+                &modelling.folded,
+                &base.structure,
+                ScanGrid::default(),
+                &worker.cancel,
+                count,
+            )
         };
         self.start(
             |session| &mut session.analyses.scan.job,
@@ -25,7 +34,9 @@ impl Session {
             |session, points| match points {
                 Ok(points) => {
                     session.analyses.scan.points = points;
-                    session.tell("the scan is done; enter adopts the best point, with its nested score");
+                    session.tell(
+                        "the scan is done; enter adopts the best point, with its nested score",
+                    );
                 }
                 Err(error) => session.complain(error),
             },
@@ -36,7 +47,9 @@ impl Session {
     /// Begins a scan if there is no such point.
     pub fn adopt_scanned(&mut self, point: usize) -> Result<()> {
         let Scanning { base, points, .. } = &self.analyses.scan;
-        let Some(base) = base.as_ref().filter(|_| point < points.len()) else { return self.start_scan() };
+        let Some(base) = base.as_ref().filter(|_| point < points.len()) else {
+            return self.start_scan();
+        };
         let before = Background::new(&self.study, &self.tried);
         self.turn_to(base.scanned(
             &self.study.workspace.unused_name("scanned"),
@@ -57,10 +70,20 @@ impl Session {
             let report = |progress: Progress| {
                 worker.progress(move |session| {
                     let shown = &mut session.analyses.search.progress;
-                    *shown = Progress { best: progress.best.or(shown.best.take()), ..progress };
+                    *shown = Progress {
+                        best: progress.best.or(shown.best.take()),
+                        ..progress
+                    };
                 });
             };
-            modelling.search("found", Inputs::all(), centre, &before, &worker.cancel, &report)
+            modelling.search(
+                "found",
+                Inputs::all(),
+                centre,
+                &before,
+                &worker.cancel,
+                &report,
+            )
         };
         self.start(
             |session| &mut session.analyses.search.job,
@@ -70,7 +93,10 @@ impl Session {
                 Ok(mut found) => {
                     found.name = session.study.workspace.unused_name(&found.name);
                     session.put_on_board(&found);
-                    session.tell(format!("the search is done, and its model is in the editor as `{}`", found.name));
+                    session.tell(format!(
+                        "the search is done, and its model is in the editor as `{}`",
+                        found.name
+                    ));
                     session.turn_to(found);
                 }
                 Err(error) => session.complain(error),
@@ -80,18 +106,33 @@ impl Session {
     }
 
     fn put_on_board(&mut self, model: &NamedModel) {
-        let place = self.board.place(&Entry::of(model, self.draft.selection.clone()));
-        self.annotate(place, |entry| _ = entry.name.get_or_insert(model.name.clone()));
+        let place = self
+            .board
+            .place(&Entry::of(model, self.draft.selection.clone()));
+        self.annotate(place, |entry| {
+            _ = entry.name.get_or_insert(model.name.clone())
+        });
     }
 
     /// Stops a search, a scan or a slow fit, and says which.
     pub fn cancel(&mut self) {
         if self.analyses.search.job.is_running() {
             let Progress { best, tried, .. } = std::mem::take(&mut self.analyses.search).progress;
-            let Some(structure) = best else { return self.tell("the search is cancelled") };
-            let provenance =
-                Provenance::unknown_search(tried / (self.whole_data().map_or(0, |data| data.folded.folds.count()) + 1));
-            self.put_on_board(&NamedModel { name: "best so far".to_owned(), structure, provenance: Some(provenance) });
+            let Some(structure) = best else {
+                return self.tell("the search is cancelled");
+            };
+            let provenance = Provenance::unknown_search(
+                tried
+                    / (self
+                        .whole_data()
+                        .map_or(0, |data| data.folded.folds.count())
+                        + 1),
+            );
+            self.put_on_board(&NamedModel {
+                name: "best so far".to_owned(),
+                structure,
+                provenance: Some(provenance),
+            });
             self.tell("the search is cancelled; its best so far is on the board");
         } else if self.analyses.scan.job.is_running() {
             self.analyses.scan.job.stop();
@@ -99,7 +140,9 @@ impl Session {
         } else if self.fit.is_running() {
             self.fit.stop();
             (self.outcome, self.on_board) = (None, None);
-            self.failure = Some(Error::new("the fit was cancelled; edit or undo to fit again"));
+            self.failure = Some(Error::new(
+                "the fit was cancelled; edit or undo to fit again",
+            ));
             self.tell("the fit is cancelled");
         }
     }

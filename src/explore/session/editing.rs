@@ -18,7 +18,8 @@ use crate::study::Selection;
 use crate::validate::{Progress, ScoreSums, evaluate, held_out_r2};
 use crate::workspace::digest;
 
-const CHOOSING_AGAIN: &str = "repeating the choice of this model on these data, for its nested score…";
+const CHOOSING_AGAIN: &str =
+    "repeating the choice of this model on these data, for its nested score…";
 
 impl Session {
     pub fn edit(&mut self, edit: Edit) {
@@ -29,12 +30,18 @@ impl Session {
 
     /// Takes up a structure as one edit.
     pub fn adopt(&mut self, structure: Structure) {
-        self.turn_to(NamedModel { structure, ..self.draft.model.clone() });
+        self.turn_to(NamedModel {
+            structure,
+            ..self.draft.model.clone()
+        });
     }
 
     /// Takes up another model as one edit, so that undo brings back the name along with the structure.
     pub(super) fn turn_to(&mut self, model: NamedModel) {
-        self.change(Draft { model, selection: self.draft.selection.clone() });
+        self.change(Draft {
+            model,
+            selection: self.draft.selection.clone(),
+        });
     }
 
     pub fn select(&mut self, change: impl FnOnce(&mut Selection)) {
@@ -46,17 +53,26 @@ impl Session {
     pub(super) fn change(&mut self, mut draft: Draft) {
         draft.model.structure = draft.model.structure.widened(&self.study.inputs);
         if draft != self.draft {
-            self.history.record(std::mem::replace(&mut self.draft, draft));
+            self.history
+                .record(std::mem::replace(&mut self.draft, draft));
             self.follow_draft();
         }
     }
 
     pub fn undo(&mut self) {
-        if self.history.undo(&mut self.draft) { self.follow_draft() } else { self.tell("nothing to undo") }
+        if self.history.undo(&mut self.draft) {
+            self.follow_draft()
+        } else {
+            self.tell("nothing to undo")
+        }
     }
 
     pub fn redo(&mut self) {
-        if self.history.redo(&mut self.draft) { self.follow_draft() } else { self.tell("nothing to redo") }
+        if self.history.redo(&mut self.draft) {
+            self.follow_draft()
+        } else {
+            self.tell("nothing to redo")
+        }
     }
 
     fn follow_draft(&mut self) {
@@ -72,8 +88,14 @@ impl Session {
 
     pub(super) fn refit(&mut self) {
         self.hints.clear();
-        let Some(modelling) = self.modelling.clone() else { return self.fit.stop() };
-        let (model, before, started) = (self.draft.model.clone(), self.outcome.clone(), Instant::now());
+        let Some(modelling) = self.modelling.clone() else {
+            return self.fit.stop();
+        };
+        let (model, before, started) = (
+            self.draft.model.clone(),
+            self.outcome.clone(),
+            Instant::now(),
+        );
         let waits_for_songs = self.songs_waiting > 0 && matches!(model.origin(), Origin::Chosen(_));
         let work = move |worker: &Worker<Self>| {
             let cancel = &worker.cancel;
@@ -83,24 +105,44 @@ impl Session {
                 }
             };
             let evaluation = if waits_for_songs {
-                let unknown = Err(Error::new("the choice is scored once all songs are measured"));
+                let unknown = Err(Error::new(
+                    "the choice is scored once all songs are measured",
+                ));
                 evaluate(&modelling.folded, &model.structure, cancel)?.nested(unknown, cancel)?
             } else {
                 modelling.evaluate(&model, cancel, &announce)?
             };
-            Ok(Outcome::new(evaluation, model, before.as_ref().map(|before| &before.evaluation), started))
+            Ok(Outcome::new(
+                evaluation,
+                model,
+                before.as_ref().map(|before| &before.evaluation),
+                started,
+            ))
         };
-        self.start(|session| &mut session.fit, Priority::Refit, work, Self::take_outcome);
+        self.start(
+            |session| &mut session.fit,
+            Priority::Refit,
+            work,
+            Self::take_outcome,
+        );
     }
 
     fn take_outcome(&mut self, result: Result<Outcome>) {
-        self.message.take_if(|message| message.text == CHOOSING_AGAIN);
-        (self.failure, self.outcome, self.on_board) = (result.as_ref().err().cloned(), result.ok().map(Arc::new), None);
-        let Some(outcome) = self.outcome.clone().filter(|_| self.songs_waiting == 0) else { return };
+        self.message
+            .take_if(|message| message.text == CHOOSING_AGAIN);
+        (self.failure, self.outcome, self.on_board) = (
+            result.as_ref().err().cloned(),
+            result.ok().map(Arc::new),
+            None,
+        );
+        let Some(outcome) = self.outcome.clone().filter(|_| self.songs_waiting == 0) else {
+            return;
+        };
         let tried = Entry::of(&self.draft.model, self.draft.selection.clone());
         let place = self.board.place(&tried);
         let entry = self.board.entry_mut(place);
-        (entry.tried_as, entry.is_flattered, entry.parameters) = (tried.tried_as, tried.is_flattered, tried.parameters);
+        (entry.tried_as, entry.is_flattered, entry.parameters) =
+            (tried.tried_as, tried.is_flattered, tried.parameters);
         entry.set_scores(outcome.evaluation.held_out_r2(), self.data_digest.as_ref());
         self.on_board = Some(place);
         self.tried.add(&self.draft.model);
@@ -110,12 +152,19 @@ impl Session {
     }
 
     fn start_hints(&mut self, outcome: Arc<Outcome>) {
-        let (structure, folded) = (self.draft.model.structure.clone(), outcome.evaluation.folded.clone());
+        let (structure, folded) = (
+            self.draft.model.structure.clone(),
+            outcome.evaluation.folded.clone(),
+        );
         if folded.folds.count() < 2 || !structure.family().is_closed_form() {
             return;
         }
         let edits = edits(&structure, self.hints.near);
-        self.hints.now = outcome.evaluation.own_sums.as_ref().map_or(vec![None; structure.outputs], ScoreSums::all_r2);
+        self.hints.now = outcome
+            .evaluation
+            .own_sums
+            .as_ref()
+            .map_or(vec![None; structure.outputs], ScoreSums::all_r2);
         self.hints.total = edits.len();
         let work = move |worker: &Worker<Self>| {
             // Several edits lead to one structure, such as switching off and lowering an order of 1.
@@ -126,11 +175,18 @@ impl Session {
                     worker.progress(|session| session.hints.total -= 1);
                     return Ok(());
                 };
-                let r2 = scores.try_get(digest(&next), || held_out_r2(&folded, &next, &worker.cancel))?;
+                let r2 = scores.try_get(digest(&next), || {
+                    held_out_r2(&folded, &next, &worker.cancel)
+                })?;
                 worker.progress(move |session| drop(session.hints.scores.insert(edit, r2)));
                 Ok(())
             })
         };
-        self.start(|session| &mut session.hints.job, Priority::Background, work, |_, _| ());
+        self.start(
+            |session| &mut session.hints.job,
+            Priority::Background,
+            work,
+            |_, _| (),
+        );
     }
 }

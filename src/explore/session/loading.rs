@@ -38,10 +38,17 @@ impl Session {
         } else {
             Structure::new(Family::Lags, &[], study.outputs.len().max(1))
         };
-        let first = NamedModel { name, structure: structure.widened(&study.inputs), provenance: saved.chosen };
+        let first = NamedModel {
+            name,
+            structure: structure.widened(&study.inputs),
+            provenance: saved.chosen,
+        };
         let measuring = study.measuring();
         let mut session = Self {
-            draft: Draft { model: first, selection: Selection::default() },
+            draft: Draft {
+                model: first,
+                selection: Selection::default(),
+            },
             notices: study.notices(),
             songs_waiting: measuring.songs.len(),
             last_assembled: Instant::now(),
@@ -87,7 +94,8 @@ impl Session {
     fn take_song(&mut self, name: &str, tracks: Result<Tracks>) {
         self.study.receive(name, tracks);
         self.songs_waiting -= 1;
-        if self.songs_waiting > 0 && !self.fit.is_running() && self.last_assembled.elapsed() > PAUSE {
+        if self.songs_waiting > 0 && !self.fit.is_running() && self.last_assembled.elapsed() > PAUSE
+        {
             self.study.regroup();
             self.reassemble();
         }
@@ -105,7 +113,11 @@ impl Session {
     pub(super) fn reassemble(&mut self) {
         self.last_assembled = Instant::now();
         let modelling = Modelling::of(&self.study, &self.cache);
-        self.failure = modelling.as_ref().err().cloned().filter(|_| self.songs_waiting == 0);
+        self.failure = modelling
+            .as_ref()
+            .err()
+            .cloned()
+            .filter(|_| self.songs_waiting == 0);
         self.modelling = modelling.ok().map(Arc::new);
         if self.modelling.is_none() {
             (self.outcome, self.on_board) = (None, None);

@@ -23,8 +23,13 @@ impl Session {
         if values.names != self.regressor.values.names {
             let (defaults, target) = (self.study.default_predictors(&values, &[0]), 0);
             // Least squares wants several songs for each predictor.
-            (self.regressor.predictors, self.regressor.target) =
-                (defaults.into_iter().take((values.songs.len() / 3).max(1)).collect(), target);
+            (self.regressor.predictors, self.regressor.target) = (
+                defaults
+                    .into_iter()
+                    .take((values.songs.len() / 3).max(1))
+                    .collect(),
+                target,
+            );
         }
         self.regress(|regressor| regressor.values = values.into());
     }
@@ -36,15 +41,33 @@ impl Session {
         if regressor.values.names.is_empty() {
             return;
         }
-        regressor.earlier_r2 = regressor.result.as_ref().and_then(|result| result.as_ref().ok()?.1.cv_r2);
-        let (values, target, method) = (regressor.values.clone(), regressor.target, regressor.method());
+        regressor.earlier_r2 = regressor
+            .result
+            .as_ref()
+            .and_then(|result| result.as_ref().ok()?.1.cv_r2);
+        let (values, target, method) = (
+            regressor.values.clone(),
+            regressor.target,
+            regressor.method(),
+        );
         let predictors: Vec<usize> = regressor.predictors.iter().copied().collect();
-        let resampling = Resampling { groups: self.study.groups_of(&values), ..Resampling::default() };
+        let resampling = Resampling {
+            groups: self.study.groups_of(&values),
+            ..Resampling::default()
+        };
         let work = move |worker: &Worker<Self>| {
             let design = values.design(target, &predictors, &[])?;
             let first = (
                 design.clone(),
-                regress(&design, method, &Resampling { repeats: 1, ..resampling.clone() }, &worker.cancel)?,
+                regress(
+                    &design,
+                    method,
+                    &Resampling {
+                        repeats: 1,
+                        ..resampling.clone()
+                    },
+                    &worker.cancel,
+                )?,
                 1,
             );
             worker.progress(|session| session.regressor.result = Some(Ok(first)));

@@ -22,7 +22,9 @@ impl Session {
 
     /// Whether the workspace, or a preset, has this very model under its name.
     fn is_saved(&self, model: &NamedModel) -> bool {
-        let saved = self.definition(&model.name).and_then(|saved| self.model_of(&model.name, &saved).ok());
+        let saved = self
+            .definition(&model.name)
+            .and_then(|saved| self.model_of(&model.name, &saved).ok());
         saved.is_some_and(|saved| saved.structure.trimmed() == model.structure.trimmed())
     }
 
@@ -53,11 +55,19 @@ impl Session {
         let Saved { name, workspace } = save_model(&self.study.workspace, &asked, &model)?;
         // Other changes to the file take effect when it is next opened, since the songs in memory follow the old one.
         // That goes for the other models too, so that one which was changed outside is still seen to have been.
-        self.study.workspace.manifest.models.insert(name.clone(), model);
+        self.study
+            .workspace
+            .manifest
+            .models
+            .insert(name.clone(), model);
         self.study.workspace.file = workspace.file;
         // The steps that led here now belong to the model that they were saved as.
         let before = std::mem::replace(&mut self.draft.model.name, name.clone());
-        for draft in self.history.states_mut().filter(|draft| draft.model.name == before) {
+        for draft in self
+            .history
+            .states_mut()
+            .filter(|draft| draft.model.name == before)
+        {
             draft.model.name.clone_from(&name);
         }
         if let Some(place) = self.on_board {
@@ -65,8 +75,13 @@ impl Session {
         }
         self.keep();
         Ok(match name == asked {
-            true => format!("saved as `{asked}` in {}", self.study.workspace.file.path.display()),
-            false => format!("`{asked}` was changed outside, so that is kept and yours is saved as `{name}`"),
+            true => format!(
+                "saved as `{asked}` in {}",
+                self.study.workspace.file.path.display()
+            ),
+            false => format!(
+                "`{asked}` was changed outside, so that is kept and yours is saved as `{name}`"
+            ),
         })
     }
 
@@ -81,14 +96,32 @@ impl Session {
     /// a new one if saving it would replace a different model.
     pub fn restore(&mut self, place: usize) -> Result<String> {
         let entry = self.board.entries[place].clone();
-        let own_name = entry.name.as_deref().or(entry.tried_as.as_deref()).unwrap_or("restored");
-        let (mut model, open) = (self.model_of(own_name, &entry.model)?, &self.draft.model.name);
+        let own_name = entry
+            .name
+            .as_deref()
+            .or(entry.tried_as.as_deref())
+            .unwrap_or("restored");
+        let (mut model, open) = (
+            self.model_of(own_name, &entry.model)?,
+            &self.draft.model.name,
+        );
         if !self.is_saved(&model) {
             let is_step = own_name == open || entry.tried_as.as_ref() == Some(open);
-            model.name = if is_step { open.clone() } else { self.study.workspace.unused_name(own_name) };
+            model.name = if is_step {
+                open.clone()
+            } else {
+                self.study.workspace.unused_name(own_name)
+            };
         }
-        self.change(Draft { model, selection: entry.selection.clone() });
-        Ok(format!("restored {} as `{}`", self.board.label(place), self.draft.model.name))
+        self.change(Draft {
+            model,
+            selection: entry.selection.clone(),
+        });
+        Ok(format!(
+            "restored {} as `{}`",
+            self.board.label(place),
+            self.draft.model.name
+        ))
     }
 
     pub fn annotate(&mut self, place: usize, change: impl FnOnce(&mut Entry)) {
@@ -97,7 +130,9 @@ impl Session {
     }
 
     pub(super) fn keep(&mut self) {
-        let Some(autosave) = &self.autosave else { return };
+        let Some(autosave) = &self.autosave else {
+            return;
+        };
         autosave.keep(Kept {
             name: self.draft.model.name.clone(),
             saved: self.definition(&self.draft.model.name).unwrap_or_default(),
@@ -129,13 +164,19 @@ impl Session {
         if kept.unsaved.is_none() && kept.selection == self.draft.selection {
             return;
         }
-        let place = self.board.place(&Entry::new(model.clone(), kept.selection.clone()));
+        let place = self
+            .board
+            .place(&Entry::new(model.clone(), kept.selection.clone()));
         let is_same_model = (!is_model_chosen || kept.name == self.draft.model.name)
             && self.definition(&kept.name).unwrap_or_default() == kept.saved;
         match self.model_of(&kept.name, &model) {
             Ok(model) if is_same_model => {
-                let draft = Draft { model, selection: kept.selection };
-                self.history.record(std::mem::replace(&mut self.draft, draft));
+                let draft = Draft {
+                    model,
+                    selection: kept.selection,
+                };
+                self.history
+                    .record(std::mem::replace(&mut self.draft, draft));
                 self.study.select(self.draft.selection.clone());
                 self.tell("your unsaved edits are back; undo returns to the saved model");
             }

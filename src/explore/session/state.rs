@@ -68,18 +68,45 @@ impl Session {
     /// Whether any result is still to come.
     #[cfg(feature = "internals")]
     pub fn is_busy(&self) -> bool {
-        let Analyses { listeners_job, steps_job, diagnosis_job, scan, search, comparison, .. } = &self.analyses;
-        let own = [&self.fit, &self.loading, &self.hints.job, &self.regressor.job, &self.export_job];
-        let of_analyses = [listeners_job, steps_job, diagnosis_job, &scan.job, &search.job, &comparison.job];
+        let Analyses {
+            listeners_job,
+            steps_job,
+            diagnosis_job,
+            scan,
+            search,
+            comparison,
+            ..
+        } = &self.analyses;
+        let own = [
+            &self.fit,
+            &self.loading,
+            &self.hints.job,
+            &self.regressor.job,
+            &self.export_job,
+        ];
+        let of_analyses = [
+            listeners_job,
+            steps_job,
+            diagnosis_job,
+            &scan.job,
+            &search.job,
+            &comparison.job,
+        ];
         own.into_iter().chain(of_analyses).any(Job::is_running)
     }
 
     pub fn tell(&mut self, text: impl Into<String>) {
-        self.message = Some(Message { text: text.into(), is_problem: false });
+        self.message = Some(Message {
+            text: text.into(),
+            is_problem: false,
+        });
     }
 
     pub fn complain(&mut self, problem: impl ToString) {
-        self.message = Some(Message { text: problem.to_string(), is_problem: true });
+        self.message = Some(Message {
+            text: problem.to_string(),
+            is_problem: true,
+        });
     }
 
     pub fn conclude(&mut self, result: Result<String>) {
@@ -99,13 +126,23 @@ impl Session {
 
     /// The data set, once all songs are in it.
     pub fn whole_data(&self) -> Result<Arc<Modelling>> {
-        let waiting = || self.failure.clone().unwrap_or_else(|| Error::new("the songs are still being measured"));
-        self.modelling.clone().filter(|_| self.songs_waiting == 0).ok_or_else(waiting)
+        let waiting = || {
+            self.failure
+                .clone()
+                .unwrap_or_else(|| Error::new("the songs are still being measured"))
+        };
+        self.modelling
+            .clone()
+            .filter(|_| self.songs_waiting == 0)
+            .ok_or_else(waiting)
     }
 
     /// The outcome, unless it is stale or of only some songs.
     pub fn settled_outcome(&self) -> Result<Arc<Outcome>> {
-        let outcome = self.outcome.clone().filter(|_| !self.fit.is_running() && self.songs_waiting == 0);
+        let outcome = self
+            .outcome
+            .clone()
+            .filter(|_| !self.fit.is_running() && self.songs_waiting == 0);
         outcome.ok_or_else(|| Error::new("the model has not been fitted to all songs yet"))
     }
 
@@ -117,27 +154,45 @@ impl Session {
         work: impl FnOnce(&Worker<Self>) -> Result<T> + Send + 'static,
         finish: impl FnOnce(&mut Self, Result<T>) + Send + 'static,
     ) {
-        self.workers.clone().start(self, job, priority, work, finish);
+        self.workers
+            .clone()
+            .start(self, job, priority, work, finish);
     }
 
     /// The place in the study, and the time, of the worst-fitted song's largest error. With `after`, of the next worst.
     pub fn worst_moment(&self, after: Option<usize>) -> Option<(usize, f64)> {
         let outcome = self.outcome.as_ref()?;
-        let (data, curves) = (&outcome.evaluation.folded.data, &outcome.evaluation.held_out.as_ref().ok()?.curves);
-        let misfits = outcome.evaluation.held_out.as_ref().ok()?.sums.song_misfits();
+        let (data, curves) = (
+            &outcome.evaluation.folded.data,
+            &outcome.evaluation.held_out.as_ref().ok()?.curves,
+        );
+        let misfits = outcome
+            .evaluation
+            .held_out
+            .as_ref()
+            .ok()?
+            .sums
+            .song_misfits();
         let mut order: Vec<usize> = (0..data.songs.len()).collect();
         order.sort_by(|&a, &b| misfits[b].total_cmp(&misfits[a]));
-        let rank = order.iter().position(|&song| self.study.song_index(&data.songs[song].name) == after);
+        let rank = order
+            .iter()
+            .position(|&song| self.study.song_index(&data.songs[song].name) == after);
         let index = order[rank.map_or(0, |rank| (rank + 1) % order.len())];
         let song = &data.songs[index];
         let miss = |row: usize| {
             (0..data.outputs.len())
                 .map(|o| {
-                    ((song.outputs[o][row] - curves[index][o][row]) / outcome.scores[o].0.rmse.unwrap_or(1.0)).powi(2)
+                    ((song.outputs[o][row] - curves[index][o][row])
+                        / outcome.scores[o].0.rmse.unwrap_or(1.0))
+                    .powi(2)
                 })
                 .sum::<f64>()
         };
         let row = song.used().max_by(|&a, &b| miss(a).total_cmp(&miss(b)))?;
-        Some((self.study.song_index(&song.name)?, song.music.time(row, data.rate)))
+        Some((
+            self.study.song_index(&song.name)?,
+            song.music.time(row, data.rate),
+        ))
     }
 }

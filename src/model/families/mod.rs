@@ -70,6 +70,11 @@ impl Family {
 
     /// Its own keys.
     pub fn keys(self) -> Vec<&'static str> {
-        self.defaults(0).get_mut().keys().iter().map(|key| key.name).collect()
+        self.defaults(0)
+            .get_mut()
+            .keys()
+            .iter()
+            .map(|key| key.name)
+            .collect()
     }
 }

@@ -45,14 +45,24 @@ impl Column {
     /// song's mean.
     pub fn write(self, target: &mut [f64], song: &Recording, rate: f64, reference: Option<f64>) {
         let music = &song.music;
-        let mut centred = |values: &[f64]| subtract(target, values, reference.unwrap_or_else(|| song.mean_of(values)));
+        let mut centred = |values: &[f64]| {
+            subtract(
+                target,
+                values,
+                reference.unwrap_or_else(|| song.mean_of(values)),
+            )
+        };
         match self {
-            Self::Input { source, .. } | Self::Smoothed { source, .. } if music.inputs[source.input].is_empty() => {
+            Self::Input { source, .. } | Self::Smoothed { source, .. }
+                if music.inputs[source.input].is_empty() =>
+            {
                 target.fill(0.0)
             }
             Self::Output { output, .. } => centred(&song.outputs[output]),
             Self::Input { source, .. } => centred(&source.of(music, rate)),
-            Self::Presence(input) => target.fill(f64::from(input.is_none_or(|input| !music.inputs[input].is_empty()))),
+            Self::Presence(input) => target.fill(f64::from(
+                input.is_none_or(|input| !music.inputs[input].is_empty()),
+            )),
             Self::Smoothed { source, delay, tau } => {
                 let values = limit_unrated(source.of(music, rate), song);
                 let (before, after) = target.split_at_mut(delay.min(music.rows));

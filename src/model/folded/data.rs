@@ -35,8 +35,18 @@ impl Statistics {
             return Self::default();
         }
         let (mean, span) = (song.mean_of(column), song.span_of(column));
-        let squares = song.segments.iter().map(|rows| sum_of(&column[rows.clone()], |x| (x - mean) * (x - mean))).sum();
-        Self { rows: song.rows_used() as f64, mean, squares, span, swing: span.width() }
+        let squares = song
+            .segments
+            .iter()
+            .map(|rows| sum_of(&column[rows.clone()], |x| (x - mean) * (x - mean)))
+            .sum();
+        Self {
+            rows: song.rows_used() as f64,
+            mean,
+            squares,
+            span,
+            swing: span.width(),
+        }
     }
 
     fn join(self, other: Self) -> Self {
@@ -57,7 +67,11 @@ impl Statistics {
     /// 0 for a signal that is constant but for rounding.
     pub fn sd(self) -> f64 {
         let sd = (self.squares / self.rows).sqrt();
-        if sd > ROUNDING * self.mean.abs() { sd } else { 0.0 }
+        if sd > ROUNDING * self.mean.abs() {
+            sd
+        } else {
+            0.0
+        }
     }
 }
 
@@ -78,8 +92,15 @@ impl fmt::Debug for FoldedData {
 
 impl FoldedData {
     pub fn new(data: Dataset) -> Arc<Self> {
-        let statistics = Memo::new(16 * MEGABYTE, |by_fold: &Arc<[Statistics]>| size_of_val(&**by_fold));
-        Arc::new(Self { folds: Folds::deal(&data), data: data.into(), statistics, caches: Mutex::default() })
+        let statistics = Memo::new(16 * MEGABYTE, |by_fold: &Arc<[Statistics]>| {
+            size_of_val(&**by_fold)
+        });
+        Arc::new(Self {
+            folds: Folds::deal(&data),
+            data: data.into(),
+            statistics,
+            caches: Mutex::default(),
+        })
     }
 
     pub fn songs(&self, set: FoldSet) -> impl Iterator<Item = &Arc<Recording>> + Clone {
@@ -91,14 +112,26 @@ impl FoldedData {
             Signal::Input(source) => Statistics::of(&source.of(&song.music, self.data.rate), song),
             Signal::Output(output) => Statistics::of(&song.outputs[output], song),
         };
-        let of_fold = |fold| self.songs(FoldSet::only(fold)).map(of_song).fold(Statistics::default(), Statistics::join);
-        let by_fold = self.statistics.get(signal, || (0..self.folds.count()).map(of_fold).collect());
-        set.iter().map(|fold| by_fold[fold]).fold(Statistics::default(), Statistics::join)
+        let of_fold = |fold| {
+            self.songs(FoldSet::only(fold))
+                .map(of_song)
+                .fold(Statistics::default(), Statistics::join)
+        };
+        let by_fold = self
+            .statistics
+            .get(signal, || (0..self.folds.count()).map(of_fold).collect());
+        set.iter()
+            .map(|fold| by_fold[fold])
+            .fold(Statistics::default(), Statistics::join)
     }
 
     pub(super) fn cache<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
-        let cache = caches.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
-        Arc::clone(cache).downcast().expect("a cache is filed under its own type")
+        let cache = caches
+            .entry(TypeId::of::<T>())
+            .or_insert_with(|| Arc::new(T::default()));
+        Arc::clone(cache)
+            .downcast()
+            .expect("a cache is filed under its own type")
     }
 }

@@ -44,6 +44,9 @@ impl Gram {
             let above = &self.packed[packed_place(0, j)..][..=j];
             weights[j] * (2.0 * dot(above, weights) - weights[j] * above[j])
         };
-        (0..weights.len()).filter(|&j| weights[j] != 0.0).map(of_column).sum()
+        (0..weights.len())
+            .filter(|&j| weights[j] != 0.0)
+            .map(of_column)
+            .sum()
     }
 }

@@ -45,30 +45,58 @@ pub(super) fn by_fold(
     skip: usize,
     cancel: &Cancel,
 ) -> Result<Vec<Gram>> {
-    let known = folded.cache::<KnownByRows>().0.get((centre, skip), Arc::default);
-    let (mut packed, order, first_fresh) =
-        known.read().unwrap_or_else(PoisonError::into_inner).look_up(columns, folded.folds.count());
+    let known = folded
+        .cache::<KnownByRows>()
+        .0
+        .get((centre, skip), Arc::default);
+    let (mut packed, order, first_fresh) = known
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .look_up(columns, folded.folds.count());
     if first_fresh < order.len() {
         let ordered: Vec<Column> = order.iter().map(|&index| columns[index]).collect();
-        packed.par_iter_mut().enumerate().try_for_each(|(fold, packed)| {
-            let products = multiply(folded, fold, &ordered, first_fresh, centre, skip, cancel)?;
-            for j in first_fresh..order.len() {
-                for i in 0..=j {
-                    packed[packed_place(order[i], order[j])] = products[(i, j)];
+        packed
+            .par_iter_mut()
+            .enumerate()
+            .try_for_each(|(fold, packed)| {
+                let products = multiply(folded, fold, &ordered, first_fresh, centre, skip, cancel)?;
+                for j in first_fresh..order.len() {
+                    for i in 0..=j {
+                        packed[packed_place(order[i], order[j])] = products[(i, j)];
+                    }
                 }
-            }
-            Ok(())
-        })?;
-        known.write().unwrap_or_else(PoisonError::into_inner).store(columns, &packed, &order[first_fresh..]);
+                Ok(())
+            })?;
+        known.write().unwrap_or_else(PoisonError::into_inner).store(
+            columns,
+            &packed,
+            &order[first_fresh..],
+        );
     }
-    let rows = |fold| folded.songs(FoldSet::only(fold)).map(|song| song.rows_after(skip)).sum();
-    Ok(packed.into_iter().enumerate().map(|(fold, packed)| Gram { packed, rows: rows(fold) }).collect())
+    let rows = |fold| {
+        folded
+            .songs(FoldSet::only(fold))
+            .map(|song| song.rows_after(skip))
+            .sum()
+    };
+    Ok(packed
+        .into_iter()
+        .enumerate()
+        .map(|(fold, packed)| Gram {
+            packed,
+            rows: rows(fold),
+        })
+        .collect())
 }
 
 /// What a column is measured from until a training set's mean takes its place. It only guards against cancellation.
 pub(super) fn reference(folded: &FoldedData, column: Column) -> f64 {
     match column {
-        Column::Input { source, .. } => folded.statistics(Signal::Input(source), folded.folds.all()).mean,
+        Column::Input { source, .. } => {
+            folded
+                .statistics(Signal::Input(source), folded.folds.all())
+                .mean
+        }
         _ => 0.0,
     }
 }
@@ -83,8 +111,10 @@ fn multiply(
     skip: usize,
     cancel: &Cancel,
 ) -> Result<Matrix> {
-    let references: Vec<Option<f64>> =
-        columns.iter().map(|&column| (centre == Centre::Global).then(|| reference(folded, column))).collect();
+    let references: Vec<Option<f64>> = columns
+        .iter()
+        .map(|&column| (centre == Centre::Global).then(|| reference(folded, column)))
+        .collect();
     let mut products = Matrix::zeros(columns.len(), columns.len());
     let mut gathered: Vec<Vec<f64>> = vec![Vec::new(); columns.len()];
     let mut whole = Vec::new();
@@ -94,17 +124,30 @@ fn multiply(
         for ((column, gathered), &reference) in columns.iter().zip(&mut gathered).zip(&references) {
             column.write(&mut whole, song, folded.data.rate, reference);
             let is_filtered = matches!(column, Column::Smoothed { .. } | Column::Decay { .. });
-            let (offset, lag) = (if is_filtered { song.mean_of(&whole) } else { 0.0 }, column.lag());
+            let (offset, lag) = (
+                if is_filtered {
+                    song.mean_of(&whole)
+                } else {
+                    0.0
+                },
+                column.lag(),
+            );
             for rows in song.segments_after(skip) {
-                gathered.extend(whole[rows.start - lag..rows.end - lag].iter().map(|value| value - offset));
+                gathered.extend(
+                    whole[rows.start - lag..rows.end - lag]
+                        .iter()
+                        .map(|value| value - offset),
+                );
             }
         }
         let rows = gathered[0].len();
         if 2 * rows >= CHUNK_ROWS || songs.peek().is_none() {
             for start in (0..rows).step_by(CHUNK_ROWS) {
                 cancel.check()?;
-                let chunk: Vec<&[f64]> =
-                    gathered.iter().map(|column| &column[start..rows.min(start + CHUNK_ROWS)]).collect();
+                let chunk: Vec<&[f64]> = gathered
+                    .iter()
+                    .map(|column| &column[start..rows.min(start + CHUNK_ROWS)])
+                    .collect();
                 add_products(&mut products, &chunk, first_fresh);
             }
             gathered.iter_mut().for_each(Vec::clear);
@@ -121,9 +164,14 @@ impl Known {
     /// Each fold's products as far as they are known, an order of the columns that has those with
     /// unknown products last, and where in that order they begin.
     fn look_up(&self, columns: &[Column], folds: usize) -> (Vec<Vec<f64>>, Vec<usize>, usize) {
-        let numbers: Vec<Option<usize>> = columns.iter().map(|column| self.numbers.get(column).copied()).collect();
+        let numbers: Vec<Option<usize>> = columns
+            .iter()
+            .map(|column| self.numbers.get(column).copied())
+            .collect();
         let value = |a: usize, b: usize, fold| {
-            let Some((a, b)) = numbers[a].zip(numbers[b]) else { return f64::NAN };
+            let Some((a, b)) = numbers[a].zip(numbers[b]) else {
+                return f64::NAN;
+            };
             let (column, place) = known_place(a, b, fold);
             self.values[column][place]
         };
@@ -132,8 +180,15 @@ impl Known {
         by_age.sort_by_key(|&column| numbers[column].unwrap_or(usize::MAX));
         let (mut order, mut fresh) = (Vec::new(), Vec::new());
         for column in by_age {
-            let is_known = order.iter().chain([&column]).all(|&other| !value(column, other, 0).is_nan());
-            if is_known { order.push(column) } else { fresh.push(column) }
+            let is_known = order
+                .iter()
+                .chain([&column])
+                .all(|&other| !value(column, other, 0).is_nan());
+            if is_known {
+                order.push(column)
+            } else {
+                fresh.push(column)
+            }
         }
         let of_fold = |fold| {
             let mut packed = Vec::with_capacity(packed_place(0, columns.len()));
@@ -153,7 +208,8 @@ impl Known {
         }
         let mut number = |column: &Column| {
             *self.numbers.entry(*column).or_insert_with(|| {
-                self.values.push(vec![f64::NAN; (self.values.len() + 1) * by_fold.len()]);
+                self.values
+                    .push(vec![f64::NAN; (self.values.len() + 1) * by_fold.len()]);
                 self.values.len() - 1
             })
         };

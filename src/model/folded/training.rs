@@ -51,7 +51,10 @@ impl FoldedData {
     }
 
     pub fn all(&self) -> Training<'_> {
-        Training { folded: self, folds: self.folds.all() }
+        Training {
+            folded: self,
+            folds: self.folds.all(),
+        }
     }
 }
 
@@ -75,20 +78,42 @@ impl Preparation<'_> {
     }
 
     /// Over the rows that have `skip` rows before them in their segment. The columns must differ from each other.
-    pub fn gram(self, columns: &[Column], centre: Centre, skip: usize, cancel: &Cancel) -> Result<FoldedGram> {
+    pub fn gram(
+        self,
+        columns: &[Column],
+        centre: Centre,
+        skip: usize,
+        cancel: &Cancel,
+    ) -> Result<FoldedGram> {
         let (mut all, mut presences) = (columns.to_vec(), Vec::new());
-        let is_lacked = |input: usize| self.0.data.songs.iter().any(|song| song.music.inputs[input].is_empty());
+        let is_lacked = |input: usize| {
+            self.0
+                .data
+                .songs
+                .iter()
+                .any(|song| song.music.inputs[input].is_empty())
+        };
         for column in columns.iter().filter(|_| centre == Centre::Global) {
             let presence = match *column {
-                Column::Input { source, .. } if is_lacked(source.input) => Column::Presence(Some(source.input)),
+                Column::Input { source, .. } if is_lacked(source.input) => {
+                    Column::Presence(Some(source.input))
+                }
                 _ => Column::Presence(None),
             };
-            presences.push(all.iter().rposition(|column| *column == presence).unwrap_or_else(|| {
-                all.push(presence);
-                all.len() - 1
-            }));
+            presences.push(
+                all.iter()
+                    .rposition(|column| *column == presence)
+                    .unwrap_or_else(|| {
+                        all.push(presence);
+                        all.len() - 1
+                    }),
+            );
         }
-        Ok(FoldedGram { by_fold: products::by_fold(self.0, &all, centre, skip, cancel)?, columns: all, presences })
+        Ok(FoldedGram {
+            by_fold: products::by_fold(self.0, &all, centre, skip, cancel)?,
+            columns: all,
+            presences,
+        })
     }
 }
 
@@ -98,11 +123,17 @@ impl<'a> Training<'a> {
     }
 
     pub fn without(self, folds: FoldSet) -> Self {
-        Self { folds: self.folds.without(folds), ..self }
+        Self {
+            folds: self.folds.without(folds),
+            ..self
+        }
     }
 
     pub fn within(self, folds: FoldSet) -> Self {
-        Self { folds: self.folds.within(folds), ..self }
+        Self {
+            folds: self.folds.within(folds),
+            ..self
+        }
     }
 
     pub fn is_everything(self) -> bool {
@@ -130,7 +161,10 @@ impl<'a> Training<'a> {
     }
 
     pub fn scaling(self, sources: &[Source], centre: Centre) -> Scaling {
-        let inputs: Vec<Statistics> = sources.iter().map(|&source| self.statistics(Signal::Input(source))).collect();
+        let inputs: Vec<Statistics> = sources
+            .iter()
+            .map(|&source| self.statistics(Signal::Input(source)))
+            .collect();
         let outputs = 0..self.folded.data.outputs.len();
         let input_bounds = |input: &Statistics| InputBounds {
             values: input.span.widened(MARGIN),
@@ -140,10 +174,15 @@ impl<'a> Training<'a> {
         Scaling {
             input_means: inputs.iter().map(|input| input.mean).collect(),
             input_sds: inputs.iter().map(|input| input.sd()).collect(),
-            output_means: outputs.clone().map(|output| self.output_mean(output)).collect(),
+            output_means: outputs
+                .clone()
+                .map(|output| self.output_mean(output))
+                .collect(),
             bounds: Some(Bounds {
                 inputs: inputs.iter().map(input_bounds).collect(),
-                outputs: outputs.map(|output| self.output_bounds(output, centre)).collect(),
+                outputs: outputs
+                    .map(|output| self.output_bounds(output, centre))
+                    .collect(),
             }),
         }
     }
@@ -152,7 +191,11 @@ impl<'a> Training<'a> {
     /// raters used, which lies inside whatever their scale was.
     fn output_bounds(self, output: usize, centre: Centre) -> OutputBounds {
         let consensus = self.statistics(Signal::Output(output));
-        let declared = self.folded.data.scale.filter(|scale| scale.widened(MARGIN).contains(consensus.span));
+        let declared = self
+            .folded
+            .data
+            .scale
+            .filter(|scale| scale.widened(MARGIN).contains(consensus.span));
         let (mut used, mut curves) = (consensus.span, 0);
         for song in self.songs() {
             used = used.join(song.ranges_rated.get(output).copied().unwrap_or_default());
@@ -172,7 +215,11 @@ impl<'a> Training<'a> {
 impl<T> BySong<T> {
     /// In the order of [`Training::songs`].
     pub fn of<'a>(&'a self, training: Training<'a>) -> impl Iterator<Item = &'a T> {
-        training.folded.folds.songs(training.folds).map(|song| &self.0[song])
+        training
+            .folded
+            .folds
+            .songs(training.folds)
+            .map(|song| &self.0[song])
     }
 
     pub fn bytes(&self) -> usize {
@@ -183,14 +230,21 @@ impl<T> BySong<T> {
 impl FoldedGram {
     /// Σ (Σ w·column)² over the training rows, for columns that are centred by song.
     pub fn squares(&self, training: Training, weights: &[f64]) -> f64 {
-        training.folds.iter().map(|fold| self.by_fold[fold].quadratic_form(weights)).sum()
+        training
+            .folds
+            .iter()
+            .map(|fold| self.by_fold[fold].quadratic_form(weights))
+            .sum()
     }
 
     /// The Gram matrix of the training rows, centred on their own means.
     ///
     /// The folds are added up, not taken from a total, so that no rounding carries a trace of the others.
     pub fn of(&self, training: Training) -> Gram {
-        let mut total = Gram { packed: vec![0.0; self.by_fold[0].packed.len()], rows: 0 };
+        let mut total = Gram {
+            packed: vec![0.0; self.by_fold[0].packed.len()],
+            rows: 0,
+        };
         for fold in training.folds.iter().map(|fold| &self.by_fold[fold]) {
             add_scaled(&mut total.packed, 1.0, &fold.packed);
             total.rows += fold.rows;
@@ -200,19 +254,36 @@ impl FoldedGram {
         }
         let shift = |&column: &Column| match column {
             Column::Input { source, .. } => {
-                training.statistics(Signal::Input(source)).mean - products::reference(training.folded, column)
+                training.statistics(Signal::Input(source)).mean
+                    - products::reference(training.folded, column)
             }
             Column::Output { output, .. } => training.output_mean(output),
             _ => 0.0,
         };
-        let (shifts, presence): (Vec<f64>, _) = (self.columns.iter().map(shift).collect(), &self.presences);
+        let (shifts, presence): (Vec<f64>, _) =
+            (self.columns.iter().map(shift).collect(), &self.presences);
         let centred = |a: usize, b: usize| {
-            total.at(a, b) - shifts[a] * total.at(presence[a], b) - shifts[b] * total.at(a, presence[b])
+            total.at(a, b)
+                - shifts[a] * total.at(presence[a], b)
+                - shifts[b] * total.at(a, presence[b])
                 + shifts[a] * shifts[b] * total.at(presence[a], presence[b])
         };
-        let varies: Vec<bool> = (0..presence.len()).map(|a| centred(a, a) > CONSTANT * total.at(a, a)).collect();
+        let varies: Vec<bool> = (0..presence.len())
+            .map(|a| centred(a, a) > CONSTANT * total.at(a, a))
+            .collect();
         let pairs = (0..presence.len()).flat_map(|b| (0..=b).map(move |a| (a, b)));
-        let packed = pairs.map(|(a, b)| if varies[a] && varies[b] { centred(a, b) } else { 0.0 }).collect();
-        Gram { packed, rows: total.rows }
+        let packed = pairs
+            .map(|(a, b)| {
+                if varies[a] && varies[b] {
+                    centred(a, b)
+                } else {
+                    0.0
+                }
+            })
+            .collect();
+        Gram {
+            packed,
+            rows: total.rows,
+        }
     }
 }

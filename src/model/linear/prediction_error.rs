@@ -38,7 +38,10 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(outputs: usize, sensitivities: usize) -> Self {
-        Self { errors: vec![Vec::new(); outputs], sensitivities: vec![Vec::new(); sensitivities] }
+        Self {
+            errors: vec![Vec::new(); outputs],
+            sensitivities: vec![Vec::new(); sensitivities],
+        }
     }
 }
 
@@ -59,7 +62,8 @@ pub trait Predictor: Sync {
 /// finite weight.
 pub fn floored(mut squares: Matrix, rating_squares: &[f64]) -> Cholesky {
     for (output, rating) in rating_squares.iter().enumerate() {
-        squares[(output, output)] = squares[(output, output)].max(0.0) * (1.0 + 1e-9) + 1e-15 * rating + 1e-200;
+        squares[(output, output)] =
+            squares[(output, output)].max(0.0) * (1.0 + 1e-9) + 1e-15 * rating + 1e-200;
     }
     Cholesky::new(squares)
 }
@@ -83,7 +87,12 @@ struct Problem<'a> {
 
 impl Problem<'_> {
     /// Visits all rows in chunks that fit the cache: the first `columns` sensitivities, followed by the errors.
-    fn for_chunks(&self, theta: &[f64], columns: usize, mut visit: impl FnMut(&[&[f64]])) -> Result<()> {
+    fn for_chunks(
+        &self,
+        theta: &[f64],
+        columns: usize,
+        mut visit: impl FnMut(&[&[f64]]),
+    ) -> Result<()> {
         let mut rows = Rows::new(self.rating_squares.len(), columns);
         for (index, song) in self.songs.iter().enumerate() {
             self.predictor.predict(theta, song, &mut rows);
@@ -92,9 +101,15 @@ impl Problem<'_> {
                 for start in (0..count).step_by(CHUNK_ROWS) {
                     self.cancel.check()?;
                     let all = rows.sensitivities.iter().chain(&rows.errors);
-                    visit(&all.map(|column| &column[start..count.min(start + CHUNK_ROWS)]).collect::<Vec<_>>());
+                    visit(
+                        &all.map(|column| &column[start..count.min(start + CHUNK_ROWS)])
+                            .collect::<Vec<_>>(),
+                    );
                 }
-                rows.errors.iter_mut().chain(&mut rows.sensitivities).for_each(Vec::clear);
+                rows.errors
+                    .iter_mut()
+                    .chain(&mut rows.sensitivities)
+                    .for_each(Vec::clear);
             }
         }
         Ok(())
@@ -138,7 +153,11 @@ impl Problem<'_> {
                             add_scaled(&mut whitened[place], root[output], column);
                         }
                     }
-                    add_products(&mut weighted, &whitened.iter().map(Vec::as_slice).collect::<Vec<_>>(), 0);
+                    add_products(
+                        &mut weighted,
+                        &whitened.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+                        0,
+                    );
                 }
             })?;
             weighted.fill_lower_triangle_with_upper_triangle();
@@ -151,7 +170,15 @@ impl Problem<'_> {
             }
         }
         let descent = column(&weighted, count)[..count].to_vec();
-        Ok((Solution { theta, squares, hessian: weighted.resize(count, count, 0.0), converged: false }, descent))
+        Ok((
+            Solution {
+                theta,
+                squares,
+                hessian: weighted.resize(count, count, 0.0),
+                converged: false,
+            },
+            descent,
+        ))
     }
 }
 
@@ -172,11 +199,28 @@ pub fn minimise(
 ) -> Result<Solution> {
     let outputs = songs[0].outputs.len();
     let squares_of = |output: usize| {
-        songs.iter().flat_map(|rated| rated.song.used().map(move |row| rated.outputs[output][row].powi(2))).sum()
+        songs
+            .iter()
+            .flat_map(|rated| {
+                rated
+                    .song
+                    .used()
+                    .map(move |row| rated.outputs[output][row].powi(2))
+            })
+            .sum()
     };
     let rating_squares = (0..outputs).map(squares_of).collect();
-    let problem = Problem { predictor, songs, columns: predictor.sensitivities(), rating_squares, cancel };
-    let rows = songs.iter().map(|rated| rated.song.rows_after(predictor.skip())).sum::<usize>() as f64;
+    let problem = Problem {
+        predictor,
+        songs,
+        columns: predictor.sensitivities(),
+        rating_squares,
+        cancel,
+    };
+    let rows = songs
+        .iter()
+        .map(|rated| rated.song.rows_after(predictor.skip()))
+        .sum::<usize>() as f64;
     let squares = problem.gram(&start, 0)?;
     let (mut solution, mut descent) = problem.linearise(start, squares)?;
     let (mut damping, mut iterations) = (FIRST_DAMPING, 0);
@@ -190,13 +234,21 @@ pub fn minimise(
             let is_spent = damping <= LIGHT_DAMPING || damping > HEAVY_DAMPING;
             if is_spent || remaining < 10.0 * TOLERANCE || remaining.is_nan() {
                 let is_exact = loss < problem.loss(&Matrix::zeros(outputs, outputs)) + 1.0;
-                return Ok(Solution { converged: remaining < 1.0 || is_exact, ..solution });
+                return Ok(Solution {
+                    converged: remaining < 1.0 || is_exact,
+                    ..solution
+                });
             }
         }
         let mut theta = solution.theta.clone();
         add_scaled(&mut theta, 1.0, &step);
-        let squares = predictor.is_stable(&theta).then(|| problem.gram(&theta, 0)).transpose()?;
-        let gain = squares.as_ref().map_or(0.0, |squares| rows * (loss - problem.loss(squares)));
+        let squares = predictor
+            .is_stable(&theta)
+            .then(|| problem.gram(&theta, 0))
+            .transpose()?;
+        let gain = squares
+            .as_ref()
+            .map_or(0.0, |squares| rows * (loss - problem.loss(squares)));
         let Some(squares) = squares.filter(|_| gain > 0.0) else {
             damping *= damping_factor(None);
             continue;
@@ -204,7 +256,10 @@ pub fn minimise(
         damping = (damping * damping_factor(Some(gain / promised))).max(MIN_DAMPING);
         (solution, descent) = problem.linearise(theta, squares)?;
         if gain < TOLERANCE && damping <= LIGHT_DAMPING {
-            return Ok(Solution { converged: true, ..solution });
+            return Ok(Solution {
+                converged: true,
+                ..solution
+            });
         }
         iterations += 1;
     }
@@ -224,12 +279,27 @@ mod tests {
         let mut outputs = vec![noise(70), noise(70)];
         outputs[0][30..34].fill(f64::NAN);
         let song = Recording::new("song", Music::new(70, vec![noise(70), noise(70)]), outputs);
-        let scaling =
-            Scaling { input_means: vec![0.0; 2], input_sds: vec![1.0; 2], output_means: vec![0.0; 2], bounds: None };
-        let theta = noise(structure.parameters()).iter().map(|value| 0.15 * value).collect();
+        let scaling = Scaling {
+            input_means: vec![0.0; 2],
+            input_sds: vec![1.0; 2],
+            output_means: vec![0.0; 2],
+            bounds: None,
+        };
+        let theta = noise(structure.parameters())
+            .iter()
+            .map(|value| 0.15 * value)
+            .collect();
         let model = Fitted::new(structure, &names, 1.0, scaling, theta).unwrap();
-        let Some(predictor) = model.predictor() else { return };
-        let signals = RatedSignals::new(&song, &model.sources, model.structure.centre, &model.scaling, 1.0);
+        let Some(predictor) = model.predictor() else {
+            return;
+        };
+        let signals = RatedSignals::new(
+            &song,
+            &model.sources,
+            model.structure.centre,
+            &model.scaling,
+            1.0,
+        );
         let columns = predictor.sensitivities();
         let predict = |parameter: usize, step: f64| {
             let (mut rows, mut theta) = (Rows::new(2, columns.len()), model.theta.clone());
@@ -238,9 +308,14 @@ mod tests {
             rows
         };
         let exact = predict(0, 0.0);
-        for (parameter, output) in (0..model.theta.len()).flat_map(|parameter| [(parameter, 0), (parameter, 1)]) {
-            let [above, below] = [1e-6, -1e-6].map(|step| predict(parameter, step).errors.swap_remove(output));
-            let column = columns.iter().position(|column| *column == (parameter, output));
+        for (parameter, output) in
+            (0..model.theta.len()).flat_map(|parameter| [(parameter, 0), (parameter, 1)])
+        {
+            let [above, below] =
+                [1e-6, -1e-6].map(|step| predict(parameter, step).errors.swap_remove(output));
+            let column = columns
+                .iter()
+                .position(|column| *column == (parameter, output));
             for row in 0..above.len() {
                 let analytic = column.map_or(0.0, |column| exact.sensitivities[column][row]);
                 let numeric = (below[row] - above[row]) / 2e-6;
@@ -258,10 +333,23 @@ mod tests {
         for family in Family::ALL {
             for order in 1..=5 {
                 let mut structure = Structure::new(family, &["a".to_owned(), "b".to_owned()], 2);
-                let orders = structure.keys().into_iter().filter(|(_, value)| value.is_integer());
-                structure.set_keys(&orders.map(|(key, _)| (key, order.into())).collect()).unwrap();
-                structure.inputs[0].links.fill(Link { on: true, nb: 1, nk: 0 });
-                structure.inputs[1].links.fill(Link { on: true, nb: family.traits().max_nb.min(2), nk: 3 });
+                let orders = structure
+                    .keys()
+                    .into_iter()
+                    .filter(|(_, value)| value.is_integer());
+                structure
+                    .set_keys(&orders.map(|(key, _)| (key, order.into())).collect())
+                    .unwrap();
+                structure.inputs[0].links.fill(Link {
+                    on: true,
+                    nb: 1,
+                    nk: 0,
+                });
+                structure.inputs[1].links.fill(Link {
+                    on: true,
+                    nb: family.traits().max_nb.min(2),
+                    nk: 3,
+                });
                 check_gradients(structure);
             }
         }

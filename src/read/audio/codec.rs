@@ -35,21 +35,36 @@ pub enum Codec {
 
 impl Codec {
     pub fn new(parameters: &AudioCodecParameters) -> Result<Self> {
-        let undecodable = |cause: &dyn std::fmt::Display| Error::new(format!("cannot be decoded ({cause}); {CONVERT}"));
+        let undecodable = |cause: &dyn std::fmt::Display| {
+            Error::new(format!("cannot be decoded ({cause}); {CONVERT}"))
+        };
         if parameters.codec != CODEC_ID_OPUS {
-            let decoder =
-                symphonia::default::get_codecs().make_audio_decoder(parameters, &AudioDecoderOptions::default());
-            return decoder.map(Self::Symphonia).map_err(|fault| undecodable(&fault));
+            let decoder = symphonia::default::get_codecs()
+                .make_audio_decoder(parameters, &AudioDecoderOptions::default());
+            return decoder
+                .map(Self::Symphonia)
+                .map_err(|fault| undecodable(&fault));
         }
         // RFC 7845, section 5.1. MP4 keeps the same header with version 0, and big-endian.
-        let Some(&[version, channels, .., gain_a, gain_b, 0]) =
-            parameters.extra_data.as_ref().and_then(|head| head.get(8..19))
+        let Some(&[version, channels, .., gain_a, gain_b, 0]) = parameters
+            .extra_data
+            .as_ref()
+            .and_then(|head| head.get(8..19))
         else {
             fail!("holds Opus with more than two channels; {CONVERT}")
         };
-        let mut decoder = OpusDecoder::new(OPUS_RATE as i32, channels.into()).map_err(|cause| undecodable(&cause))?;
-        decoder.gain_q8 = if version == 0 { i16::from_be_bytes } else { i16::from_le_bytes }([gain_a, gain_b]).into();
-        Ok(Self::Opus(decoder.into(), vec![0.0; MAX_OPUS_FRAMES * usize::from(channels)]))
+        let mut decoder = OpusDecoder::new(OPUS_RATE as i32, channels.into())
+            .map_err(|cause| undecodable(&cause))?;
+        decoder.gain_q8 = if version == 0 {
+            i16::from_be_bytes
+        } else {
+            i16::from_le_bytes
+        }([gain_a, gain_b])
+        .into();
+        Ok(Self::Opus(
+            decoder.into(),
+            vec![0.0; MAX_OPUS_FRAMES * usize::from(channels)],
+        ))
     }
 
     /// None where only decoding shows it.
@@ -73,9 +88,22 @@ impl Codec {
                 Err(fault) => fail!("cannot be decoded ({fault}); {CONVERT}"),
             },
             Self::Opus(decoder, samples) => {
-                let Ok(frames) = decoder.decode(&packet.data, MAX_OPUS_FRAMES, samples) else { return Ok(false) };
-                let (channels, kept) = (decoder.channels(), frames.saturating_sub(packet.trim_end.get() as usize));
-                let plane = |channel| samples.iter().skip(channel).step_by(channels).take(kept).copied().collect();
+                let Ok(frames) = decoder.decode(&packet.data, MAX_OPUS_FRAMES, samples) else {
+                    return Ok(false);
+                };
+                let (channels, kept) = (
+                    decoder.channels(),
+                    frames.saturating_sub(packet.trim_end.get() as usize),
+                );
+                let plane = |channel| {
+                    samples
+                        .iter()
+                        .skip(channel)
+                        .step_by(channels)
+                        .take(kept)
+                        .copied()
+                        .collect()
+                };
                 *block = Block {
                     rate: OPUS_RATE,
                     speakers: Speaker::unnamed(channels),

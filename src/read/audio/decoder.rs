@@ -67,20 +67,32 @@ struct Track {
 
 impl Track {
     fn of(format: &dyn FormatReader, movie: Option<&Movie>) -> Result<Self> {
-        let mut audio = format.tracks().iter().filter(|track| track.track_type() == Some(TrackType::Audio));
+        let mut audio = format
+            .tracks()
+            .iter()
+            .filter(|track| track.track_type() == Some(TrackType::Audio));
         let enabled = movie.and_then(|movie| audio.find(|track| movie.is_enabled(track.id)));
         let Some(track) = enabled.or(format.default_track(TrackType::Audio)) else {
             fail!("holds no audio track that is known; {CONVERT}")
         };
-        let Some(parameters) = track.codec_params.as_ref().and_then(|parameters| parameters.audio()) else {
+        let Some(parameters) = track
+            .codec_params
+            .as_ref()
+            .and_then(|parameters| parameters.audio())
+        else {
             fail!("its codec is unknown; {CONVERT}")
         };
         let codec = Codec::new(parameters)?;
         let rate = f64::from(codec.rate().unwrap_or(1));
         Ok(Self {
             id: track.id,
-            tick: track.time_base.map_or(1.0 / rate, |base| f64::from(base.numer.get()) / f64::from(base.denom.get())),
-            length: track.num_frames.filter(|_| movie.is_none()).or(track.duration.map(Duration::get)),
+            tick: track.time_base.map_or(1.0 / rate, |base| {
+                f64::from(base.numer.get()) / f64::from(base.denom.get())
+            }),
+            length: track
+                .num_frames
+                .filter(|_| movie.is_none())
+                .or(track.duration.map(Duration::get)),
             // The other decoders drop their own.
             priming: track
                 .delay
@@ -94,9 +106,18 @@ impl Track {
     }
 
     /// MP3s that were joined may differ in rate or channels, which a decoder keeps for life.
-    fn decode_otherwise(&mut self, packet: &Packet, block: &mut Block, is_trusted: bool) -> Result<bool> {
+    fn decode_otherwise(
+        &mut self,
+        packet: &Packet,
+        block: &mut Block,
+        is_trusted: bool,
+    ) -> Result<bool> {
         let known = self.spare_codecs.len();
-        self.spare_codecs.extend(is_trusted.then(|| Codec::new(&self.parameters)).transpose()?);
+        self.spare_codecs.extend(
+            is_trusted
+                .then(|| Codec::new(&self.parameters))
+                .transpose()?,
+        );
         for spare in &mut self.spare_codecs {
             if spare.decode(packet, block)? {
                 std::mem::swap(spare, &mut self.codec);
@@ -114,14 +135,25 @@ impl Decoder {
     }
 
     fn probe(path: &Path) -> Result<Self> {
-        let source =
-            MediaSourceStream::new(Box::new(RepairedFile::open(path).map_err(Error::new)?), Default::default());
-        let format =
-            symphonia::default::get_probe().probe(&Hint::new(), source, Default::default(), Default::default());
-        let format = format
-            .map_err(|fault| Error::new(format!("is not a readable audio or video file ({fault}); {CONVERT}")))?;
+        let source = MediaSourceStream::new(
+            Box::new(RepairedFile::open(path).map_err(Error::new)?),
+            Default::default(),
+        );
+        let format = symphonia::default::get_probe().probe(
+            &Hint::new(),
+            source,
+            Default::default(),
+            Default::default(),
+        );
+        let format = format.map_err(|fault| {
+            Error::new(format!(
+                "is not a readable audio or video file ({fault}); {CONVERT}"
+            ))
+        })?;
         let container = format.format_info().short_name;
-        let movie = (container == "isomp4").then(|| Movie::read(path)).transpose()?;
+        let movie = (container == "isomp4")
+            .then(|| Movie::read(path))
+            .transpose()?;
         let track = Track::of(format.as_ref(), movie.as_ref())?;
         let edits = match movie {
             Some(movie) => Some(movie.edits(track.id)?),
@@ -129,7 +161,10 @@ impl Decoder {
         };
         Ok(Self {
             path: path.to_owned(),
-            mp3_gaps: (container == "mp3").then(|| Mp3Gaps::open(path)).transpose().map_err(Error::new)?,
+            mp3_gaps: (container == "mp3")
+                .then(|| Mp3Gaps::open(path))
+                .transpose()
+                .map_err(Error::new)?,
             format,
             track,
             edits,
@@ -149,7 +184,10 @@ impl Decoder {
     /// The track's length as its header states it. An untagged MP3's is only a guess from its first frames.
     pub fn declared_seconds(&self) -> Option<f64> {
         let is_stated = self.mp3_gaps.as_ref().is_none_or(Mp3Gaps::has_length_tag);
-        self.track.length.filter(|_| is_stated).map(|ticks| ticks as f64 * self.track.tick)
+        self.track
+            .length
+            .filter(|_| is_stated)
+            .map(|ticks| ticks as f64 * self.track.tick)
     }
 
     /// The next samples, or none at the end.
@@ -162,17 +200,26 @@ impl Decoder {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if let Some((first, length)) = self.damage {
-            warnings.push(format!("{length:.2} s of damaged audio became silence, first at {first:.2} s"));
+            warnings.push(format!(
+                "{length:.2} s of damaged audio became silence, first at {first:.2} s"
+            ));
         }
         match self.declared_seconds() {
             Some(declared) if self.ended && declared - self.passed > 0.1 => {
-                warnings.push(format!("the audio ends at {:.2} s, but its header states {declared:.2} s", self.passed));
+                warnings.push(format!(
+                    "the audio ends at {:.2} s, but its header states {declared:.2} s",
+                    self.passed
+                ));
             }
-            None if self.cut_short => warnings.push(format!("the audio breaks off at {:.2} s", self.seconds)),
+            None if self.cut_short => {
+                warnings.push(format!("the audio breaks off at {:.2} s", self.seconds))
+            }
             _ => {}
         }
         if self.track.parameters.codec == CODEC_ID_AAC && self.decoded.rate <= 24_000 {
-            warnings.push(format!("low-rate AAC may be HE-AAC, whose upper band is not decoded; {CONVERT}"));
+            warnings.push(format!(
+                "low-rate AAC may be HE-AAC, whose upper band is not decoded; {CONVERT}"
+            ));
         }
         warnings
     }
@@ -201,8 +248,11 @@ impl Decoder {
                     if !is_silent && !self.is_waiting {
                         return Ok(false);
                     }
-                    let at_hand =
-                        if is_silent { frames_in(owed).min(SILENT_FRAMES) } else { self.decoded.frames() as f64 };
+                    let at_hand = if is_silent {
+                        frames_in(owed).min(SILENT_FRAMES)
+                    } else {
+                        self.decoded.frames() as f64
+                    };
                     let end = at_hand.min(frames_in(span.end - self.passed));
                     let start = frames_in(span.start - self.passed).min(end);
                     self.passed += end / rate;
@@ -228,8 +278,11 @@ impl Decoder {
 
     fn deliver_silence(&mut self, frames: usize) -> usize {
         let Block { rate, speakers, .. } = &self.decoded;
-        self.delivered =
-            Block { rate: *rate, planes: vec![vec![0.0; frames]; speakers.len()], speakers: speakers.clone() };
+        self.delivered = Block {
+            rate: *rate,
+            planes: vec![vec![0.0; frames]; speakers.len()],
+            speakers: speakers.clone(),
+        };
         frames
     }
 
@@ -237,13 +290,25 @@ impl Decoder {
     fn deliver(&mut self, start: usize, end: usize) -> Result<usize> {
         self.delivered.rate = self.decoded.rate;
         self.delivered.speakers.clone_from(&self.decoded.speakers);
-        self.delivered.planes.resize(self.decoded.planes.len(), Vec::new());
-        for (taken, plane) in self.delivered.planes.iter_mut().zip(&mut self.decoded.planes) {
+        self.delivered
+            .planes
+            .resize(self.decoded.planes.len(), Vec::new());
+        for (taken, plane) in self
+            .delivered
+            .planes
+            .iter_mut()
+            .zip(&mut self.decoded.planes)
+        {
             taken.clear();
             taken.extend_from_slice(&plane[start..end]);
             plane.drain(..end);
-            if !taken.iter().fold(true, |sound, sample| sound & (sample.abs() <= LARGEST_SAMPLE)) {
-                fail!("a sample before {:.2} s is not finite, or far beyond full scale", self.passed);
+            if !taken.iter().fold(true, |sound, sample| {
+                sound & (sample.abs() <= LARGEST_SAMPLE)
+            }) {
+                fail!(
+                    "a sample before {:.2} s is not finite, or far beyond full scale",
+                    self.passed
+                );
             }
         }
         self.is_waiting = self.decoded.frames() > 0;
@@ -261,7 +326,9 @@ impl Decoder {
             Ok(None) => self.ended = true,
             // A chained Ogg stream starts over with new headers.
             Err(Fault::ResetRequired) => self.track = Track::of(self.format.as_ref(), None)?,
-            Err(Fault::IoError(cause)) if cause.kind() != std::io::ErrorKind::UnexpectedEof => fail!("{cause}"),
+            Err(Fault::IoError(cause)) if cause.kind() != std::io::ErrorKind::UnexpectedEof => {
+                fail!("{cause}")
+            }
             Err(_) => (self.ended, self.cut_short) = (true, true),
         }
         Ok(())
@@ -270,7 +337,8 @@ impl Decoder {
     fn decode(&mut self, mut packet: Packet) -> Result<()> {
         let (track, stamp) = (&mut self.track, packet.pts.get());
         let start = stamp.saturating_sub(self.first_stamp.unwrap_or(0).min(stamp.max(0)));
-        self.edits.get_or_insert_with(|| edits::starting_at(start as f64 * track.tick));
+        self.edits
+            .get_or_insert_with(|| edits::starting_at(start as f64 * track.tick));
         let mut ticks = packet.dur.get() + packet.trim_start.get() + packet.trim_end.get();
         let mut is_trusted = false;
         if let Some(gaps) = &mut self.mp3_gaps {
@@ -285,28 +353,46 @@ impl Decoder {
         let mut is_sound = track.codec.decode(&packet, &mut self.decoded)?;
         let lost_ticks = match &mut self.mp3_gaps {
             Some(gaps) => {
-                is_sound = is_sound || track.decode_otherwise(&packet, &mut self.decoded, is_trusted)?;
-                let Some(frames) = gaps.frames_lost_before(&packet.data, is_sound) else { return Ok(()) };
+                is_sound =
+                    is_sound || track.decode_otherwise(&packet, &mut self.decoded, is_trusted)?;
+                let Some(frames) = gaps.frames_lost_before(&packet.data, is_sound) else {
+                    return Ok(());
+                };
                 frames * ticks
             }
-            None => track.next_stamp.map_or(0, |expected| stamp.saturating_sub(expected).max(0) as u64),
+            None => track
+                .next_stamp
+                .map_or(0, |expected| stamp.saturating_sub(expected).max(0) as u64),
         };
         if is_sound && !limits::SAMPLE_RATE.contains(&self.decoded.rate) {
-            fail!("its sample rate of {} Hz is outside the limit of {:?}", self.decoded.rate, limits::SAMPLE_RATE);
+            fail!(
+                "its sample rate of {} Hz is outside the limit of {:?}",
+                self.decoded.rate,
+                limits::SAMPLE_RATE
+            );
         }
         // Containers that stamp in milliseconds jitter by less than a packet.
         let mut jitter = ticks / 2;
         if ticks == 0 && is_sound {
             // Matroska need not say how long a packet is, and gives laced packets one stamp.
-            ticks = (self.decoded.frames() as f64 / f64::from(self.decoded.rate) / track.tick) as u64;
-            ticks += track.next_stamp.map_or(0, |expected| expected.saturating_sub(stamp).max(0) as u64);
+            ticks =
+                (self.decoded.frames() as f64 / f64::from(self.decoded.rate) / track.tick) as u64;
+            ticks += track
+                .next_stamp
+                .map_or(0, |expected| expected.saturating_sub(stamp).max(0) as u64);
             jitter = (UNTIMED_JITTER / track.tick) as u64;
         }
         track.next_stamp = (ticks > 0).then(|| stamp.saturating_add_unsigned(ticks));
-        let lost_ticks = if lost_ticks > jitter && ticks > 0 { lost_ticks } else { 0 };
+        let lost_ticks = if lost_ticks > jitter && ticks > 0 {
+            lost_ticks
+        } else {
+            0
+        };
         let lost = (lost_ticks + if is_sound { 0 } else { packet.dur.get() }) as f64 * track.tick;
         if lost > 0.0 {
-            self.damage.get_or_insert((self.seconds + self.owed_silence, 0.0)).1 += lost;
+            self.damage
+                .get_or_insert((self.seconds + self.owed_silence, 0.0))
+                .1 += lost;
             self.owed_silence += lost;
         }
         self.is_waiting = is_sound && self.decoded.frames() > 0;

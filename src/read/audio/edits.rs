@@ -21,7 +21,11 @@ pub enum Edit {
 
 /// The whole of a track whose first sample is at `start`, which is negative for an encoder's priming.
 pub fn starting_at(start: f64) -> VecDeque<Edit> {
-    [Edit::Silence(start.max(0.0)), Edit::Play((-start).max(0.0)..f64::INFINITY)].into()
+    [
+        Edit::Silence(start.max(0.0)),
+        Edit::Play((-start).max(0.0)..f64::INFINITY),
+    ]
+    .into()
 }
 
 /// What an MP4 says of its tracks that the demuxer does not pass on.
@@ -33,23 +37,35 @@ impl Movie {
         let mut find = || -> re_mp4::Result<MoovBox> {
             loop {
                 match BoxHeader::read(&mut file)? {
-                    BoxHeader { name: BoxType::MoovBox, size } => return MoovBox::read_box(&mut file, size),
+                    BoxHeader {
+                        name: BoxType::MoovBox,
+                        size,
+                    } => return MoovBox::read_box(&mut file, size),
                     BoxHeader { size, .. } => skip_box(&mut file, size.max(8))?,
                 }
             }
         };
-        find().map(Self).map_err(|cause| Error::new(format!("its edit list cannot be read ({cause}); {CONVERT}")))
+        find().map(Self).map_err(|cause| {
+            Error::new(format!("its edit list cannot be read ({cause}); {CONVERT}"))
+        })
     }
 
     pub fn is_enabled(&self, track: u32) -> bool {
-        self.0.traks.iter().any(|trak| trak.tkhd.track_id == track && trak.tkhd.flags & 1 == 1)
+        self.0
+            .traks
+            .iter()
+            .any(|trak| trak.tkhd.track_id == track && trak.tkhd.flags & 1 == 1)
     }
 
     /// ISO/IEC 14496-12, section 8.6.6.
     pub fn edits(&self, track: u32) -> Result<VecDeque<Edit>> {
         let trak = self.0.traks.iter().find(|trak| trak.tkhd.track_id == track);
-        let list = trak.and_then(|trak| trak.edts.as_ref()?.elst.as_ref()).filter(|list| !list.entries.is_empty());
-        let Some((trak, list)) = trak.zip(list) else { return Ok(starting_at(0.0)) };
+        let list = trak
+            .and_then(|trak| trak.edts.as_ref()?.elst.as_ref())
+            .filter(|list| !list.entries.is_empty());
+        let Some((trak, list)) = trak.zip(list) else {
+            return Ok(starting_at(0.0));
+        };
         let (mut edits, mut played) = (VecDeque::new(), 0.0);
         for entry in &list.entries {
             let length = entry.segment_duration as f64 / f64::from(self.0.mvhd.timescale.max(1));
@@ -63,7 +79,11 @@ impl Movie {
                 fail!("its edit list repeats, reorders or slows the sound; {CONVERT}");
             }
             // A fragmented file does not know its length.
-            played = if length == 0.0 { f64::INFINITY } else { start + length };
+            played = if length == 0.0 {
+                f64::INFINITY
+            } else {
+                start + length
+            };
             edits.push_back(Edit::Play(start..played));
         }
         Ok(edits)

@@ -22,7 +22,11 @@ pub enum Speaker {
 
 impl Speaker {
     pub fn unnamed(count: usize) -> Vec<Self> {
-        if count == 2 { vec![Self::Left, Self::Right] } else { vec![Self::Among(count); count] }
+        if count == 2 {
+            vec![Self::Left, Self::Right]
+        } else {
+            vec![Self::Among(count); count]
+        }
     }
 
     pub fn layout(channels: &Channels) -> Vec<Self> {
@@ -35,7 +39,9 @@ impl Speaker {
             _ => Self::Centre,
         };
         match channels {
-            Channels::Positioned(positions) if channels.count() > 2 => positions.iter().map(speaker).collect(),
+            Channels::Positioned(positions) if channels.count() > 2 => {
+                positions.iter().map(speaker).collect()
+            }
             _ => Self::unnamed(channels.count()),
         }
     }
@@ -59,8 +65,11 @@ pub fn add_stereo(sides: &mut [Vec<f32>; 2], speakers: &[Speaker], planes: &[Vec
     for (index, side) in sides.iter_mut().enumerate() {
         let start = side.len();
         side.resize(start + planes[0].len(), 0.0);
-        for (gain, plane) in
-            speakers.iter().map(|speaker| speaker.gains()[index]).zip(planes).filter(|(gain, _)| *gain > 0.0)
+        for (gain, plane) in speakers
+            .iter()
+            .map(|speaker| speaker.gains()[index])
+            .zip(planes)
+            .filter(|(gain, _)| *gain > 0.0)
         {
             for (sum, sample) in side[start..].iter_mut().zip(plane) {
                 *sum += gain * sample;
@@ -79,7 +88,13 @@ pub struct Folder {
 impl Folder {
     pub fn fold(&mut self, [left, right]: &[Vec<f32>; 2], mono: &mut Vec<f32>) {
         // Every seventh frame is plenty to tell.
-        let power = |sign: f32| left.iter().zip(right).step_by(7).map(|(a, b)| (a + sign * b).powi(2)).sum::<f32>();
+        let power = |sign: f32| {
+            left.iter()
+                .zip(right)
+                .step_by(7)
+                .map(|(a, b)| (a + sign * b).powi(2))
+                .sum::<f32>()
+        };
         let (sum, difference, before) = (power(1.0), power(-1.0), self.sign);
         if difference > OPPOSED * sum {
             self.sign = Some(-1.0);
@@ -88,7 +103,9 @@ impl Folder {
         }
         // A change is faded in, so that it makes no click.
         let sign = self.sign.unwrap_or(1.0);
-        let (from, step) = before.map_or((sign, 0.0), |from| (from, (sign - from) / left.len() as f32));
+        let (from, step) = before.map_or((sign, 0.0), |from| {
+            (from, (sign - from) / left.len() as f32)
+        });
         mono.extend(
             (0..left.len() as i32)
                 .zip(left.iter().zip(right))

@@ -21,7 +21,14 @@ pub struct Mp3Gaps {
 impl Mp3Gaps {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = BufReader::new(File::open(path)?);
-        Ok(Self { file, window: Vec::new(), has_length_tag: false, packets: 0, packet_bytes: 0, lost_bytes: 0 })
+        Ok(Self {
+            file,
+            window: Vec::new(),
+            has_length_tag: false,
+            packets: 0,
+            packet_bytes: 0,
+            lost_bytes: 0,
+        })
     }
 
     /// Whether a Xing, Info or VBRI frame before the music states its length.
@@ -32,11 +39,17 @@ impl Mp3Gaps {
     /// Moves on to this packet. Returns whether it follows a frame or a tag directly, and so can be trusted to be one.
     pub fn reach(&mut self, packet: &[u8]) -> io::Result<bool> {
         let skipped = self.skip_to(packet)?;
-        let holds = |tags: &[&[u8]]| tags.iter().any(|tag| skipped.windows(tag.len()).any(|bytes| bytes == *tag));
+        let holds = |tags: &[&[u8]]| {
+            tags.iter()
+                .any(|tag| skipped.windows(tag.len()).any(|bytes| bytes == *tag))
+        };
         if self.packets == 0 {
             self.has_length_tag = holds(&[b"Xing", b"Info", b"VBRI"]);
         // Files joined end to end have tags between them, and no music is missing there.
-        } else if !(skipped.starts_with(b"ID3") || skipped.starts_with(b"TAG") || holds(&[b"Xing", b"Info"])) {
+        } else if !(skipped.starts_with(b"ID3")
+            || skipped.starts_with(b"TAG")
+            || holds(&[b"Xing", b"Info"]))
+        {
             self.lost_bytes += skipped.len();
         }
         Ok(self.lost_bytes == 0)
@@ -49,7 +62,8 @@ impl Mp3Gaps {
             self.lost_bytes += packet.len();
             return None;
         }
-        let lost = std::mem::take(&mut self.lost_bytes) as f64 * self.packets as f64 / self.packet_bytes.max(1) as f64;
+        let lost = std::mem::take(&mut self.lost_bytes) as f64 * self.packets as f64
+            / self.packet_bytes.max(1) as f64;
         self.packets += 1;
         self.packet_bytes += packet.len() as u64;
         Some(lost.round() as u64)

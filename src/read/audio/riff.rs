@@ -17,7 +17,12 @@ pub struct RepairedFile {
 impl RepairedFile {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        let mut repaired = Self { length: file.metadata()?.len(), file, position: 0, patches: Vec::new() };
+        let mut repaired = Self {
+            length: file.metadata()?.len(),
+            file,
+            position: 0,
+            patches: Vec::new(),
+        };
         // A header that cannot be walked is left for the decoder to describe.
         let _ = repaired.find_patches();
         repaired.file.rewind()?;
@@ -34,8 +39,13 @@ impl RepairedFile {
             if &self.word(offset)? == b"data" {
                 // A recorder that was stopped, or wrote to a pipe, leaves a placeholder for the size.
                 let present = self.length - offset - 8;
-                let is_placeholder = size == 0 || (size >= 0x7fff_0000 && u64::from(size) > present);
-                let size = if is_placeholder { present } else { u64::from(size) };
+                let is_placeholder =
+                    size == 0 || (size >= 0x7fff_0000 && u64::from(size) > present);
+                let size = if is_placeholder {
+                    present
+                } else {
+                    u64::from(size)
+                };
                 self.patch(offset + 4, size);
                 self.patch(4, (offset + size).max(self.length - 8));
                 return Ok(());
@@ -52,7 +62,8 @@ impl RepairedFile {
     }
 
     fn patch(&mut self, offset: u64, size: u64) {
-        self.patches.extend((offset..).zip(u32::try_from(size).unwrap_or(u32::MAX).to_le_bytes()));
+        self.patches
+            .extend((offset..).zip(u32::try_from(size).unwrap_or(u32::MAX).to_le_bytes()));
     }
 }
 

@@ -37,7 +37,16 @@ impl AudioStream {
         let decoder = Decoder::open(path)?;
         limits::check_length(decoder.declared_seconds().unwrap_or(0.0), 0.0).in_file(path)?;
         let (folder, sides, mixed) = Default::default();
-        Ok(Self { decoder, mix, folder, sides, rate: 0, resampler: None, mixed, ended: false })
+        Ok(Self {
+            decoder,
+            mix,
+            folder,
+            sides,
+            rate: 0,
+            resampler: None,
+            mixed,
+            ended: false,
+        })
     }
 
     /// The next samples, or none at the end.
@@ -52,7 +61,11 @@ impl AudioStream {
                 Some(block) => {
                     self.rate = block.rate;
                     add_stereo(
-                        if block.rate == rate { &mut self.sides } else { &mut waiting },
+                        if block.rate == rate {
+                            &mut self.sides
+                        } else {
+                            &mut waiting
+                        },
                         &block.speakers,
                         &block.planes,
                     );
@@ -63,7 +76,12 @@ impl AudioStream {
         self.mixed.clear();
         match self.mix {
             Mix::Mono => self.folder.fold(&self.sides, &mut self.mixed),
-            Mix::Stereo => self.mixed.extend(self.sides[0].iter().zip(&self.sides[1]).flat_map(|(&a, &b)| [a, b])),
+            Mix::Stereo => self.mixed.extend(
+                self.sides[0]
+                    .iter()
+                    .zip(&self.sides[1])
+                    .flat_map(|(&a, &b)| [a, b]),
+            ),
         }
         for (side, waiting) in self.sides.iter_mut().zip(waiting) {
             side.clone_from(&waiting);
@@ -72,11 +90,13 @@ impl AudioStream {
             return self.next_block();
         }
         if rate as usize != SAMPLE_RATE {
-            let mut resampler = self
-                .resampler
-                .take()
-                .map_or_else(|| Resampler::new(rate as usize, SAMPLE_RATE, self.mix as usize), Ok)?;
-            self.mixed = resampler.convert(&self.mixed, self.ended || self.rate != rate)?.to_vec();
+            let mut resampler = self.resampler.take().map_or_else(
+                || Resampler::new(rate as usize, SAMPLE_RATE, self.mix as usize),
+                Ok,
+            )?;
+            self.mixed = resampler
+                .convert(&self.mixed, self.ended || self.rate != rate)?
+                .to_vec();
             self.resampler = (self.rate == rate).then_some(resampler);
         }
         Ok(Some(&self.mixed))

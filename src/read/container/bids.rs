@@ -22,19 +22,38 @@ struct Sidecar {
 pub fn read(path: &Path) -> Result<Cells> {
     let mut bytes = Vec::new();
     let inflated = flate2::read::MultiGzDecoder::new(std::fs::File::open(path).in_file(path)?);
-    if inflated.take(limits::FILE_BYTES).read_to_end(&mut bytes).in_file(path)? as u64 == limits::FILE_BYTES {
+    if inflated
+        .take(limits::FILE_BYTES)
+        .read_to_end(&mut bytes)
+        .in_file(path)? as u64
+        == limits::FILE_BYTES
+    {
         return Err(read::too_large(path));
     }
     let samples = delimited::parse(path, &read::decoded(&bytes))?;
-    let Some(sidecar) = sidecar(path)? else { return Ok(samples) };
+    let Some(sidecar) = sidecar(path)? else {
+        return Ok(samples);
+    };
     let mut cells = Cells::with_header(&[&["seconds".to_owned()], &sidecar.columns[..]].concat());
     for row in 0..samples.rows() {
-        let time = (sidecar.start_time + (samples.line(row) - 1) as f64 / sidecar.sampling_frequency).to_string();
-        cells.push(samples.line(row), [time.as_str()].into_iter().chain(samples.row(row)));
+        let time = (sidecar.start_time
+            + (samples.line(row) - 1) as f64 / sidecar.sampling_frequency)
+            .to_string();
+        cells.push(
+            samples.line(row),
+            [time.as_str()].into_iter().chain(samples.row(row)),
+        );
     }
     let stem = read::stem(path);
-    let entity = |key: &str| stem.split('_').find_map(|part| Some(part.strip_prefix(key)?.to_owned()));
-    cells.labels = Labels { song: entity("task-"), rater: entity("sub-"), output: None };
+    let entity = |key: &str| {
+        stem.split('_')
+            .find_map(|part| Some(part.strip_prefix(key)?.to_owned()))
+    };
+    cells.labels = Labels {
+        song: entity("task-"),
+        rater: entity("sub-"),
+        output: None,
+    };
     Ok(cells)
 }
 
@@ -46,19 +65,32 @@ fn sidecar(path: &Path) -> Result<Option<Sidecar>> {
     let (stem, path) = (read::stem(path), std::path::absolute(path).in_file(path)?);
     let applies = |file: &PathBuf| {
         read::extension(file) == "json"
-            && read::stem(file).split('_').all(|part| stem.split('_').any(|own| own == part))
+            && read::stem(file)
+                .split('_')
+                .all(|part| stem.split('_').any(|own| own == part))
     };
-    let beside = path.ancestors().skip(1).take(FOLDERS).flat_map(Path::read_dir).flatten().flatten();
+    let beside = path
+        .ancestors()
+        .skip(1)
+        .take(FOLDERS)
+        .flat_map(Path::read_dir)
+        .flatten()
+        .flatten();
     let mut files: Vec<PathBuf> = beside.map(|entry| entry.path()).filter(applies).collect();
     files.sort_by_key(|file| (file.components().count(), file.as_os_str().len()));
     let mut keys = serde_json::Map::new();
     for file in &files {
         keys.append(&mut serde_json::from_str(&read::text(file)?).in_file(file)?);
     }
-    let Some(nearest) = files.last().filter(|_| keys.contains_key("Columns")) else { return Ok(None) };
+    let Some(nearest) = files.last().filter(|_| keys.contains_key("Columns")) else {
+        return Ok(None);
+    };
     let sidecar: Sidecar = serde_json::from_value(keys.into()).in_file(nearest)?;
     if sidecar.sampling_frequency <= 0.0 {
-        return Err(Error::in_file(nearest, "`SamplingFrequency` must be above 0"));
+        return Err(Error::in_file(
+            nearest,
+            "`SamplingFrequency` must be above 0",
+        ));
     }
     Ok(Some(sidecar))
 }

@@ -26,5 +26,8 @@ pub fn read(path: &Path, naming: &Naming) -> Result<Vec<Cells>> {
             text => vec![delimited::parse(path, &text)?],
         },
     };
-    tables.into_iter().map(|cells| lists::unfolded(path, cells)).collect()
+    tables
+        .into_iter()
+        .map(|cells| lists::unfolded(path, cells))
+        .collect()
 }

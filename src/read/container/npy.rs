@@ -19,26 +19,47 @@ pub fn read(path: &Path, naming: &Naming) -> Result<Cells> {
     let (mut rows, mut columns) = match shape[..] {
         [rows] => (rows as usize, 1),
         [rows, columns] => (rows as usize, columns as usize),
-        _ => return Err(Error::in_file(path, format!("has {} dimensions, and a table has two", shape.len()))),
+        _ => {
+            return Err(Error::in_file(
+                path,
+                format!("has {} dimensions, and a table has two", shape.len()),
+            ));
+        }
     };
     if rows.saturating_mul(columns) > bytes.len() || rows == 0 || columns == 0 {
-        return Err(Error::in_file(path, format!("does not hold the values of a {rows} × {columns} table")));
+        return Err(Error::in_file(
+            path,
+            format!("does not hold the values of a {rows} × {columns} table"),
+        ));
     }
     let values = values(file).in_file(path)?;
     if naming.transposed {
         (rows, columns) = (columns, rows);
     }
     if rows > 1 && naming.rate.is_none() && naming.columns.is_none() {
-        let cause = format!("has no times, and may have {rows} rows of {columns} features, one a second");
+        let cause =
+            format!("has no times, and may have {rows} rows of {columns} features, one a second");
         return Err(naming
             .doubt(Error::in_file(path, cause), "rate", 1.0)
             .otherwise("your own `rate`, with `transposed = true` if each row is a feature"));
     }
-    let place =
-        |row, column| if is_by_rows != naming.transposed { row * columns + column } else { column * rows + row };
-    let mut cells = Cells::with_header(&(1..=columns).map(|column| format!("x{column}")).collect::<Vec<_>>());
+    let place = |row, column| {
+        if is_by_rows != naming.transposed {
+            row * columns + column
+        } else {
+            column * rows + row
+        }
+    };
+    let mut cells = Cells::with_header(
+        &(1..=columns)
+            .map(|column| format!("x{column}"))
+            .collect::<Vec<_>>(),
+    );
     for row in 0..rows {
-        cells.push(row + 1, (0..columns).map(|column| &values[place(row, column)]));
+        cells.push(
+            row + 1,
+            (0..columns).map(|column| &values[place(row, column)]),
+        );
     }
     Ok(cells)
 }
@@ -47,12 +68,19 @@ fn values(file: NpyFile<&[u8]>) -> std::io::Result<Vec<String>> {
     fn all<T: npyz::Deserialize + ToString>(file: NpyFile<&[u8]>) -> std::io::Result<Vec<String>> {
         Ok(file.into_vec::<T>()?.iter().map(T::to_string).collect())
     }
-    let kind = if let DType::Plain(kind) = file.dtype() { kind.to_string() } else { String::new() };
+    let kind = if let DType::Plain(kind) = file.dtype() {
+        kind.to_string()
+    } else {
+        String::new()
+    };
     match kind.get(1..) {
         Some("f4") => all::<f32>(file),
         Some("f8") => all::<f64>(file),
         Some("i4") => all::<i32>(file),
         Some("i8") => all::<i64>(file),
-        _ => Err(std::io::Error::other(format!("holds {}; save it as float32 or float64", file.dtype().descr()))),
+        _ => Err(std::io::Error::other(format!(
+            "holds {}; save it as float32 or float64",
+            file.dtype().descr()
+        ))),
     }
 }

@@ -23,21 +23,34 @@ pub fn read(path: &Path, naming: &Naming) -> Result<Vec<Cells>> {
             continue;
         }
         let values = book.worksheet_range(&sheet.name).in_file(path)?;
-        check_formulas(path, &values, &book.worksheet_formula(&sheet.name).in_file(path)?)?;
+        check_formulas(
+            path,
+            &values,
+            &book.worksheet_formula(&sheet.name).in_file(path)?,
+        )?;
         let mut cells = Cells::default();
-        for (line, row) in (values.start().map_or(0, |(row, _)| row as usize) + 1..).zip(values.rows()) {
+        for (line, row) in
+            (values.start().map_or(0, |(row, _)| row as usize) + 1..).zip(values.rows())
+        {
             cells.push(line, row.iter().map(text));
         }
         cells.sheet = Some(sheet.name);
         sheets.extend((cells.rows() > 0).then_some(cells));
     }
-    let has_numbers = |cells: &Cells| (0..cells.rows()).any(|row| cells.row(row).any(number::looks_numeric));
+    let has_numbers =
+        |cells: &Cells| (0..cells.rows()).any(|row| cells.row(row).any(number::looks_numeric));
     if sheets.iter().any(has_numbers) {
-        let worded = sheets.extract_if(.., |cells| !has_numbers(cells)).filter_map(|cells| cells.sheet);
-        notes.extend(worded.map(|name| format!("the sheet `{name}` holds no numbers, and is not read")));
+        let worded = sheets
+            .extract_if(.., |cells| !has_numbers(cells))
+            .filter_map(|cells| cells.sheet);
+        notes.extend(
+            worded.map(|name| format!("the sheet `{name}` holds no numbers, and is not read")),
+        );
     }
     let is_alone = sheets.len() == 1;
-    let first = sheets.first_mut().ok_or_else(|| Error::in_file(path, "has no visible sheet with data"))?;
+    let first = sheets
+        .first_mut()
+        .ok_or_else(|| Error::in_file(path, "has no visible sheet with data"))?;
     (first.notes, first.unused_sheets) = (notes, unused);
     first.sheet.take_if(|_| is_alone);
     Ok(sheets)
@@ -63,8 +76,9 @@ fn check_formulas(path: &Path, values: &Range<Data>, formulas: &Range<String>) -
     for (row, column, formula) in formulas.used_cells() {
         let place = (top + row as u32, left + column as u32);
         if matches!(values.get_value(place), None | Some(Data::Empty)) {
-            let cause =
-                format!("the formula `={formula}` has no stored value; open the file in a spreadsheet and save it");
+            let cause = format!(
+                "the formula `={formula}` has no stored value; open the file in a spreadsheet and save it"
+            );
             return Err(Error::at_line(path, place.0 as usize + 1, cause));
         }
     }
@@ -85,6 +99,11 @@ mod tests {
             check_formulas(Path::new("a.xlsx"), &values, &formulas)
         };
         assert_eq!(check(2), Ok(()));
-        assert!(check(1).unwrap_err().to_string().contains("line 3: the formula `=B2*2`"));
+        assert!(
+            check(1)
+                .unwrap_err()
+                .to_string()
+                .contains("line 3: the formula `=B2*2`")
+        );
     }
 }

@@ -13,14 +13,16 @@ pub fn read(path: &Path) -> Result<Score> {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Score> {
-    let (header, tracks) = midly::parse(bytes).map_err(|cause| Error::new(format!("is not a MIDI file ({cause})")))?;
+    let (header, tracks) =
+        midly::parse(bytes).map_err(|cause| Error::new(format!("is not a MIDI file ({cause})")))?;
     if header.format == Format::Sequential {
         fail!("is MIDI format 2, a set of separate patterns; save it as format 0 or 1");
     }
     let mut events = Vec::new();
     let mut names = Vec::new();
     for (track, reader) in tracks.enumerate() {
-        let reader = reader.map_err(|cause| Error::new(format!("track {} is damaged ({cause})", track + 1)))?;
+        let reader = reader
+            .map_err(|cause| Error::new(format!("track {} is damaged ({cause})", track + 1)))?;
         let (mut rest, mut status, mut tick, mut name) = (reader.unread(), None, 0, None);
         while let unread @ 1.. = rest.len() {
             let Some(event) = next_event(&mut rest, &mut status) else {
@@ -37,7 +39,11 @@ pub fn parse(bytes: &[u8]) -> Result<Score> {
                 _ => {}
             }
         }
-        names.push(String::from_utf8_lossy(name.unwrap_or_default()).trim().to_owned());
+        names.push(
+            String::from_utf8_lossy(name.unwrap_or_default())
+                .trim()
+                .to_owned(),
+        );
     }
     check_complete(bytes, names.len())?;
     events.sort_by_key(|(tick, ..)| *tick);
@@ -46,8 +52,12 @@ pub fn parse(bytes: &[u8]) -> Result<Score> {
     let mut last_tick = 0;
     for (tick, track, event) in events {
         let ticks_per_second = match header.timing {
-            Timing::Metrical(ticks_per_beat) => f64::from(ticks_per_beat.as_int()) * performance.beats_per_second(),
-            Timing::Timecode(frames, ticks_per_frame) => f64::from(frames.as_f32()) * f64::from(ticks_per_frame),
+            Timing::Metrical(ticks_per_beat) => {
+                f64::from(ticks_per_beat.as_int()) * performance.beats_per_second()
+            }
+            Timing::Timecode(frames, ticks_per_frame) => {
+                f64::from(frames.as_f32()) * f64::from(ticks_per_frame)
+            }
         };
         if ticks_per_second == 0.0 {
             fail!("its header gives a time division of zero");
@@ -69,9 +79,14 @@ fn next_event<'a>(rest: &mut &'a [u8], status: &mut Option<u8>) -> Option<TrackE
     }
     let after_delta = rest.iter().position(|&byte| byte < 0x80)? + 1;
     let has_status = *rest.get(after_delta)? >= 0x80;
-    let own = if has_status { rest[after_delta] } else { (*status)? };
-    let (event, after) =
-        rest.split_at_checked(after_delta + usize::from(has_status) + 2).filter(|_| own >> 4 == 0xb)?;
+    let own = if has_status {
+        rest[after_delta]
+    } else {
+        (*status)?
+    };
+    let (event, after) = rest
+        .split_at_checked(after_delta + usize::from(has_status) + 2)
+        .filter(|_| own >> 4 == 0xb)?;
     let mended = [&event[..after_delta], &[own, event[event.len() - 2], 127]].concat();
     (*rest, *status) = (after, Some(own));
     Some(EventIter::new(&mended).next()?.ok()?.to_static())
@@ -85,11 +100,17 @@ fn check_complete(bytes: &[u8], tracks_read: usize) -> Result<()> {
     let declared = usize::from(u16::from_be_bytes([bytes[10], bytes[11]]));
     let mut end = 0;
     for _ in 0..=declared {
-        let size = bytes.get(end + 4..).and_then(<[u8]>::first_chunk).map_or(0, |size| u32::from_be_bytes(*size));
+        let size = bytes
+            .get(end + 4..)
+            .and_then(<[u8]>::first_chunk)
+            .map_or(0, |size| u32::from_be_bytes(*size));
         end = end.saturating_add(8 + size as usize);
     }
     if tracks_read < declared || end > bytes.len() {
-        fail!("is cut short: it ends inside or before track {} of {declared}", tracks_read.max(1));
+        fail!(
+            "is cut short: it ends inside or before track {} of {declared}",
+            tracks_read.max(1)
+        );
     }
     Ok(())
 }

@@ -36,7 +36,15 @@ struct Channel {
 impl Channel {
     fn new(number: u8) -> Self {
         let (pressed, sustained) = Default::default();
-        Self { volume: 100, expression: 127, pedal: false, bank: 0, is_drums: number == 9, pressed, sustained }
+        Self {
+            volume: 100,
+            expression: 127,
+            pedal: false,
+            bank: 0,
+            is_drums: number == 9,
+            pressed,
+            sustained,
+        }
     }
 
     fn level(&self, velocity: u8) -> f64 {
@@ -51,7 +59,9 @@ impl Channel {
             SUSTAIN_PEDAL => self.pedal = value >= 64,
             // Volume is not among those that are reset.
             RESET_CONTROLLERS => (self.expression, self.pedal) = (127, false),
-            ALL_SOUND_OFF | ALL_NOTES_OFF => self.sustained.extend(self.pressed.drain(..).map(|(note, _)| note)),
+            ALL_SOUND_OFF | ALL_NOTES_OFF => self
+                .sustained
+                .extend(self.pressed.drain(..).map(|(note, _)| note)),
             _ => {}
         }
     }
@@ -86,7 +96,13 @@ pub struct Performance {
 
 impl Performance {
     pub fn new(track_names: Vec<String>) -> Self {
-        let (score, ports) = (Score { tempi: vec![(0.0, 2.0)], ..Score::default() }, vec![0; track_names.len()]);
+        let (score, ports) = (
+            Score {
+                tempi: vec![(0.0, 2.0)],
+                ..Score::default()
+            },
+            vec![0; track_names.len()],
+        );
         Self {
             score,
             track_names,
@@ -110,7 +126,11 @@ impl Performance {
         for channel in self.touched.drain(..).map(|key| &self.channels[&key]) {
             for &(note, velocity) in &channel.pressed {
                 let (note, level) = (&mut self.score.notes[note], channel.level(velocity));
-                note.level = if note.start == self.score.seconds { level } else { note.level.max(level) };
+                note.level = if note.start == self.score.seconds {
+                    level
+                } else {
+                    note.level.max(level)
+                };
             }
         }
         self.score.seconds += seconds;
@@ -119,7 +139,9 @@ impl Performance {
     pub fn play(&mut self, track: usize, event: TrackEventKind) {
         match event {
             TrackEventKind::Meta(MetaMessage::Tempo(microseconds)) if microseconds > 0 => {
-                self.score.tempi.push((self.score.seconds, 1e6 / f64::from(microseconds.as_int())));
+                self.score
+                    .tempi
+                    .push((self.score.seconds, 1e6 / f64::from(microseconds.as_int())));
             }
             TrackEventKind::Meta(MetaMessage::MidiPort(port)) => self.ports[track] = port.into(),
             TrackEventKind::SysEx(bytes) => self.exclusive(self.ports[track], bytes),
@@ -134,18 +156,32 @@ impl Performance {
             [0x41, _, 0x42, 0x12, 0x40, 0x00, 0x7f, ..] => return self.is_gs = true,
             // Roland's parts come in the order 10, 1 to 9, 11 to 16.
             [0x41, _, 0x42, 0x12, 0x40, 0x10, 0x15, mode, ..] => (9, mode),
-            [0x41, _, 0x42, 0x12, 0x40, part @ 0x11..=0x1f, 0x15, mode, ..] => {
-                (part - 0x10 - u8::from(part < 0x1a), mode)
-            }
+            [
+                0x41,
+                _,
+                0x42,
+                0x12,
+                0x40,
+                part @ 0x11..=0x1f,
+                0x15,
+                mode,
+                ..,
+            ] => (part - 0x10 - u8::from(part < 0x1a), mode),
             [0x43, _, 0x4c, 0x08, part @ 0..16, 0x07, mode, ..] => (part, mode),
             _ => return,
         };
-        self.channels.entry((port, number)).or_insert_with(|| Channel::new(number)).is_drums = mode > 0;
+        self.channels
+            .entry((port, number))
+            .or_insert_with(|| Channel::new(number))
+            .is_drums = mode > 0;
     }
 
     fn send(&mut self, track: usize, number: u8, message: MidiMessage) {
         let (key, score) = ((self.ports[track], number), &mut self.score);
-        let channel = self.channels.entry(key).or_insert_with(|| Channel::new(number));
+        let channel = self
+            .channels
+            .entry(key)
+            .or_insert_with(|| Channel::new(number));
         if !self.touched.contains(&key) {
             self.touched.push(key);
         }
@@ -153,11 +189,19 @@ impl Performance {
             MidiMessage::NoteOn { key, vel } if vel > 0 => {
                 let (pitch, is_drums) = (key.into(), channel.is_drums);
                 channel.damp(score, Some(pitch));
-                let part = *self.parts.entry((track, number, is_drums)).or_insert_with(|| {
-                    let name = self.track_names[track].clone();
-                    score.parts.push(Part { track: track + 1, channel: number + 1, is_drums, name });
-                    score.parts.len() - 1
-                });
+                let part = *self
+                    .parts
+                    .entry((track, number, is_drums))
+                    .or_insert_with(|| {
+                        let name = self.track_names[track].clone();
+                        score.parts.push(Part {
+                            track: track + 1,
+                            channel: number + 1,
+                            is_drums,
+                            name,
+                        });
+                        score.parts.len() - 1
+                    });
                 channel.pressed.push((score.notes.len(), vel.into()));
                 score.notes.push(Note {
                     part,
@@ -169,7 +213,11 @@ impl Performance {
             }
             MidiMessage::NoteOn { key, .. } | MidiMessage::NoteOff { key, .. } => {
                 // The oldest of this track's, or else of any track's.
-                let notes = channel.pressed.iter().map(|&(note, _)| score.notes[note]).enumerate();
+                let notes = channel
+                    .pressed
+                    .iter()
+                    .map(|&(note, _)| score.notes[note])
+                    .enumerate();
                 let released = notes
                     .filter(|(_, note)| key == note.pitch)
                     .min_by_key(|(_, note)| score.parts[note.part].track != track + 1);
@@ -177,7 +225,9 @@ impl Performance {
                     channel.sustained.push(channel.pressed.remove(place).0);
                 }
             }
-            MidiMessage::Controller { controller, value } => channel.control(controller.into(), value.into()),
+            MidiMessage::Controller { controller, value } => {
+                channel.control(controller.into(), value.into())
+            }
             // General MIDI 2's banks of kits and of melodic sounds, and Yamaha's of kits.
             MidiMessage::ProgramChange { .. } => match channel.bank {
                 120 => channel.is_drums = true,
@@ -199,7 +249,11 @@ impl Performance {
             note.end = note.end.min(score.seconds);
         }
         // A note of no length, as drums often have, must still fall inside the song.
-        let last = score.notes.iter().map(|note| note.end.max(note.start + 1e-3)).fold(0.0, f64::max);
+        let last = score
+            .notes
+            .iter()
+            .map(|note| note.end.max(note.start + 1e-3))
+            .fold(0.0, f64::max);
         score.seconds = score.seconds.min(last);
         if score.seconds == 0.0 {
             fail!("holds no notes");

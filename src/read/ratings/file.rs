@@ -43,8 +43,17 @@ pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<RatingFil
     let named_after = sheets::named_after(&sheets, labels, options)?;
     let mut file = RatingFile::default();
     for table in &sheets {
-        let name = |kind| table.sheet().filter(|_| named_after == Some(kind)).map(str::to_owned);
-        let of_sheet = Labels { song: name(Sheets::Songs), rater: name(Sheets::Raters), output: name(Sheets::Outputs) };
+        let name = |kind| {
+            table
+                .sheet()
+                .filter(|_| named_after == Some(kind))
+                .map(str::to_owned)
+        };
+        let of_sheet = Labels {
+            song: name(Sheets::Songs),
+            rater: name(Sheets::Raters),
+            output: name(Sheets::Outputs),
+        };
         file.add(table, &of_sheet.or(labels).or(table.labels()), options)?;
     }
     Ok(file)
@@ -52,7 +61,8 @@ pub fn read(path: &Path, labels: &Labels, options: &Options) -> Result<RatingFil
 
 /// The rows of each song, rater and output, under the first spelling of their names.
 fn rows_by_names<'a>(table: &'a Table, layout: &Layout) -> Result<Vec<([&'a str; 3], Vec<usize>)>> {
-    let [song, rater, output] = [Role::Song, Role::Rater, Role::Output].map(|role| layout.roles.find(role));
+    let [song, rater, output] =
+        [Role::Song, Role::Rater, Role::Output].map(|role| layout.roles.find(role));
     let (mut groups, mut current) = (IndexMap::new(), None);
     for row in 0..table.rows() {
         let name = |column: Option<usize>| column.map_or(Ok(""), |column| table.name(row, column));
@@ -83,7 +93,9 @@ fn without_length(name: &str) -> &str {
 impl RatingFile {
     fn add(&mut self, table: &Table, labels: &Labels, options: &Options) -> Result<()> {
         let (layout, naming) = (Layout::of(table, labels, options)?, table.naming);
-        let media = ["multimediafile", "mediafile"].iter().find_map(|key| table.note(key));
+        let media = ["multimediafile", "mediafile"]
+            .iter()
+            .find_map(|key| table.note(key));
         let only_song = labels
             .song
             .clone()
@@ -104,7 +116,11 @@ impl RatingFile {
             } else {
                 naming.song_name(if is_pagan { without_length(song) } else { song })
             };
-            let rater = if rater.is_empty() { labels.rater.as_deref().unwrap_or(UNNAMED_RATER) } else { rater };
+            let rater = if rater.is_empty() {
+                labels.rater.as_deref().unwrap_or(UNNAMED_RATER)
+            } else {
+                rater
+            };
             let parts = if by_listener {
                 rows.iter().map(|&row| vec![row]).collect()
             } else {
@@ -112,18 +128,30 @@ impl RatingFile {
             };
             for (part, rows) in (1..).zip(parts) {
                 is_averaged |= layout.stamps != Stamps::Change
-                    && layout.times.as_ref().is_some_and(|times| passes::shares_stamps(&rows, times));
+                    && layout
+                        .times
+                        .as_ref()
+                        .is_some_and(|times| passes::shares_stamps(&rows, times));
                 for rated in &layout.rated {
-                    let output = if output.is_empty() { &rated.output } else { output };
-                    let Some(output) = wanted_output(output, &naming.outputs) else { continue };
+                    let output = if output.is_empty() {
+                        &rated.output
+                    } else {
+                        output
+                    };
+                    let Some(output) = wanted_output(output, &naming.outputs) else {
+                        continue;
+                    };
                     let rater = match rated.rater.as_deref().unwrap_or(rater) {
                         _ if by_listener => format!("row {part}"),
                         rater if part > 1 => format!("{rater} ({part})"),
                         rater => rater.to_owned(),
                     };
-                    let cells = rows.iter().flat_map(|&row| rated.columns.iter().map(move |&column| (row, column)));
+                    let cells = rows
+                        .iter()
+                        .flat_map(|&row| rated.columns.iter().map(move |&column| (row, column)));
                     let values = self.codes.numbers(&output, table, cells)?;
-                    let furthest = argmax(values.iter().map(|value| value.abs().max(0.0))).unwrap_or(0);
+                    let furthest =
+                        argmax(values.iter().map(|value| value.abs().max(0.0))).unwrap_or(0);
                     let line = table.line(rows[furthest / rated.columns.len()]);
                     let samples = Samples::of(values, table, &layout, rated, &rows, options)?;
                     self.traces.push(Trace {
@@ -138,7 +166,10 @@ impl RatingFile {
         }
         let mut reading = layout.roles.reading(table, Use::Output);
         reading.facts = facts(&layout, by_listener, &self.traces[first_trace..]);
-        reading.notes.extend(is_averaged.then(|| "rows of one rater that have the same time are averaged".to_owned()));
+        reading.notes.extend(
+            is_averaged
+                .then(|| "rows of one rater that have the same time are averaged".to_owned()),
+        );
         self.readings.push(reading);
         Ok(())
     }
@@ -150,15 +181,40 @@ fn facts(layout: &Layout, by_listener: bool, traces: &[Trace]) -> Vec<String> {
     let outputs: HashSet<&String> = layout.rated.iter().map(|rated| &rated.output).collect();
     let facts = [
         (layout.is_wide(), "each column is a moment"),
-        (layout.rated[0].rater.is_some() && outputs.len() == 1, "each column is a rater"),
-        (layout.rated[0].rater.is_some() && outputs.len() > 1, "each column is one rater's output"),
-        (layout.rated[0].song.is_some(), "each column is one song's output"),
-        (by_listener, "each row is a listener, numbered within the song"),
-        (is_untimed && traces.iter().any(is_series), "there are no times, so each row is the next moment"),
+        (
+            layout.rated[0].rater.is_some() && outputs.len() == 1,
+            "each column is a rater",
+        ),
+        (
+            layout.rated[0].rater.is_some() && outputs.len() > 1,
+            "each column is one rater's output",
+        ),
+        (
+            layout.rated[0].song.is_some(),
+            "each column is one song's output",
+        ),
+        (
+            by_listener,
+            "each row is a listener, numbered within the song",
+        ),
+        (
+            is_untimed && traces.iter().any(is_series),
+            "there are no times, so each row is the next moment",
+        ),
         (layout.ends.is_some(), "each row is an episode"),
         (layout.stamps == Stamps::End, "a stamp ends its bin"),
-        (layout.stamps == Stamps::Change, "a value holds until the next stamp"),
-        (layout.stamps == Stamps::Step, "each value is a step up or down"),
+        (
+            layout.stamps == Stamps::Change,
+            "a value holds until the next stamp",
+        ),
+        (
+            layout.stamps == Stamps::Step,
+            "each value is a step up or down",
+        ),
     ];
-    facts.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact.to_owned()).collect()
+    facts
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, fact)| fact.to_owned())
+        .collect()
 }

@@ -25,12 +25,19 @@ impl Samples {
             Self::Moments(samples) | Self::Changes(samples) => (&samples[..], &[][..]),
             Self::Untimed(values) => (&[][..], &values[..]),
         };
-        timed.iter().map(|(_, value)| value).chain(untimed).copied().filter(|value| value.is_finite())
+        timed
+            .iter()
+            .map(|(_, value)| value)
+            .chain(untimed)
+            .copied()
+            .filter(|value| value.is_finite())
     }
 
     /// The first and last stamp.
     pub fn span(&self) -> Option<(f64, f64)> {
-        let (Self::Moments(samples) | Self::Changes(samples)) = self else { return None };
+        let (Self::Moments(samples) | Self::Changes(samples)) = self else {
+            return None;
+        };
         Some((samples.first()?.0, samples.last()?.0))
     }
 
@@ -50,21 +57,37 @@ impl Samples {
             None => untimed(table.naming.rate.unwrap_or(options.rate)),
         };
         let origin = clock::origin(table.naming, times.iter().copied());
-        let end = |index: usize| layout.ends.as_ref().map_or(times[index], |ends| ends[rows[index]]) - origin;
+        let end = |index: usize| {
+            layout
+                .ends
+                .as_ref()
+                .map_or(times[index], |ends| ends[rows[index]])
+                - origin
+        };
         for index in 0..times.len() {
             limits::check_length(end(index), options.rate).map_err(|cause| {
-                let advice = "if the times are milliseconds, set `time_unit = \"ms\"` under [ratings]";
-                table.error(rows[index.min(rows.len() - 1)], format!("{cause}; {advice}"))
+                let advice =
+                    "if the times are milliseconds, set `time_unit = \"ms\"` under [ratings]";
+                table.error(
+                    rows[index.min(rows.len() - 1)],
+                    format!("{cause}; {advice}"),
+                )
             })?;
         }
-        if layout.times.is_none() && !layout.is_wide() && (table.naming.rate.is_none() || rows.len() == 1) {
+        if layout.times.is_none()
+            && !layout.is_wide()
+            && (table.naming.rate.is_none() || rows.len() == 1)
+        {
             return Ok(Self::Untimed(values));
         }
         let mut order: Vec<usize> = (0..times.len()).collect();
         order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
         let sample = |&index: &usize| (times[index] - origin, values[index]);
         if layout.ends.is_some() {
-            if let Some(pair) = order.windows(2).find(|pair| sample(&pair[1]).0 < end(pair[0]) - 1e-6) {
+            if let Some(pair) = order
+                .windows(2)
+                .find(|pair| sample(&pair[1]).0 < end(pair[0]) - 1e-6)
+            {
                 let cause = format!(
                     "the episode overlaps that of line {}; if they are different raters', name that column `rater`",
                     table.line(rows[pair[0]])
@@ -72,7 +95,10 @@ impl Samples {
                 return Err(table.error(rows[pair[1]], cause));
             }
             return Ok(Self::Changes(
-                order.iter().flat_map(|index| [sample(index), (end(*index), f64::NAN)]).collect(),
+                order
+                    .iter()
+                    .flat_map(|index| [sample(index), (end(*index), f64::NAN)])
+                    .collect(),
             ));
         }
         let samples = order.iter().map(sample).collect();
@@ -97,7 +123,11 @@ fn summed(mut steps: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
 /// A bin longer than a row stands for each of the rows that it covers.
 fn at_bin_centres(samples: Vec<(f64, f64)>, rate: f64) -> Vec<(f64, f64)> {
     let mut steps = clock::steps(&samples.iter().map(|sample| sample.0).collect::<Vec<_>>());
-    let bin = if steps.is_empty() { 1.0 / rate } else { median(&mut steps) };
+    let bin = if steps.is_empty() {
+        1.0 / rate
+    } else {
+        median(&mut steps)
+    };
     let parts = (bin * rate).round().max(1.0);
     let split = |(end, value): (f64, f64)| {
         (0..parts as usize).map(move |part| (end - bin + bin * (part as f64 + 0.5) / parts, value))

@@ -15,17 +15,27 @@ pub fn named_after(sheets: &[Table], labels: &Labels, options: &Options) -> Resu
     if names.is_empty() || options.sheets.is_some() {
         return Ok(options.sheets);
     }
-    let is_output =
-        |name: &&str| is_rating_name(&Name::letters(name)) || Name::position(name, &naming.outputs).is_some();
+    let is_output = |name: &&str| {
+        is_rating_name(&Name::letters(name)) || Name::position(name, &naming.outputs).is_some()
+    };
     if names.iter().all(is_output) {
         return Ok(Some(Sheets::Outputs));
     }
-    let is_odd = |table: &&Table| table.header.first() != first.header.first() || table.sheet().is_some_and(is_summary);
-    let odd: Vec<&str> = sheets.iter().filter(is_odd).filter_map(Table::sheet).collect();
+    let is_odd = |table: &&Table| {
+        table.header.first() != first.header.first() || table.sheet().is_some_and(is_summary)
+    };
+    let odd: Vec<&str> = sheets
+        .iter()
+        .filter(is_odd)
+        .filter_map(Table::sheet)
+        .collect();
     if !odd.is_empty() {
         let fault = Error::in_file(
             first.path(),
-            format!("the sheet `{}` is unlike the others, and may hold no ratings", odd[0]),
+            format!(
+                "the sheet `{}` is unlike the others, and may hold no ratings",
+                odd[0]
+            ),
         );
         return Err(naming.doubt(fault, "unused", odd));
     }
@@ -33,7 +43,10 @@ pub fn named_after(sheets: &[Table], labels: &Labels, options: &Options) -> Resu
     let has_song = labels.song.is_some() || layout.roles.find(Role::Song).is_some();
     let has_rater = layout.has_rater(labels);
     let is_own_rater = |table: &Table| {
-        let column = layout.roles.find(Role::Rater).filter(|&column| column < table.header.len());
+        let column = layout
+            .roles
+            .find(Role::Rater)
+            .filter(|&column| column < table.header.len());
         column.is_some_and(|column| Some(table.text(0, column)) == table.sheet())
     };
     match (has_song, has_rater) {

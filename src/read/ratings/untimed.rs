@@ -27,7 +27,11 @@ pub fn is_row_per_listener(
     let has_rater = layout.has_rater(labels);
     let has_songs = layout.roles.find(Role::Song).is_some();
     if layout.is_wide() {
-        let second = groups.iter().find_map(|rows| rows.get(1)).copied().unwrap_or(0);
+        let second = groups
+            .iter()
+            .find_map(|rows| rows.get(1))
+            .copied()
+            .unwrap_or(0);
         let is_clear = !has_rater && (!has_songs || options.rows == Some(Rows::Listeners));
         return if is_clear {
             Ok(true)
@@ -37,7 +41,12 @@ pub fn is_row_per_listener(
     }
     let rows = match options.rows {
         Some(rows) => rows,
-        None if has_rater || table.naming.rate.is_some() || (!has_songs && labels.song.is_none()) => Rows::Time,
+        None if has_rater
+            || table.naming.rate.is_some()
+            || (!has_songs && labels.song.is_none()) =>
+        {
+            Rows::Time
+        }
         None => rows_are(table, layout, groups, !has_songs)?,
     };
     if rows == Rows::Time {
@@ -59,8 +68,13 @@ fn rows_are(table: &Table, layout: &Layout, songs: &[&[usize]], is_one_song: boo
         Some(r) if r > TIME_ABOVE || (is_one_song && r >= LISTENERS_BELOW) => Ok(Rows::Time),
         None if is_one_song => Ok(Rows::Time),
         _ => {
-            let cause = "a song has several rows with neither times nor raters, and they may be listeners";
-            let second = songs.iter().find_map(|rows| rows.get(1)).copied().unwrap_or(0);
+            let cause =
+                "a song has several rows with neither times nor raters, and they may be listeners";
+            let second = songs
+                .iter()
+                .find_map(|rows| rows.get(1))
+                .copied()
+                .unwrap_or(0);
             Err(table
                 .naming
                 .doubt(table.error(second, cause), "rows", "listeners")
@@ -73,14 +87,24 @@ fn rows_are(table: &Table, layout: &Layout, songs: &[&[usize]], is_one_song: boo
 fn autocorrelation(table: &Table, column: usize, songs: &[&[usize]]) -> Result<Option<f64>> {
     let (mut products, mut squares) = (0.0, 0.0);
     for rows in songs {
-        let mut values = rows.iter().map(|&row| table.number(row, column)).collect::<Result<Vec<f64>>>()?;
+        let mut values = rows
+            .iter()
+            .map(|&row| table.number(row, column))
+            .collect::<Result<Vec<f64>>>()?;
         values.retain(|value| value.is_finite());
-        let Some(mean) = mean_of_known(values.iter().copied()).filter(|_| values.iter().any(|&v| v != values[0]))
+        let Some(mean) = mean_of_known(values.iter().copied())
+            .filter(|_| values.iter().any(|&v| v != values[0]))
         else {
             continue;
         };
-        products += values.windows(2).map(|pair| (pair[0] - mean) * (pair[1] - mean)).sum::<f64>();
-        squares += values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
+        products += values
+            .windows(2)
+            .map(|pair| (pair[0] - mean) * (pair[1] - mean))
+            .sum::<f64>();
+        squares += values
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f64>();
     }
     Ok((squares > 0.0).then(|| products / squares))
 }

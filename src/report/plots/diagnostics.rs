@@ -9,12 +9,19 @@ use crate::validate::Correlogram;
 
 fn correlogram(label: String, found: &Correlogram) -> Chart {
     let points = |is_outside: bool| {
-        let own =
-            found.lags.iter().zip(&found.values).filter(move |(_, value)| (value.abs() > found.band) == is_outside);
+        let own = found
+            .lags
+            .iter()
+            .zip(&found.values)
+            .filter(move |(_, value)| (value.abs() > found.band) == is_outside);
         own.map(|(&lag, &value)| (lag as f64, value))
     };
     let ends = found.lags.first().into_iter().chain(found.lags.last());
-    let band = Layer::band("98% band", Ink::Data, ends.map(|&lag| (lag as f64, -found.band, found.band)));
+    let band = Layer::band(
+        "98% band",
+        Ink::Data,
+        ends.map(|&lag| (lag as f64, -found.band, found.band)),
+    );
     Chart::new(
         label,
         [
@@ -27,36 +34,70 @@ fn correlogram(label: String, found: &Correlogram) -> Chart {
 
 pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
     let evaluation = scene.evaluation()?;
-    let name = scene.song().ok().filter(|_| scene.residuals_of_song).map(|song| song.name());
-    let song =
-        name.map(|name| evaluation.folded.data.song_index(name).ok_or("this song has no residuals")).transpose()?;
-    let mut notes: Vec<String> = advice::on_interpolation(scene.interpolated).into_iter().collect();
+    let name = scene
+        .song()
+        .ok()
+        .filter(|_| scene.residuals_of_song)
+        .map(|song| song.name());
+    let song = name
+        .map(|name| {
+            evaluation
+                .folded
+                .data
+                .song_index(name)
+                .ok_or("this song has no residuals")
+        })
+        .transpose()?;
+    let mut notes: Vec<String> = advice::on_interpolation(scene.interpolated)
+        .into_iter()
+        .collect();
     let mut charts = Vec::new();
     for (output, name) in scene.outputs() {
         let of_song = song.map(|song| evaluation.residuals.autocorrelation_of(output, Some(song)));
-        let acf = of_song.as_ref().unwrap_or_else(|| evaluation.residuals.autocorrelation(output));
+        let acf = of_song
+            .as_ref()
+            .unwrap_or_else(|| evaluation.residuals.autocorrelation(output));
         let details = vec![
             format!("{} of {} outside", acf.outside(), acf.lags.len()),
             format!("Ljung-Box p {}", p_value(acf.ljung_box.map(|test| test.1))),
         ];
-        charts.push(Chart { details, ..correlogram(name.clone(), acf) });
-        notes.push(format!("{name}: {}", advice::on_autocorrelation(acf, evaluation.model.structure.family())));
+        charts.push(Chart {
+            details,
+            ..correlogram(name.clone(), acf)
+        });
+        notes.push(format!(
+            "{name}: {}",
+            advice::on_autocorrelation(acf, evaluation.model.structure.family())
+        ));
     }
     Ok(Figure::new(name.unwrap_or_default(), "lag", charts).noted(notes.join("; ")))
 }
 
 pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
     let (evaluation, name) = (scene.evaluation()?, scene.input()?);
-    let input =
-        evaluation.folded.data.inputs.iter().position(|input| input == name).ok_or("the model is being fitted")?;
+    let input = evaluation
+        .folded
+        .data
+        .inputs
+        .iter()
+        .position(|input| input == name)
+        .ok_or("the model is being fitted")?;
     let mut notes = Vec::new();
     let mut charts = Vec::new();
     for (output, output_name) in scene.outputs() {
         let found = evaluation.residuals.cross_correlation(output, input);
-        notes.extend(found.standout().map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))));
+        notes.extend(
+            found
+                .standout()
+                .map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))),
+        );
         charts.push(correlogram(output_name.clone(), &found));
     }
-    let note = if notes.is_empty() { format!("nothing of {name} is left in the residuals") } else { notes.join("; ") };
+    let note = if notes.is_empty() {
+        format!("nothing of {name} is left in the residuals")
+    } else {
+        notes.join("; ")
+    };
     Ok(Figure::new(format!("against {name}"), "lag", charts).noted(note))
 }
 
@@ -70,11 +111,17 @@ pub fn poles(scene: &Scene) -> Result<Figure, String> {
             name,
             ink,
             Shape::Dots,
-            poles.iter().filter(|pole| (pole.norm() < 1.0) == is_inside).map(|pole| (pole.re, pole.im)),
+            poles
+                .iter()
+                .filter(|pole| (pole.norm() < 1.0) == is_inside)
+                .map(|pole| (pole.re, pole.im)),
         )
     };
-    let layers =
-        [Layer::line("", Ink::Faint, circle), dots("poles", Ink::Model, true), dots("unstable", Ink::Alert, false)];
+    let layers = [
+        Layer::line("", Ink::Faint, circle),
+        dots("poles", Ink::Model, true),
+        dots("unstable", Ink::Alert, false),
+    ];
     let chart = Chart {
         x_range: Some((-reach, reach)),
         y_range: Some((-reach, reach)),
@@ -85,12 +132,23 @@ pub fn poles(scene: &Scene) -> Result<Figure, String> {
 }
 
 pub fn singular_values(scene: &Scene) -> Result<Figure, String> {
-    let largest = *scene.singular_values.first().filter(|&&largest| largest > 0.0).ok_or("there are none yet")?;
-    let logs = scene.singular_values.iter().take(10).map(|value| (value / largest).log10().max(-6.0));
+    let largest = *scene
+        .singular_values
+        .first()
+        .filter(|&&largest| largest > 0.0)
+        .ok_or("there are none yet")?;
+    let logs = scene
+        .singular_values
+        .iter()
+        .take(10)
+        .map(|value| (value / largest).log10().max(-6.0));
     let points: Vec<(f64, f64)> = (1..).map(f64::from).zip(logs).collect();
     let chart = Chart::new(
         "log₁₀, against the largest",
-        [Layer::line("", Ink::Faint, points.clone()), Layer::new("", Ink::Model, Shape::Dots, points)],
+        [
+            Layer::line("", Ink::Faint, points.clone()),
+            Layer::new("", Ink::Model, Shape::Dots, points),
+        ],
     );
     Ok(Figure::new("", "order", [chart]).noted(advice::on_singular_values(scene.singular_values)))
 }

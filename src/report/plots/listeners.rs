@@ -15,25 +15,51 @@ pub fn raters(scene: &Scene) -> Result<Figure, String> {
     let chart = |(output, name): (usize, &String)| {
         let curve = |rater: &Rater| scene.timed(0, rater.curves[output].values.clone());
         let removed = |rater: &Rater| {
-            let kept = song.panel.raters.iter().find(|kept| kept.name == rater.name);
+            let kept = song
+                .panel
+                .raters
+                .iter()
+                .find(|kept| kept.name == rater.name);
             let is_removed = |row: usize| {
                 kept.is_none_or(|kept| kept.curves[output].at(row).is_nan())
                     && scene.study.selection.only_rater.is_none()
-                    && row as f64 >= scene.study.workspace.manifest.ratings.skip * scene.study.rate()
+                    && row as f64
+                        >= scene.study.workspace.manifest.ratings.skip * scene.study.rate()
             };
-            curve(rater).enumerate().filter(|(row, _)| is_removed(*row)).map(|(_, point)| point).collect::<Vec<_>>()
+            curve(rater)
+                .enumerate()
+                .filter(|(row, _)| is_removed(*row))
+                .map(|(_, point)| point)
+                .collect::<Vec<_>>()
         };
         let all = &song.files.panel.raters;
-        let mut layers: Vec<Layer> = all.iter().map(|rater| Layer::line("", Ink::Faint, curve(rater))).collect();
-        layers.push(Layer::new("removed", Ink::Alert, Shape::Dots, all.iter().flat_map(removed)));
+        let mut layers: Vec<Layer> = all
+            .iter()
+            .map(|rater| Layer::line("", Ink::Faint, curve(rater)))
+            .collect();
+        layers.push(Layer::new(
+            "removed",
+            Ink::Alert,
+            Shape::Dots,
+            all.iter().flat_map(removed),
+        ));
         layers.extend(
             all.iter()
                 .filter(|rater| Some(rater.name.as_str()) == scene.rater)
                 .map(|rater| Layer::line(&rater.name, Ink::Other, curve(rater))),
         );
         layers.extend(
-            [(Consensus::Mean, Ink::Data), (Consensus::Median, Ink::Model)]
-                .map(|(rule, ink)| Layer::line(rule.name(), ink, scene.timed(0, song.panel.consensus(output, rule)))),
+            [
+                (Consensus::Mean, Ink::Data),
+                (Consensus::Median, Ink::Model),
+            ]
+            .map(|(rule, ink)| {
+                Layer::line(
+                    rule.name(),
+                    ink,
+                    scene.timed(0, song.panel.consensus(output, rule)),
+                )
+            }),
         );
         Chart::new(name, layers)
     };
@@ -44,17 +70,31 @@ pub fn raters(scene: &Scene) -> Result<Figure, String> {
         count(removed.curves.len(), "whole curve")
     );
     let figure = scene.over_time(
-        format!("{} · {}", song.name(), count(song.panel.raters.len(), "rater")),
+        format!(
+            "{} · {}",
+            song.name(),
+            count(song.panel.raters.len(), "rater")
+        ),
         scene.outputs().map(chart),
     );
-    Ok(if removed.samples + removed.curves.len() > 0 { figure.noted(note) } else { figure })
+    Ok(if removed.samples + removed.curves.len() > 0 {
+        figure.noted(note)
+    } else {
+        figure
+    })
 }
 
 pub fn plane(scene: &Scene) -> Result<Figure, String> {
     let (song, outputs) = (scene.song()?, &scene.study.outputs);
-    let [across, up] = scene.study.plane_axes().ok_or("a plane needs two outputs")?;
+    let [across, up] = scene
+        .study
+        .plane_axes()
+        .ok_or("a plane needs two outputs")?;
     let path = |x: Vec<f64>, y: Vec<f64>| {
-        x.into_iter().zip(y).map(|(x, y)| (x, if x.is_finite() { y } else { f64::NAN })).collect::<Vec<_>>()
+        x.into_iter()
+            .zip(y)
+            .map(|(x, y)| (x, if x.is_finite() { y } else { f64::NAN }))
+            .collect::<Vec<_>>()
     };
     let [x, y] = [across, up].map(|output| song.panel.consensus(output, scene.study.consensus()));
     let rated = path(x, y);
@@ -69,21 +109,53 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
         .flatten()
         .copied();
     let seen = || {
-        extent(ratings.chain(simulated.iter().flat_map(|&(x, y)| [x, y])))
-            .map(|(low, high)| if low < 0.0 { (low.min(-high), high.max(-low)) } else { (low, high) })
+        extent(ratings.chain(simulated.iter().flat_map(|&(x, y)| [x, y]))).map(|(low, high)| {
+            if low < 0.0 {
+                (low.min(-high), high.max(-low))
+            } else {
+                (low, high)
+            }
+        })
     };
-    let range = scene.study.workspace.manifest.ratings.scale.map(<(f64, f64)>::from).or_else(seen);
+    let range = scene
+        .study
+        .workspace
+        .manifest
+        .ratings
+        .scale
+        .map(<(f64, f64)>::from)
+        .or_else(seen);
     let (low, high) = range.ok_or("nobody has rated this song")?;
     let middle = low.midpoint(high);
     let layers = [
-        Layer::line("", Ink::Faint, [(low, middle), (high, middle), (middle, f64::NAN), (middle, low), (middle, high)]),
+        Layer::line(
+            "",
+            Ink::Faint,
+            [
+                (low, middle),
+                (high, middle),
+                (middle, f64::NAN),
+                (middle, low),
+                (middle, high),
+            ],
+        ),
         Layer::line("rated", Ink::Data, rated.clone()),
         Layer::line("simulated", Ink::Model, simulated),
-        Layer::new("now", Ink::Alert, Shape::Dots, scene.row().and_then(|row| rated.get(row).copied())),
+        Layer::new(
+            "now",
+            Ink::Alert,
+            Shape::Dots,
+            scene.row().and_then(|row| rated.get(row).copied()),
+        ),
     ];
     Ok(Figure::new(
         "",
         &outputs[across],
-        [Chart { x_range: range, y_range: range, is_square: true, ..Chart::new(&outputs[up], layers) }],
+        [Chart {
+            x_range: range,
+            y_range: range,
+            is_square: true,
+            ..Chart::new(&outputs[up], layers)
+        }],
     ))
 }

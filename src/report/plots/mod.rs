@@ -75,8 +75,14 @@ impl Plot {
     pub fn figure(self, scene: &Scene) -> Figure {
         let (title, draw) = self.declared();
         match draw(scene) {
-            Ok(figure) if figure.title.is_empty() => Figure { title: title.to_owned(), ..figure },
-            Ok(figure) => Figure { title: format!("{title} · {}", figure.title), ..figure },
+            Ok(figure) if figure.title.is_empty() => Figure {
+                title: title.to_owned(),
+                ..figure
+            },
+            Ok(figure) => Figure {
+                title: format!("{title} · {}", figure.title),
+                ..figure
+            },
             Err(reason) => Figure::empty(title, reason),
         }
     }

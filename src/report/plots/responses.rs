@@ -13,18 +13,39 @@ const SECONDS: f64 = 30.0;
 
 fn stable_model<'a>(scene: &Scene<'a>) -> Result<&'a Fitted, String> {
     let evaluation = scene.evaluation()?;
-    evaluation.training.as_ref().map(|_| &evaluation.model).map_err(ToString::to_string)
+    evaluation
+        .training
+        .as_ref()
+        .map(|_| &evaluation.model)
+        .map_err(ToString::to_string)
 }
 
 /// One chart per output on show.
 fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
-    let estimated = |output: &str| scene.steps.iter().find(|step| step.input == input && step.output == output);
-    let model = stable_model(scene).ok().and_then(|model| Some((model, place_in(model, input)?)));
-    let longest_delay = model
-        .map_or(0, |(model, place)| model.structure.inputs[place].links.iter().map(|link| link.nk).max().unwrap_or(0));
+    let estimated = |output: &str| {
+        scene
+            .steps
+            .iter()
+            .find(|step| step.input == input && step.output == output)
+    };
+    let model = stable_model(scene)
+        .ok()
+        .and_then(|model| Some((model, place_in(model, input)?)));
+    let longest_delay = model.map_or(0, |(model, place)| {
+        model.structure.inputs[place]
+            .links
+            .iter()
+            .map(|link| link.nk)
+            .max()
+            .unwrap_or(0)
+    });
     let rows = ((SECONDS * scene.study.rate()) as usize).clamp(16, 120) + longest_delay;
-    let modelled =
-        model.map(|(model, place)| (model.step_response(place, rows), model.step_standard_error(place, rows)));
+    let modelled = model.map(|(model, place)| {
+        (
+            model.step_response(place, rows),
+            model.step_standard_error(place, rows),
+        )
+    });
     let band = |name: &str, ink, values: &[f64], sds: &[f64]| {
         Layer::band(
             name,
@@ -42,26 +63,40 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
             modelled
                 .iter()
                 .filter(|(_, sds)| (scene.show_bands || data.is_none()) && !sds[output][0].is_nan())
-                .map(|(values, sds)| band("model's 98%", Ink::Model, &values[output], &sds[output])),
+                .map(|(values, sds)| {
+                    band("model's 98%", Ink::Model, &values[output], &sds[output])
+                }),
         );
-        layers.extend(data.map(|step| Layer::line("data", Ink::Data, scene.timed(0, step.response.clone()))));
         layers.extend(
-            modelled.iter().map(|(values, _)| Layer::line("model", Ink::Model, scene.timed(0, values[output].clone()))),
+            data.map(|step| Layer::line("data", Ink::Data, scene.timed(0, step.response.clone()))),
         );
+        layers.extend(modelled.iter().map(|(values, _)| {
+            Layer::line("model", Ink::Model, scene.timed(0, values[output].clone()))
+        }));
         let found = |step: &StepEstimate| {
-            let delay = step.delay.map_or("no delay found".to_owned(), |delay| format!("delay {delay}"));
+            let delay = step.delay.map_or("no delay found".to_owned(), |delay| {
+                format!("delay {delay}")
+            });
             vec![format!("grade {}", grade(step)), delay]
         };
-        let pair = if with_input { format!("{input} → {name}") } else { name.clone() };
-        Chart { details: data.map(found).unwrap_or_default(), ..Chart::new(pair, layers) }
+        let pair = if with_input {
+            format!("{input} → {name}")
+        } else {
+            name.clone()
+        };
+        Chart {
+            details: data.map(found).unwrap_or_default(),
+            ..Chart::new(pair, layers)
+        }
     };
     scene.outputs().map(chart).collect()
 }
 
 pub fn step(scene: &Scene) -> Result<Figure, String> {
     let input = scene.input()?;
-    let in_model = stable_model(scene)
-        .and_then(|model| place_in(model, input).ok_or(format!("switch {input} on to see its response")));
+    let in_model = stable_model(scene).and_then(|model| {
+        place_in(model, input).ok_or(format!("switch {input} on to see its response"))
+    });
     if !scene.steps.iter().any(|step| step.input == input) {
         in_model?;
     }
@@ -74,38 +109,68 @@ pub fn grid(scene: &Scene) -> Result<Figure, String> {
         return Err("the model has no inputs".to_owned());
     }
     let order = |name: &str| scene.study.inputs.iter().position(|input| input == name);
-    let at_cursor =
-        inputs.iter().position(|input| order(input) >= scene.input.and_then(order)).unwrap_or(inputs.len() - 1);
+    let at_cursor = inputs
+        .iter()
+        .position(|input| order(input) >= scene.input.and_then(order))
+        .unwrap_or(inputs.len() - 1);
     let first = at_cursor / scene.max_inputs.max(1) * scene.max_inputs.max(1);
-    let shown = &inputs[first..inputs.len().min(first.saturating_add(scene.max_inputs.max(1)))];
-    let all = Scene { output: None, ..*scene };
+    let shown = &inputs[first
+        ..inputs
+            .len()
+            .min(first.saturating_add(scene.max_inputs.max(1)))];
+    let all = Scene {
+        output: None,
+        ..*scene
+    };
     let title = if shown.len() < inputs.len() {
-        format!("inputs {} to {} of {}", first + 1, first + shown.len(), inputs.len())
+        format!(
+            "inputs {} to {} of {}",
+            first + 1,
+            first + shown.len(),
+            inputs.len()
+        )
     } else {
         "all pairs".to_owned()
     };
     Ok(Figure {
         columns: scene.study.outputs.len(),
-        ..Figure::new(title, "s", shown.iter().flat_map(|input| charts(&all, input, true)))
+        ..Figure::new(
+            title,
+            "s",
+            shown.iter().flat_map(|input| charts(&all, input, true)),
+        )
     })
 }
 
 pub fn frequency(scene: &Scene) -> Result<Figure, String> {
     let (input, model) = (scene.input()?, stable_model(scene)?);
-    let response =
-        frequency_response(model, place_in(model, input).ok_or(format!("switch {input} on to see its response"))?);
+    let response = frequency_response(
+        model,
+        place_in(model, input).ok_or(format!("switch {input} on to see its response"))?,
+    );
     let mut notes = Vec::new();
     let mut charts = Vec::new();
     for (output, name) in scene.outputs() {
-        let gains: Vec<(f64, f64)> =
-            response.iter().map(|(hertz, values)| (hertz.log10(), 20.0 * values[output].norm().log10())).collect();
-        let peak = gains.iter().map(|gain| gain.1).fold(f64::NEG_INFINITY, f64::max);
+        let gains: Vec<(f64, f64)> = response
+            .iter()
+            .map(|(hertz, values)| (hertz.log10(), 20.0 * values[output].norm().log10()))
+            .collect();
+        let peak = gains
+            .iter()
+            .map(|gain| gain.1)
+            .fold(f64::NEG_INFINITY, f64::max);
         let edge = gains.iter().rposition(|gain| gain.1 > peak - 3.0);
         notes.extend(edge.map(|edge| match edge + 1 == gains.len() {
             true => format!("{name} follows even the fastest changes"),
-            false => format!("{name} follows swings slower than {} s", significant(1.0 / response[edge].0, 2)),
+            false => format!(
+                "{name} follows swings slower than {} s",
+                significant(1.0 / response[edge].0, 2)
+            ),
         }));
-        charts.push(Chart::new(format!("{name}, gain in dB"), [Layer::line("", Ink::Model, gains)]));
+        charts.push(Chart::new(
+            format!("{name}, gain in dB"),
+            [Layer::line("", Ink::Model, gains)],
+        ));
     }
     Ok(Figure::new(input, "log₁₀ Hz", charts).noted(notes.join("; ")))
 }

@@ -60,11 +60,15 @@ impl<'a> Scene<'a> {
     }
 
     pub(super) fn song(&self) -> Result<&'a Song, String> {
-        self.study.songs.get(self.song).ok_or_else(|| "no song is on show".to_owned())
+        self.study
+            .songs
+            .get(self.song)
+            .ok_or_else(|| "no song is on show".to_owned())
     }
 
     pub(super) fn evaluation(&self) -> Result<&'a Evaluation, String> {
-        self.evaluation.ok_or_else(|| "no model has been fitted".to_owned())
+        self.evaluation
+            .ok_or_else(|| "no model has been fitted".to_owned())
     }
 
     pub(super) fn input(&self) -> Result<&'a str, String> {
@@ -73,11 +77,19 @@ impl<'a> Scene<'a> {
 
     pub(super) fn outputs(&self) -> impl Iterator<Item = (usize, &'a String)> + Clone + use<'a> {
         let only = self.output;
-        self.study.outputs.iter().enumerate().filter(move |(output, _)| only.is_none_or(|only| only == *output))
+        self.study
+            .outputs
+            .iter()
+            .enumerate()
+            .filter(move |(output, _)| only.is_none_or(|only| only == *output))
     }
 }
 
 /// The place of an input among a model's own.
 pub(super) fn place_in(model: &Fitted, input: &str) -> Option<usize> {
-    model.structure.inputs.iter().position(|own| own.name == input)
+    model
+        .structure
+        .inputs
+        .iter()
+        .position(|own| own.name == input)
 }

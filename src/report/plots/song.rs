@@ -14,17 +14,31 @@ impl Scene<'_> {
     /// Seconds of the song that have music, or ratings if it has no music.
     pub fn extent(&self) -> (f64, f64) {
         let (rate, song) = (self.study.rate(), self.song().ok());
-        let music = song
-            .and_then(Song::recording)
-            .map(|song| (song.music.time(0, rate), song.music.time(song.music.rows - 1, rate)));
-        music.unwrap_or((0.0, song.map_or(0, |song| song.panel.rows().saturating_sub(1)) as f64 / rate))
+        let music = song.and_then(Song::recording).map(|song| {
+            (
+                song.music.time(0, rate),
+                song.music.time(song.music.rows - 1, rate),
+            )
+        });
+        music.unwrap_or((
+            0.0,
+            song.map_or(0, |song| song.panel.rows().saturating_sub(1)) as f64 / rate,
+        ))
     }
 
-    pub(super) fn over_time(&self, title: impl Into<String>, charts: impl IntoIterator<Item = Chart>) -> Figure {
+    pub(super) fn over_time(
+        &self,
+        title: impl Into<String>,
+        charts: impl IntoIterator<Item = Chart>,
+    ) -> Figure {
         let x_range = Some(self.window.unwrap_or_else(|| self.extent()));
         Figure {
             cursor: self.cursor,
-            ..Figure::new(title, "s", charts.into_iter().map(|chart| Chart { x_range, ..chart }))
+            ..Figure::new(
+                title,
+                "s",
+                charts.into_iter().map(|chart| Chart { x_range, ..chart }),
+            )
         }
     }
 
@@ -40,7 +54,8 @@ impl Scene<'_> {
 
     /// The cursor's row, counted from the audio's start.
     pub(super) fn row(&self) -> Option<usize> {
-        self.cursor.map(|time| (time * self.study.rate() + 1e-6) as usize)
+        self.cursor
+            .map(|time| (time * self.study.rate() + 1e-6) as usize)
     }
 }
 
@@ -67,12 +82,23 @@ pub(super) fn model_of<'a>(
         .folded
         .data
         .song_index(&song.name)
-        .map_or((&evaluation.model, false), |index| (evaluation.model_for(index), evaluation.held_out.is_err())))
+        .map_or((&evaluation.model, false), |index| {
+            (evaluation.model_for(index), evaluation.held_out.is_err())
+        }))
 }
 
-pub(super) fn simulation(scene: &Scene, evaluation: Option<&Evaluation>, song: &Song) -> Option<Curves> {
+pub(super) fn simulation(
+    scene: &Scene,
+    evaluation: Option<&Evaluation>,
+    song: &Song,
+) -> Option<Curves> {
     let recording = song.recording()?;
-    Some(model_of(scene, evaluation?, recording).ok()?.0.simulate(recording))
+    Some(
+        model_of(scene, evaluation?, recording)
+            .ok()?
+            .0
+            .simulate(recording),
+    )
 }
 
 pub fn fit(scene: &Scene) -> Result<Figure, String> {
@@ -81,13 +107,21 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
         return Err(error.to_string());
     }
     let is_rated = !song.panel.raters.is_empty();
-    let (first_row, simulated) =
-        (song.recording().map_or(0, |song| song.music.first_row), simulation(scene, scene.evaluation, song));
-    let other = scene.other.and_then(|(name, evaluation)| Some((name, simulation(scene, Some(evaluation), song)?)));
+    let (first_row, simulated) = (
+        song.recording().map_or(0, |song| song.music.first_row),
+        simulation(scene, scene.evaluation, song),
+    );
+    let other = scene
+        .other
+        .and_then(|(name, evaluation)| Some((name, simulation(scene, Some(evaluation), song)?)));
     let band = || {
         let (evaluation, recording) = scene.evaluation.zip(song.recording())?;
         let is_training_song = evaluation.folded.data.song_index(song.name()).is_some();
-        Some(evaluation.model.band(&recording.music, simulated.as_ref()?, is_training_song))
+        Some(
+            evaluation
+                .model
+                .band(&recording.music, simulated.as_ref()?, is_training_song),
+        )
     };
     let (bands, no_band) = match (scene.show_bands || !is_rated).then(band).flatten() {
         Some(Ok(bands)) => (Some(bands), None),
@@ -98,30 +132,46 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
         let rated = song.panel.consensus(output, scene.study.consensus());
         let mut layers = Vec::new();
         if let Some(bands) = &bands {
-            let edges = scene.timed(first_row, &bands[output]).map(|(time, band)| (time, band.low, band.high));
+            let edges = scene
+                .timed(first_row, &bands[output])
+                .map(|(time, band)| (time, band.low, band.high));
             layers.push(Layer::band("98% band", Ink::Model, edges));
         }
         if song.panel.raters.len() > 1 {
-            let quartiles = song.panel.per_row(output, |values| (quantile(values, 0.25), quantile(values, 0.75)));
+            let quartiles = song.panel.per_row(output, |values| {
+                (quantile(values, 0.25), quantile(values, 0.75))
+            });
             layers.push(Layer::band(
                 "raters' middle half",
                 Ink::Data,
-                scene.timed(0, quartiles).map(|(time, (low, high))| (time, low, high)),
+                scene
+                    .timed(0, quartiles)
+                    .map(|(time, (low, high))| (time, low, high)),
             ));
         }
-        layers.extend(
-            other
-                .iter()
-                .map(|(name, curves)| Layer::line(*name, Ink::Other, scene.timed(first_row, curves[output].clone()))),
-        );
+        layers.extend(other.iter().map(|(name, curves)| {
+            Layer::line(
+                *name,
+                Ink::Other,
+                scene.timed(first_row, curves[output].clone()),
+            )
+        }));
         let mut details = Vec::new();
         if let Some(row) = scene.row() {
             let at_cursor = [
                 ("rated", rated.get(row)),
-                ("model", simulated.as_ref().and_then(|curves| curves[output].get(row.checked_sub(first_row)?))),
+                (
+                    "model",
+                    simulated
+                        .as_ref()
+                        .and_then(|curves| curves[output].get(row.checked_sub(first_row)?)),
+                ),
             ];
             details.extend(at_cursor.into_iter().filter_map(|(what, value)| {
-                Some(format!("{what} {}", significant(*value.filter(|value| value.is_finite())?, 3)))
+                Some(format!(
+                    "{what} {}",
+                    significant(*value.filter(|value| value.is_finite())?, 3)
+                ))
             }));
         }
         layers.push(Layer::line("rated", Ink::Data, scene.timed(0, rated)));
@@ -132,17 +182,34 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
                 scene.timed(first_row, curves[output].clone()),
             )
         }));
-        Chart { favours_lines: bands.is_none(), details, ..Chart::new(name, layers) }
+        Chart {
+            favours_lines: bands.is_none(),
+            details,
+            ..Chart::new(name, layers)
+        }
     };
-    let all = Scene { output: None, ..*scene };
-    let shown = if scene.study.outputs.len() > 3 { scene.outputs() } else { all.outputs() };
-    let notes = [fit_note(scene, song).unwrap_or_else(|reason| reason)].into_iter().chain(no_band);
+    let all = Scene {
+        output: None,
+        ..*scene
+    };
+    let shown = if scene.study.outputs.len() > 3 {
+        scene.outputs()
+    } else {
+        all.outputs()
+    };
+    let notes = [fit_note(scene, song).unwrap_or_else(|reason| reason)]
+        .into_iter()
+        .chain(no_band);
     let notes: Vec<String> = notes.filter(|note| !note.is_empty()).collect();
-    Ok(scene.over_time(song.name(), shown.map(chart)).noted(notes.join("; ")))
+    Ok(scene
+        .over_time(song.name(), shown.map(chart))
+        .noted(notes.join("; ")))
 }
 
 fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
-    let Some(evaluation) = scene.evaluation else { return Ok(String::new()) };
+    let Some(evaluation) = scene.evaluation else {
+        return Ok(String::new());
+    };
     let recording = recording(song)?;
     let (model, was_trained_on_it) = model_of(scene, evaluation, recording)?;
     if was_trained_on_it {
@@ -151,62 +218,122 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
     if evaluation.folded.data.song_index(song.name()).is_some() {
         return Ok(String::new());
     }
-    let saved = scene.study.saved_model(model, None, &evaluation.folded.data);
+    let saved = scene
+        .study
+        .saved_model(model, None, &evaluation.folded.data);
     let columns: Vec<&[f64]> = saved
         .inputs
         .iter()
-        .filter_map(|input| scene.study.inputs.iter().position(|name| *name == input.name))
+        .filter_map(|input| {
+            scene
+                .study
+                .inputs
+                .iter()
+                .position(|name| *name == input.name)
+        })
         .map(|input| &recording.music.inputs[input][..])
         .collect();
     let about_zero = (model.structure.centre == Centre::Song && recording.rows_used() == 0)
         .then(|| "change about the song's unknown mean".to_owned());
-    Ok(saved.doubts(&columns).into_iter().chain(about_zero).collect::<Vec<_>>().join("; "))
+    Ok(saved
+        .doubts(&columns)
+        .into_iter()
+        .chain(about_zero)
+        .collect::<Vec<_>>()
+        .join("; "))
 }
 
 pub fn feature(scene: &Scene) -> Result<Figure, String> {
     let (name, song) = (scene.input()?, recording(scene.song()?)?);
-    let column =
-        scene.study.inputs.iter().position(|input| input == name).map_or(&[][..], |input| &song.music.inputs[input]);
+    let column = scene
+        .study
+        .inputs
+        .iter()
+        .position(|input| input == name)
+        .map_or(&[][..], |input| &song.music.inputs[input]);
     if column.is_empty() {
-        return Err(format!("this song has no {name}, so it takes the training mean"));
+        return Err(format!(
+            "this song has no {name}, so it takes the training mean"
+        ));
     }
     let transform = scene
         .evaluation
         .and_then(|evaluation| evaluation.model.structure.input(name))
         .filter(|input| input.label() != name);
-    let values = transform.map_or(column.into(), |input| input.transform.apply(column, scene.study.rate()));
+    let values = transform.map_or(column.into(), |input| {
+        input.transform.apply(column, scene.study.rate())
+    });
     let unit = catalogue::find(name).map_or("", |feature| feature.unit);
-    let title = transform
-        .map_or(if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") }, |input| input.label());
-    let at_cursor = scene.row().and_then(|row| values.get(row.checked_sub(song.music.first_row)?)).zip(scene.cursor);
-    let label =
-        at_cursor.map_or(String::new(), |(value, time)| format!("{} at {}", significant(*value, 4), clock(time)));
+    let title = transform.map_or(
+        if unit.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{name} ({unit})")
+        },
+        |input| input.label(),
+    );
+    let at_cursor = scene
+        .row()
+        .and_then(|row| values.get(row.checked_sub(song.music.first_row)?))
+        .zip(scene.cursor);
+    let label = at_cursor.map_or(String::new(), |(value, time)| {
+        format!("{} at {}", significant(*value, 4), clock(time))
+    });
     Ok(scene.over_time(
         title,
-        [Chart::new(label, [Layer::line("", Ink::Feature, scene.timed(song.music.first_row, values.iter().copied()))])],
+        [Chart::new(
+            label,
+            [Layer::line(
+                "",
+                Ink::Feature,
+                scene.timed(song.music.first_row, values.iter().copied()),
+            )],
+        )],
     ))
 }
 
 pub fn contributions(scene: &Scene) -> Result<Figure, String> {
     let song = recording(scene.song()?)?;
     let (model, _) = model_of(scene, scene.evaluation()?, song)?;
-    let row = scene.row().unwrap_or(0).saturating_sub(song.music.first_row).min(song.music.rows - 1);
+    let row = scene
+        .row()
+        .unwrap_or(0)
+        .saturating_sub(song.music.first_row)
+        .min(song.music.rows - 1);
     let ((base, parts), simulated) = (model.contributions(song), model.simulate(song));
     let panel = |(output, name): (usize, &String)| {
-        let mut bars: Vec<(String, f64)> =
-            model.structure.inputs.iter().zip(&parts).map(|(input, part)| (input.label(), part[output][row])).collect();
-        let (total, sum) = (simulated[output][row], base[output][row] + bars.iter().map(|bar| bar.1).sum::<f64>());
+        let mut bars: Vec<(String, f64)> = model
+            .structure
+            .inputs
+            .iter()
+            .zip(&parts)
+            .map(|(input, part)| (input.label(), part[output][row]))
+            .collect();
+        let (total, sum) = (
+            simulated[output][row],
+            base[output][row] + bars.iter().map(|bar| bar.1).sum::<f64>(),
+        );
         if (total - sum).abs() > 1e-9 * sum.abs() {
             bars.push(("(end of the scale)".to_owned(), total - sum));
         }
         bars.retain(|bar| bar.1 != 0.0);
         bars.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        Panel::Bars(format!("{name} {} = base {} +", significant(total, 3), significant(base[output][row], 3)), bars)
+        Panel::Bars(
+            format!(
+                "{name} {} = base {} +",
+                significant(total, 3),
+                significant(base[output][row], 3)
+            ),
+            bars,
+        )
     };
     let panels: Vec<Panel> = scene.outputs().map(panel).collect();
     Ok(Figure {
         columns: panels.len(),
         panels,
-        ..Figure::empty(format!("at {}", clock(song.music.time(row, scene.study.rate()))), "")
+        ..Figure::empty(
+            format!("at {}", clock(song.music.time(row, scene.study.rate()))),
+            "",
+        )
     })
 }

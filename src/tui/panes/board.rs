@@ -14,39 +14,69 @@ const WIDTH: usize = 6;
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (session, theme) = (&app.session, app.look.theme());
     let width = usize::from(area.width.saturating_sub(7));
-    let outputs = &session.study.outputs[..session.study.outputs.len().min(width.saturating_sub(16) / WIDTH)];
+    let outputs = &session.study.outputs[..session
+        .study
+        .outputs
+        .len()
+        .min(width.saturating_sub(16) / WIDTH)];
     let name_width = width.saturating_sub(WIDTH * outputs.len() + 5);
-    let names: String = outputs.iter().map(|name| format!("{:>WIDTH$}", heading(name))).collect();
-    let title = format!("Board · {} first", if app.board_by_score { "best" } else { "newest" });
-    list(buffer, area, app, Pane::Board, [&title, &format!("   {:name_width$} size{names}", "")], |row| {
-        let (place, board) = (app.board_order[row], &session.board);
-        let (entry, label) = (&board.entries[place], board.label(place));
-        let is_compared = session.analyses.comparison.with.as_ref().is_some_and(|model| model.name == label);
-        let role = if session.on_board == Some(place) {
-            "●"
-        } else if is_compared {
-            "○"
-        } else {
-            " "
-        };
-        // Scores under song centring, or on part of the data, cannot be set against the others.
-        let by_song = entry.model.centre == Some(crate::model::Centre::Song);
-        let kind = format!(
-            "{}{}{}",
-            entry.model.family().name(),
-            if by_song { " song" } else { "" },
-            if entry.selection == Selection::default() { "" } else { " part" }
-        );
-        let scores: String = match entry.scores(session.data_digest.as_ref()) {
-            Some(r2) => r2.iter().take(outputs.len()).map(|&r2| format!("{:>WIDTH$}", brief(r2, 3))).collect(),
-            None => format!("{:>1$}", "refit", WIDTH * outputs.len()),
-        };
-        vec![
-            span(role, theme.model),
-            span(if entry.pinned { "★" } else { " " }, theme.warning),
-            span(if entry.is_flattered { "!" } else { " " }, theme.warning),
-            span(padded(&format!("{label} {kind}"), name_width), Style::new()),
-            span(format!("{:>5}{scores}", entry.parameters), Style::new()),
-        ]
-    });
+    let names: String = outputs
+        .iter()
+        .map(|name| format!("{:>WIDTH$}", heading(name)))
+        .collect();
+    let title = format!(
+        "Board · {} first",
+        if app.board_by_score { "best" } else { "newest" }
+    );
+    list(
+        buffer,
+        area,
+        app,
+        Pane::Board,
+        [&title, &format!("   {:name_width$} size{names}", "")],
+        |row| {
+            let (place, board) = (app.board_order[row], &session.board);
+            let (entry, label) = (&board.entries[place], board.label(place));
+            let is_compared = session
+                .analyses
+                .comparison
+                .with
+                .as_ref()
+                .is_some_and(|model| model.name == label);
+            let role = if session.on_board == Some(place) {
+                "●"
+            } else if is_compared {
+                "○"
+            } else {
+                " "
+            };
+            // Scores under song centring, or on part of the data, cannot be set against the others.
+            let by_song = entry.model.centre == Some(crate::model::Centre::Song);
+            let kind = format!(
+                "{}{}{}",
+                entry.model.family().name(),
+                if by_song { " song" } else { "" },
+                if entry.selection == Selection::default() {
+                    ""
+                } else {
+                    " part"
+                }
+            );
+            let scores: String = match entry.scores(session.data_digest.as_ref()) {
+                Some(r2) => r2
+                    .iter()
+                    .take(outputs.len())
+                    .map(|&r2| format!("{:>WIDTH$}", brief(r2, 3)))
+                    .collect(),
+                None => format!("{:>1$}", "refit", WIDTH * outputs.len()),
+            };
+            vec![
+                span(role, theme.model),
+                span(if entry.pinned { "★" } else { " " }, theme.warning),
+                span(if entry.is_flattered { "!" } else { " " }, theme.warning),
+                span(padded(&format!("{label} {kind}"), name_width), Style::new()),
+                span(format!("{:>5}{scores}", entry.parameters), Style::new()),
+            ]
+        },
+    );
 }

@@ -30,15 +30,25 @@ pub fn describe_edit(session: &Session, edit: Edit) -> String {
     let way = |step: isize| if step > 0 { "raised" } else { "lowered" };
     match edit {
         Edit::Toggle { input, output } => format!("toggled {}", pair(input, output)),
-        Edit::Order { input, output, step } => format!("{} the order of {}", way(step), pair(input, output)),
-        Edit::Delay { input, output, step } => format!("{} the delay of {}", way(step), pair(input, output)),
+        Edit::Order {
+            input,
+            output,
+            step,
+        } => format!("{} the order of {}", way(step), pair(input, output)),
+        Edit::Delay {
+            input,
+            output,
+            step,
+        } => format!("{} the delay of {}", way(step), pair(input, output)),
         Edit::Transform { input, to } => format!("took the {} of {}", to.name(), pair(input, None)),
         Edit::Step { setting, step } => format!("{} {}", way(step), setting_name(setting, outputs)),
     }
 }
 
 fn cell(app: &App) -> String {
-    let Some(row) = app.editor.row() else { return "no input passes the filter".to_owned() };
+    let Some(row) = app.editor.row() else {
+        return "no input passes the filter".to_owned();
+    };
     let session = &app.session;
     let (meaning, strokes) = match row {
         Row::Input(index) => {
@@ -56,24 +66,40 @@ fn cell(app: &App) -> String {
                     count(link.nk, "row")
                 )
             });
-            (of_link.unwrap_or_else(|| input(&own.name)), &Stroke::ALL[..])
+            (
+                of_link.unwrap_or_else(|| input(&own.name)),
+                &Stroke::ALL[..],
+            )
         }
-        Row::Setting(which) => (session.draft.model.structure.meaning_of(which).to_owned(), &Stroke::ALL[1..3]),
+        Row::Setting(which) => (
+            session.draft.model.structure.meaning_of(which).to_owned(),
+            &Stroke::ALL[1..3],
+        ),
     };
     let hints = strokes.iter().filter_map(|&stroke| {
-        Some(format!("   {} {}", stroke_key(app, stroke), hint(app, stroke, row, app.editor.output)?.0))
+        Some(format!(
+            "   {} {}",
+            stroke_key(app, stroke),
+            hint(app, stroke, row, app.editor.output)?.0
+        ))
     });
     [meaning].into_iter().chain(hints).collect()
 }
 
 fn song(app: &App) -> String {
     let study = &app.session.study;
-    let Some(song) = study.songs.get(app.songs.chosen) else { return String::new() };
+    let Some(song) = study.songs.get(app.songs.chosen) else {
+        return String::new();
+    };
     let facts = match &song.state {
         State::Failed(error) => return error.to_string(),
         State::Ready(recording) => format!(
             "{}, {} used, ",
-            clock(recording.music.time(recording.music.heard_rows, study.rate())),
+            clock(
+                recording
+                    .music
+                    .time(recording.music.heard_rows, study.rate())
+            ),
             count(recording.rows_used(), "row")
         ),
         State::Waiting | State::NoMusic => String::new(),
@@ -82,7 +108,9 @@ fn song(app: &App) -> String {
         "{}: {facts}{}{}",
         song.name(),
         count(song.panel.raters.len(), "rater"),
-        song.warnings.first().map_or(String::new(), |warning| format!("; {warning}"))
+        song.warnings
+            .first()
+            .map_or(String::new(), |warning| format!("; {warning}"))
     )
 }
 

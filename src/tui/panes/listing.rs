@@ -18,7 +18,22 @@ pub fn list(
     row: impl Fn(usize) -> Vec<Span<'static>>,
 ) {
     let (theme, scroll, is_focused) = (app.look.theme(), app.scroll(pane), app.focus == pane);
-    let inner = frame(buffer, area, theme, is_focused, title, span(scroll.position(), theme.dim).into());
-    let rows = scroll.shown().map(|index| selectable(theme, index == scroll.cursor, is_focused, row(index)));
-    write_lines(buffer, inner, [span(format!(" {header}"), theme.dim).into()].into_iter().chain(rows));
+    let inner = frame(
+        buffer,
+        area,
+        theme,
+        is_focused,
+        title,
+        span(scroll.position(), theme.dim).into(),
+    );
+    let rows = scroll
+        .shown()
+        .map(|index| selectable(theme, index == scroll.cursor, is_focused, row(index)));
+    write_lines(
+        buffer,
+        inner,
+        [span(format!(" {header}"), theme.dim).into()]
+            .into_iter()
+            .chain(rows),
+    );
 }

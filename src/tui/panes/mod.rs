@@ -26,13 +26,23 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, pane: Pane) {
     match (app.contents.get(&pane), pane) {
         (Some(Content::Figure(figure)), _) => {
             let legend = plot::legend(figure, &app.look, area.width.saturating_sub(4).into());
-            let inner = frame(buffer, area, app.look.theme(), app.focus == pane, &figure.title, legend);
+            let inner = frame(
+                buffer,
+                area,
+                app.look.theme(),
+                app.focus == pane,
+                &figure.title,
+                legend,
+            );
             plot::draw(buffer, inner, figure, &app.look);
         }
         (Some(Content::Text(title, lines)), _) => {
             let scroll = app.scroll(pane);
-            let footer =
-                if scroll.length > 1 { format!("{}/{}", scroll.offset + 1, lines.len()) } else { String::new() };
+            let footer = if scroll.length > 1 {
+                format!("{}/{}", scroll.offset + 1, lines.len())
+            } else {
+                String::new()
+            };
             let inner = frame(
                 buffer,
                 area,
@@ -41,7 +51,14 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, pane: Pane) {
                 title,
                 span(footer, app.look.theme().dim).into(),
             );
-            write_lines(buffer, inner, lines.iter().skip(scroll.offset).map(|line| span(line, Style::new()).into()));
+            write_lines(
+                buffer,
+                inner,
+                lines
+                    .iter()
+                    .skip(scroll.offset)
+                    .map(|line| span(line, Style::new()).into()),
+            );
         }
         (None, Pane::Model) => model::draw(buffer, area, app),
         (None, Pane::Songs) => songs::draw(buffer, area, app),
@@ -70,6 +87,10 @@ pub(super) fn text(app: &App, pane: Pane, width: usize) -> Option<Content> {
     };
     Some(Content::Text(
         title,
-        lines.iter().flat_map(|line| wrap(line, width.saturating_sub(1))).map(|line| format!(" {line}")).collect(),
+        lines
+            .iter()
+            .flat_map(|line| wrap(line, width.saturating_sub(1)))
+            .map(|line| format!(" {line}"))
+            .collect(),
     ))
 }

@@ -13,29 +13,63 @@ use crate::tui::{App, Pane};
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (regressor, theme) = (&app.session.regressor, app.look.theme());
-    let (values, name_width) = (&regressor.values, usize::from(area.width.saturating_sub(26)));
-    let terms =
-        regressor.result.as_ref().and_then(|result| result.as_ref().ok()).map_or(&[][..], |result| &result.1.terms);
-    let title = format!("Predictors of {}", values.names.get(regressor.target).map_or("…", String::as_str));
-    list(buffer, area, app, Pane::Predictors, [&title, &format!("  {:name_width$}     r     β    sr", "")], |column| {
-        let name = &values.names[column];
-        if column == regressor.target {
-            return vec![
-                span("◆ ", theme.data),
-                span(padded(name, name_width), theme.title),
-                span("  the target", theme.dim),
-            ];
-        }
-        let is_on = regressor.predictors.contains(&column);
-        let r = Paired::of_slices(&values.columns[column], &values.columns[regressor.target]).r();
-        let term = terms.iter().find(|term| term.name == *name && is_on);
-        let statistics = term.map_or(String::new(), |term| {
-            format!("{:>6}{:>6}{}", brief(term.beta, 2), brief(term.sr, 2), significance_marks(term.p))
-        });
-        let (mark, style) =
-            if is_on { (span("■ ", theme.model), Style::new()) } else { (span("□ ", theme.dim), theme.dim) };
-        vec![mark, span(format!("{}{:>6}{statistics}", padded(name, name_width), brief(r, 2)), style)]
-    });
+    let (values, name_width) = (
+        &regressor.values,
+        usize::from(area.width.saturating_sub(26)),
+    );
+    let terms = regressor
+        .result
+        .as_ref()
+        .and_then(|result| result.as_ref().ok())
+        .map_or(&[][..], |result| &result.1.terms);
+    let title = format!(
+        "Predictors of {}",
+        values
+            .names
+            .get(regressor.target)
+            .map_or("…", String::as_str)
+    );
+    list(
+        buffer,
+        area,
+        app,
+        Pane::Predictors,
+        [&title, &format!("  {:name_width$}     r     β    sr", "")],
+        |column| {
+            let name = &values.names[column];
+            if column == regressor.target {
+                return vec![
+                    span("◆ ", theme.data),
+                    span(padded(name, name_width), theme.title),
+                    span("  the target", theme.dim),
+                ];
+            }
+            let is_on = regressor.predictors.contains(&column);
+            let r =
+                Paired::of_slices(&values.columns[column], &values.columns[regressor.target]).r();
+            let term = terms.iter().find(|term| term.name == *name && is_on);
+            let statistics = term.map_or(String::new(), |term| {
+                format!(
+                    "{:>6}{:>6}{}",
+                    brief(term.beta, 2),
+                    brief(term.sr, 2),
+                    significance_marks(term.p)
+                )
+            });
+            let (mark, style) = if is_on {
+                (span("■ ", theme.model), Style::new())
+            } else {
+                (span("□ ", theme.dim), theme.dim)
+            };
+            vec![
+                mark,
+                span(
+                    format!("{}{:>6}{statistics}", padded(name, name_width), brief(r, 2)),
+                    style,
+                ),
+            ]
+        },
+    );
 }
 
 pub fn scores(app: &App) -> (String, Vec<String>) {
@@ -43,19 +77,35 @@ pub fn scores(app: &App) -> (String, Vec<String>) {
     let title = format!(
         "Scores · {}{}",
         regressor.method().name(),
-        if regressor.job.is_running() { " · STALE, fitting…" } else { "" }
+        if regressor.job.is_running() {
+            " · STALE, fitting…"
+        } else {
+            ""
+        }
     );
     let lines = match &regressor.result {
-        None => vec![if app.session.songs_waiting() > 0 { "waiting for the songs…" } else { "fitting…" }.to_owned()],
+        None => vec![
+            if app.session.songs_waiting() > 0 {
+                "waiting for the songs…"
+            } else {
+                "fitting…"
+            }
+            .to_owned(),
+        ],
         Some(Err(error)) => vec![error.to_string()],
         Some(Ok((design, regression, repeats))) => {
             let change = regression
                 .cv_r2
                 .zip(regressor.earlier_r2)
-                .map_or(String::new(), |(now, then)| format!(" ({})", signed(now - then)));
+                .map_or(String::new(), |(now, then)| {
+                    format!(" ({})", signed(now - then))
+                });
             let left_out = regressor.values.songs.len() - design.songs.len();
             vec![
-                format!("held-out R² {}{change}, from 10 folds × {repeats}", score(regression.cv_r2)),
+                format!(
+                    "held-out R² {}{change}, from 10 folds × {repeats}",
+                    score(regression.cv_r2)
+                ),
                 format!(
                     "training R² {}, adjusted {}   {}",
                     score(regression.r2),

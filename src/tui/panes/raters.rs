@@ -14,32 +14,57 @@ const WIDTH: usize = 6;
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (session, theme) = (&app.session, app.look.theme());
-    let (selection, width) = (&session.draft.selection, usize::from(area.width.saturating_sub(6)));
+    let (selection, width) = (
+        &session.draft.selection,
+        usize::from(area.width.saturating_sub(6)),
+    );
     let outputs = &session.study.outputs[..session.study.outputs.len().min(width / 2 / WIDTH)];
     let name_width = width - WIDTH * outputs.len();
-    let names: String = outputs.iter().map(|name| format!("{:>WIDTH$}", heading(name))).collect();
-    list(buffer, area, app, Pane::Raters, ["Raters", &format!("  {:>name_width$}{names}", "r with others")], |row| {
-        let name = &app.raters[row];
-        let is_in =
-            selection.only_rater.as_ref().map_or(!selection.raters_left_out.contains(name), |only| only == name);
-        let r = |output: usize| {
-            session
-                .analyses
-                .listeners
-                .agreements
-                .get(output)?
-                .without_rater
-                .iter()
-                .find(|rater| rater.rater == *name)?
-                .r
-        };
-        let scores: String = (0..outputs.len()).map(|output| format!("{:>WIDTH$}", brief(r(output), 2))).collect();
-        let style = if is_in { Style::new() } else { theme.dim };
-        vec![
-            span(if is_in { "■ " } else { "□ " }, if is_in { theme.data } else { theme.dim }),
-            span(padded(name, name_width) + &scores, style),
-        ]
-    });
+    let names: String = outputs
+        .iter()
+        .map(|name| format!("{:>WIDTH$}", heading(name)))
+        .collect();
+    list(
+        buffer,
+        area,
+        app,
+        Pane::Raters,
+        [
+            "Raters",
+            &format!("  {:>name_width$}{names}", "r with others"),
+        ],
+        |row| {
+            let name = &app.raters[row];
+            let is_in = selection
+                .only_rater
+                .as_ref()
+                .map_or(!selection.raters_left_out.contains(name), |only| {
+                    only == name
+                });
+            let r = |output: usize| {
+                session
+                    .analyses
+                    .listeners
+                    .agreements
+                    .get(output)?
+                    .without_rater
+                    .iter()
+                    .find(|rater| rater.rater == *name)?
+                    .r
+            };
+            let scores: String = (0..outputs.len())
+                .map(|output| format!("{:>WIDTH$}", brief(r(output), 2)))
+                .collect();
+            let style = if is_in { Style::new() } else { theme.dim };
+            vec![
+                span(
+                    if is_in { "■ " } else { "□ " },
+                    if is_in { theme.data } else { theme.dim },
+                ),
+                span(padded(name, name_width) + &scores, style),
+            ]
+        },
+    );
 }
 
 pub fn agreement(app: &App) -> (String, Vec<String>) {
@@ -49,5 +74,8 @@ pub fn agreement(app: &App) -> (String, Vec<String>) {
         study.consensus().name(),
         percent(analyses.listeners.interpolated)
     );
-    (title, agreement_table(&study.outputs, &analyses.listeners).lines())
+    (
+        title,
+        agreement_table(&study.outputs, &analyses.listeners).lines(),
+    )
 }

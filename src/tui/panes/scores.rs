@@ -22,7 +22,10 @@ fn arrow(change: f64, is_gain_good: bool, size: String, theme: &Theme) -> Span<'
     } else {
         "▼"
     };
-    span(format!("{mark}{size:<5}"), theme.change(if is_gain_good { change } else { -change }))
+    span(
+        format!("{mark}{size:<5}"),
+        theme.change(if is_gain_good { change } else { -change }),
+    )
 }
 
 fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
@@ -30,22 +33,35 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
     if let Some(warning) = advice::warnings(&outcome.model, &outcome.evaluation).first() {
         return span(clipped(&format!("! {warning}"), width), theme.warning).into();
     }
-    let mut spans = vec![span(format!("FPE {} ", significant(outcome.fpe.unwrap_or(f64::NAN), 3)), theme.dim)];
-    spans.extend(
-        outcome
-            .fpe_ratio
-            .map(|ratio| arrow(ratio - 1.0, false, format!("{:.1}% ", 100.0 * (ratio - 1.0).abs().min(9.99)), theme)),
-    );
+    let mut spans = vec![span(
+        format!("FPE {} ", significant(outcome.fpe.unwrap_or(f64::NAN), 3)),
+        theme.dim,
+    )];
+    spans.extend(outcome.fpe_ratio.map(|ratio| {
+        arrow(
+            ratio - 1.0,
+            false,
+            format!("{:.1}% ", 100.0 * (ratio - 1.0).abs().min(9.99)),
+            theme,
+        )
+    }));
     let milliseconds = (outcome.time.as_secs_f64() * 1e3).ceil();
     let share = outcome.evaluation.model.significant_share();
     let marks = match (share, outcome.model.origin()) {
         (None, _) => "stars withheld".to_owned(),
         (Some(share), Origin::ByHand) => {
-            format!("{} significant · {} tried", percent(share), app.session.tried.by_hand())
+            format!(
+                "{} significant · {} tried",
+                percent(share),
+                app.session.tried.by_hand()
+            )
         }
         (Some(_), _) => "stars are of selected terms".to_owned(),
     };
-    spans.push(span(format!("· {marks} · fitted in {milliseconds:.0} ms"), theme.dim));
+    spans.push(span(
+        format!("· {marks} · fitted in {milliseconds:.0} ms"),
+        theme.dim,
+    ));
     spans.into()
 }
 
@@ -54,16 +70,33 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let width = usize::from(area.width.saturating_sub(4));
     let centre = session
         .evaluation()
-        .map_or(session.draft.model.structure.centre, |evaluation| evaluation.model.structure.centre);
+        .map_or(session.draft.model.structure.centre, |evaluation| {
+            evaluation.model.structure.centre
+        });
     let is_stale = session.fit.is_running() && session.outcome.is_some();
-    let kind = match session.outcome.as_ref().and_then(|outcome| origin::label(&outcome.model)) {
+    let kind = match session
+        .outcome
+        .as_ref()
+        .and_then(|outcome| origin::label(&outcome.model))
+    {
         _ if is_stale => "STALE, fitting…".to_owned(),
         Some(label) => format!("held-out songs, {label}"),
         None => "held-out songs, blind".to_owned(),
     };
     let title = format!("Scores · {kind} · {}", centring(centre));
-    let footer = session.outcome.as_ref().map(|outcome| footer(app, outcome, width)).unwrap_or_default();
-    let inner = frame(buffer, area, theme, app.focus == Pane::Scores, &title, footer);
+    let footer = session
+        .outcome
+        .as_ref()
+        .map(|outcome| footer(app, outcome, width))
+        .unwrap_or_default();
+    let inner = frame(
+        buffer,
+        area,
+        theme,
+        app.focus == Pane::Scores,
+        &title,
+        footer,
+    );
     let reason = match &session.outcome {
         Some(outcome) => outcome
             .evaluation
@@ -76,26 +109,43 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 .failure
                 .as_ref()
                 .filter(|_| !session.fit.is_running())
-                .map_or(("fitting…".to_owned(), theme.dim), |failure| (failure.to_string(), theme.bad)),
+                .map_or(("fitting…".to_owned(), theme.dim), |failure| {
+                    (failure.to_string(), theme.bad)
+                }),
         ),
     };
     if let Some((reason, style)) = reason {
-        let training = session.evaluation().and_then(|evaluation| evaluation.training.as_ref().ok()).map(|training| {
-            let scores = session
-                .study
-                .outputs
-                .iter()
-                .zip(training.sums.all_r2())
-                .map(|(name, r2)| format!("{name} {}", brief(r2, 3)));
-            span(format!(" R² on the training songs: {}", scores.collect::<Vec<_>>().join(", ")), Style::new()).into()
-        });
+        let training = session
+            .evaluation()
+            .and_then(|evaluation| evaluation.training.as_ref().ok())
+            .map(|training| {
+                let scores = session
+                    .study
+                    .outputs
+                    .iter()
+                    .zip(training.sums.all_r2())
+                    .map(|(name, r2)| format!("{name} {}", brief(r2, 3)));
+                span(
+                    format!(
+                        " R² on the training songs: {}",
+                        scores.collect::<Vec<_>>().join(", ")
+                    ),
+                    Style::new(),
+                )
+                .into()
+            });
         return write_lines(
             buffer,
             inner,
-            wrap(&reason, width).into_iter().map(|line| span(format!(" {line}"), style).into()).chain(training),
+            wrap(&reason, width)
+                .into_iter()
+                .map(|line| span(format!(" {line}"), style).into())
+                .chain(training),
         );
     }
-    let Some(outcome) = &session.outcome else { return };
+    let Some(outcome) = &session.outcome else {
+        return;
+    };
     let name_width = session
         .study
         .outputs
@@ -111,17 +161,29 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let row = |(output, name): (usize, &String)| {
         let (score, interval) = &outcome.scores[output];
         let interval = interval.map_or("–".to_owned(), |interval| {
-            format!("{} to {}", brief(Some(interval.low), 2), brief(Some(interval.high), 2))
+            format!(
+                "{} to {}",
+                brief(Some(interval.low), 2),
+                brief(Some(interval.high), 2)
+            )
         });
-        let ceiling =
-            session.analyses.listeners.ceilings.get(output).and_then(|ceiling| ceiling.bound(centre == Centre::Song));
+        let ceiling = session
+            .analyses
+            .listeners
+            .ceilings
+            .get(output)
+            .and_then(|ceiling| ceiling.bound(centre == Centre::Song));
         let [no_inputs, ceiling, within] =
             [outcome.no_inputs[output], ceiling, score.r2_within].map(|value| brief(value, 2));
         let line = Line::from(vec![
             span(format!(" {}", padded(name, name_width)), Style::new()),
-            span(format!(" {:>6}  ", brief(score.r2, 3)), theme.title.patch(theme.model)),
-            outcome.r2_changes[output]
-                .map_or(Span::raw(" ".repeat(6)), |change| arrow(change, true, brief(Some(change.abs()), 3), theme)),
+            span(
+                format!(" {:>6}  ", brief(score.r2, 3)),
+                theme.title.patch(theme.model),
+            ),
+            outcome.r2_changes[output].map_or(Span::raw(" ".repeat(6)), |change| {
+                arrow(change, true, brief(Some(change.abs()), 3), theme)
+            }),
             span(
                 format!(
                     " {interval:>15} {no_inputs:>10} {ceiling:>8} {within:>7} {:>7}",
@@ -130,14 +192,27 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 Style::new(),
             ),
         ]);
-        if is_stale { line.style(theme.dim) } else { line }
+        if is_stale {
+            line.style(theme.dim)
+        } else {
+            line
+        }
     };
-    let first = app.editor.output.map_or(0, |output| (output + 2).saturating_sub(inner.height.into()));
+    let first = app
+        .editor
+        .output
+        .map_or(0, |output| (output + 2).saturating_sub(inner.height.into()));
     write_lines(
         buffer,
         inner,
-        [span(header, theme.dim).into()]
-            .into_iter()
-            .chain(session.study.outputs.iter().enumerate().skip(first).map(row)),
+        [span(header, theme.dim).into()].into_iter().chain(
+            session
+                .study
+                .outputs
+                .iter()
+                .enumerate()
+                .skip(first)
+                .map(row),
+        ),
     );
 }

@@ -33,31 +33,48 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(area: Rect, bounds: [(f64, f64); 2], glyphs: Glyphs) -> Self {
-        Self { area, glyphs, bounds, cells: vec![Cell::default(); area.area() as usize] }
+        Self {
+            area,
+            glyphs,
+            bounds,
+            cells: vec![Cell::default(); area.area() as usize],
+        }
     }
 
     /// The last dot across, and down.
     fn reach(&self) -> (f64, f64) {
         let (across, down) = self.glyphs.resolution();
-        ((usize::from(self.area.width) * across) as f64 - 1.0, (usize::from(self.area.height) * down) as f64 - 1.0)
+        (
+            (usize::from(self.area.width) * across) as f64 - 1.0,
+            (usize::from(self.area.height) * down) as f64 - 1.0,
+        )
     }
 
     /// In dots from the top left.
     fn place(&self, (x, y): (f64, f64)) -> (f64, f64) {
         let ([(left, right), (low, high)], reach) = (self.bounds, self.reach());
-        ((x - left) / (right - left) * reach.0, (high - y) / (high - low) * reach.1)
+        (
+            (x - left) / (right - left) * reach.0,
+            (high - y) / (high - low) * reach.1,
+        )
     }
 
     /// The cell's column for `x`, if it is in view.
     pub fn column(&self, x: f64) -> Option<u16> {
         let across = self.place((x, 0.0)).0.round();
-        (0.0..=self.reach().0).contains(&across).then(|| (across as usize / self.glyphs.resolution().0) as u16)
+        (0.0..=self.reach().0)
+            .contains(&across)
+            .then(|| (across as usize / self.glyphs.resolution().0) as u16)
     }
 
     fn cell(&mut self, (x, y): (f64, f64)) -> Option<(&mut Cell, u8)> {
-        let ((x, y), reach, (across, down)) = ((x.round(), y.round()), self.reach(), self.glyphs.resolution());
-        let (x, y) =
-            ((0.0..=reach.0).contains(&x) && (0.0..=reach.1).contains(&y)).then_some((x as usize, y as usize))?;
+        let ((x, y), reach, (across, down)) = (
+            (x.round(), y.round()),
+            self.reach(),
+            self.glyphs.resolution(),
+        );
+        let (x, y) = ((0.0..=reach.0).contains(&x) && (0.0..=reach.1).contains(&y))
+            .then_some((x as usize, y as usize))?;
         Some((
             &mut self.cells[y / down * usize::from(self.area.width) + x / across],
             1 << (y % down * across + x % across),
@@ -67,13 +84,26 @@ impl Canvas {
     /// A cell has one colour, that of the layer in front, and it hides what is faint.
     fn mark(&mut self, place: (f64, f64), ink: Ink, is_point: bool) {
         if let Some((cell, dot)) = self.cell(place) {
-            let kept = if cell.ink == Some(Ink::Faint) && ink != Ink::Faint { 0 } else { cell.dots };
-            *cell = Cell { dots: kept | dot, ink: Some(ink), is_point, band: cell.band };
+            let kept = if cell.ink == Some(Ink::Faint) && ink != Ink::Faint {
+                0
+            } else {
+                cell.dots
+            };
+            *cell = Cell {
+                dots: kept | dot,
+                ink: Some(ink),
+                is_point,
+                band: cell.band,
+            };
         }
     }
 
     /// The dots from one place up to another, as far as they lie in view across.
-    fn between(&self, from: (f64, f64), to: (f64, f64)) -> impl Iterator<Item = (f64, f64)> + use<> {
+    fn between(
+        &self,
+        from: (f64, f64),
+        to: (f64, f64),
+    ) -> impl Iterator<Item = (f64, f64)> + use<> {
         let reach = self.reach();
         let along = |share: f64| {
             (
@@ -82,19 +112,39 @@ impl Canvas {
             )
         };
         let share_at = |x: f64| {
-            if to.0 == from.0 { f64::from(x > from.0) } else { ((x - from.0) / (to.0 - from.0)).clamp(0.0, 1.0) }
+            if to.0 == from.0 {
+                f64::from(x > from.0)
+            } else {
+                ((x - from.0) / (to.0 - from.0)).clamp(0.0, 1.0)
+            }
         };
         let shares = [share_at(-1.0), share_at(reach.0 + 1.0)];
-        let (start, end) = (along(shares[0].min(shares[1])), along(shares[0].max(shares[1])));
-        let steps = (end.0 - start.0).abs().max((end.1 - start.1).abs()).ceil().max(1.0);
+        let (start, end) = (
+            along(shares[0].min(shares[1])),
+            along(shares[0].max(shares[1])),
+        );
+        let steps = (end.0 - start.0)
+            .abs()
+            .max((end.1 - start.1).abs())
+            .ceil()
+            .max(1.0);
         let is_drawn = shares[0] != shares[1] && (start.0 + start.1 + end.0 + end.1).is_finite();
         (0..if is_drawn { steps as usize + 1 } else { 0 })
             .map(move |step| step as f64 / steps)
-            .map(move |share| (start.0 + share * (end.0 - start.0), start.1 + share * (end.1 - start.1)))
+            .map(move |share| {
+                (
+                    start.0 + share * (end.0 - start.0),
+                    start.1 + share * (end.1 - start.1),
+                )
+            })
     }
 
     pub fn paint(&mut self, layer: &Layer) {
-        let places: Vec<(f64, f64)> = layer.points.iter().map(|&point| self.place(point)).collect();
+        let places: Vec<(f64, f64)> = layer
+            .points
+            .iter()
+            .map(|&point| self.place(point))
+            .collect();
         match &layer.shape {
             Shape::Dots => {
                 for place in places {
@@ -113,19 +163,29 @@ impl Canvas {
             Shape::Band(upper) => {
                 let tops: Vec<f64> = upper.iter().map(|&y| self.place((0.0, y)).1).collect();
                 for i in 1..places.len() {
-                    self.fill([(places[i - 1], tops[i - 1]), (places[i], tops[i])], layer.ink);
+                    self.fill(
+                        [(places[i - 1], tops[i - 1]), (places[i], tops[i])],
+                        layer.ink,
+                    );
                 }
             }
         }
     }
 
     fn stroke(&mut self, places: &[(f64, f64)], ink: Ink) {
-        let pattern = if self.glyphs == Glyphs::Ascii { &[true] } else { dashes(ink) };
+        let pattern = if self.glyphs == Glyphs::Ascii {
+            &[true]
+        } else {
+            dashes(ink)
+        };
         let (mut count, mut last) = (0, None);
         for (index, &to) in places.iter().enumerate() {
             // A point after a gap is drawn by itself.
-            let from =
-                index.checked_sub(1).map(|before| places[before]).filter(|from| from.1.is_finite()).unwrap_or(to);
+            let from = index
+                .checked_sub(1)
+                .map(|before| places[before])
+                .filter(|from| from.1.is_finite())
+                .unwrap_or(to);
             for place in self.between(from, to) {
                 let dot = Some((place.0.round(), place.1.round()));
                 if std::mem::replace(&mut last, dot) != dot {
@@ -148,10 +208,16 @@ impl Canvas {
             .filter(|&column| middle(column, across) >= from.0 - 0.5)
         {
             let share = ((middle(column, across) - from.0) / (to.0 - from.0)).clamp(0.0, 1.0);
-            let (top, bottom) = (from_top + share * (to_top - from_top), from.1 + share * (to.1 - from.1));
+            let (top, bottom) = (
+                from_top + share * (to_top - from_top),
+                from.1 + share * (to.1 - from.1),
+            );
             let thin = (down as f64 - (bottom - top)).max(0.0) / 2.0;
-            for row in (0..self.area.height).filter(|&row| (top - thin..bottom + thin).contains(&middle(row, down))) {
-                self.cells[usize::from(row) * usize::from(self.area.width) + usize::from(column)].band = Some(ink);
+            for row in (0..self.area.height)
+                .filter(|&row| (top - thin..bottom + thin).contains(&middle(row, down)))
+            {
+                self.cells[usize::from(row) * usize::from(self.area.width) + usize::from(column)]
+                    .band = Some(ink);
             }
         }
     }
@@ -166,7 +232,9 @@ impl Canvas {
                 (None, Some(ink)) => (shading(theme, ink), theme.band(ink)),
                 (None, None) => continue,
             };
-            buffer[position].set_char(character).set_style(background.map_or(style, |colour| style.bg(colour)));
+            buffer[position]
+                .set_char(character)
+                .set_style(background.map_or(style, |colour| style.bg(colour)));
         }
     }
 }

@@ -28,7 +28,10 @@ pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
     let mut line = Line::default();
     for layer in figure.legend() {
         let sample = match layer.shape {
-            Shape::Band(_) => span(canvas::shading(theme, layer.ink).to_string().repeat(2), theme.band(layer.ink)),
+            Shape::Band(_) => span(
+                canvas::shading(theme, layer.ink).to_string().repeat(2),
+                theme.band(layer.ink),
+            ),
             Shape::Dots => span(look.glyphs.dot(layer.ink).to_string(), theme.ink(layer.ink)),
             Shape::Line | Shape::Bars => span(look.glyphs.sample(layer.ink), theme.ink(layer.ink)),
         };
@@ -45,24 +48,54 @@ pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
-    let mut note =
-        if figure.note.is_empty() { Vec::new() } else { wrap(&figure.note, area.width.saturating_sub(2).into()) };
-    let note_rows = if figure.panels.is_empty() { area.height } else { (note.len() as u16).min(area.height / 4) };
-    let [body, note_area] = Layout::vertical([Constraint::Fill(1), Constraint::Length(note_rows)]).areas(area);
-    if let Some(last) = usize::from(note_rows).checked_sub(1).filter(|last| last + 1 < note.len()) {
+    let mut note = if figure.note.is_empty() {
+        Vec::new()
+    } else {
+        wrap(&figure.note, area.width.saturating_sub(2).into())
+    };
+    let note_rows = if figure.panels.is_empty() {
+        area.height
+    } else {
+        (note.len() as u16).min(area.height / 4)
+    };
+    let [body, note_area] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(note_rows)]).areas(area);
+    if let Some(last) = usize::from(note_rows)
+        .checked_sub(1)
+        .filter(|last| last + 1 < note.len())
+    {
         note[last] = clipped(&note[last..].join(" "), area.width.saturating_sub(1).into());
     }
-    write_lines(buffer, note_area, note.into_iter().map(|line| span(format!(" {line}"), look.theme().dim).into()));
+    write_lines(
+        buffer,
+        note_area,
+        note.into_iter()
+            .map(|line| span(format!(" {line}"), look.theme().dim).into()),
+    );
 
     // Side by side needs room for names; otherwise the panels are stacked.
     let columns = figure.columns.clamp(1, usize::from(area.width / 30).max(1));
     let rows = figure.panels.len().div_ceil(columns);
     let has_axis = matches!(figure.panels.first(), Some(Panel::Chart(_))) && body.height > 3;
-    let [charts, axis] = Layout::vertical([Constraint::Fill(1), Constraint::Length(has_axis.into())]).areas(body);
-    let across = |area: Rect| Layout::horizontal(vec![Constraint::Fill(1); columns]).spacing(1).split(area).to_vec();
-    let cells: Vec<Rect> =
-        Layout::vertical(vec![Constraint::Fill(1); rows]).split(charts).iter().flat_map(|row| across(*row)).collect();
-    for (index, (panel, cell)) in figure.panels.iter().zip(cells).enumerate().filter(|(_, (_, cell))| !cell.is_empty())
+    let [charts, axis] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(has_axis.into())]).areas(body);
+    let across = |area: Rect| {
+        Layout::horizontal(vec![Constraint::Fill(1); columns])
+            .spacing(1)
+            .split(area)
+            .to_vec()
+    };
+    let cells: Vec<Rect> = Layout::vertical(vec![Constraint::Fill(1); rows])
+        .split(charts)
+        .iter()
+        .flat_map(|row| across(*row))
+        .collect();
+    for (index, (panel, cell)) in figure
+        .panels
+        .iter()
+        .zip(cells)
+        .enumerate()
+        .filter(|(_, (_, cell))| !cell.is_empty())
     {
         match panel {
             Panel::Chart(own) => {
@@ -70,7 +103,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
                 if index + columns >= figure.panels.len() && has_axis {
                     chart::draw_x_axis(
                         buffer,
-                        Rect { y: axis.y, height: 1, ..plot },
+                        Rect {
+                            y: axis.y,
+                            height: 1,
+                            ..plot
+                        },
                         cell.x,
                         own,
                         &figure.x_label,

@@ -12,12 +12,24 @@ use crate::tui::theme::Theme;
 pub fn bars(buffer: &mut Buffer, area: Rect, label: &str, bars: &[(String, f64)], theme: &Theme) {
     let width = usize::from(area.width.saturating_sub(11));
     let name_width = (width / 2).min(28);
-    let (half, largest) =
-        ((width - name_width) / 2, bars.iter().map(|bar| bar.1.abs()).fold(f64::MIN_POSITIVE, f64::max));
+    let (half, largest) = (
+        (width - name_width) / 2,
+        bars.iter()
+            .map(|bar| bar.1.abs())
+            .fold(f64::MIN_POSITIVE, f64::max),
+    );
     let row = |(name, value): &(String, f64)| {
         let bar = "█".repeat((value.abs() / largest * half as f64).round() as usize);
-        let (left, right) = if *value < 0.0 { (bar.as_str(), "") } else { ("", bar.as_str()) };
-        let text = format!(" {}{:>8} ", padded(name, name_width), significant(*value, 2));
+        let (left, right) = if *value < 0.0 {
+            (bar.as_str(), "")
+        } else {
+            ("", bar.as_str())
+        };
+        let text = format!(
+            " {}{:>8} ",
+            padded(name, name_width),
+            significant(*value, 2)
+        );
         Line::from(vec![
             span(text, Style::new()),
             span(format!("{left:>half$}"), theme.data),
@@ -25,10 +37,22 @@ pub fn bars(buffer: &mut Buffer, area: Rect, label: &str, bars: &[(String, f64)]
             span(right, theme.model),
         ])
     };
-    write_lines(buffer, area, [span(format!(" {label}"), theme.title).into()].into_iter().chain(bars.iter().map(row)));
+    write_lines(
+        buffer,
+        area,
+        [span(format!(" {label}"), theme.title).into()]
+            .into_iter()
+            .chain(bars.iter().map(row)),
+    );
 }
 
-pub fn heat(buffer: &mut Buffer, area: Rect, names: &[String], cells: &[Vec<(Option<f64>, &str)>], theme: &Theme) {
+pub fn heat(
+    buffer: &mut Buffer,
+    area: Rect,
+    names: &[String],
+    cells: &[Vec<(Option<f64>, &str)>],
+    theme: &Theme,
+) {
     let name_width = usize::from(area.width / 5).clamp(6, 20);
     let room = usize::from(area.width).saturating_sub(name_width + 4) / names.len().max(1);
     let (width, has_marks) = (if room >= 8 { 8 } else { room.clamp(3, 5) }, room >= 8);
@@ -43,18 +67,29 @@ pub fn heat(buffer: &mut Buffer, area: Rect, names: &[String], cells: &[Vec<(Opt
         let text = match (has_marks, width) {
             (true, _) => format!("{}{marks:3}", brief(r, 2)),
             (false, 5) => brief(r, 2),
-            _ => r.filter(|r| r.abs() >= 0.95).map_or_else(|| brief(r, 1), |r| format!("{r:.0}")),
+            _ => r
+                .filter(|r| r.abs() >= 0.95)
+                .map_or_else(|| brief(r, 1), |r| format!("{r:.0}")),
         };
         span(format!("{text:>width$}"), style)
     };
     let numbers: String = (1..=names.len())
-        .map(|number| if has_marks { format!("{number:>5}   ") } else { format!("{number:>width$}") })
+        .map(|number| {
+            if has_marks {
+                format!("{number:>5}   ")
+            } else {
+                format!("{number:>width$}")
+            }
+        })
         .collect();
     let row = |(index, name): (usize, &String)| {
         Line::from_iter(
-            [span(format!("{:>3} {}", index + 1, padded(name, name_width)), Style::new())]
-                .into_iter()
-                .chain(cells[index].iter().map(cell)),
+            [span(
+                format!("{:>3} {}", index + 1, padded(name, name_width)),
+                Style::new(),
+            )]
+            .into_iter()
+            .chain(cells[index].iter().map(cell)),
         )
     };
     write_lines(

@@ -11,12 +11,18 @@ pub use sandbox::Sandbox;
 #[track_caller]
 pub fn assert_near(value: impl Number, expected: f64, tolerance: f64) {
     let value = value.number();
-    assert!((value - expected).abs() <= tolerance, "{value} is not {expected} ± {tolerance}");
+    assert!(
+        (value - expected).abs() <= tolerance,
+        "{value} is not {expected} ± {tolerance}"
+    );
 }
 
 #[track_caller]
 pub fn assert_contains(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "not all of {parts:?} are in:\n{text}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "not all of {parts:?} are in:\n{text}"
+    );
 }
 
 /// Whatever a test reads a number from; NaN where there is none.
@@ -51,5 +57,14 @@ pub fn column(csv: &str, name: &str) -> Vec<f64> {
         .split(',')
         .position(|header| header == name)
         .unwrap_or_else(|| panic!("no {name} in {csv}"));
-    csv.lines().skip(1).map(|line| line.split(',').nth(place).unwrap().parse().unwrap_or(f64::NAN)).collect()
+    csv.lines()
+        .skip(1)
+        .map(|line| {
+            line.split(',')
+                .nth(place)
+                .unwrap()
+                .parse()
+                .unwrap_or(f64::NAN)
+        })
+        .collect()
 }

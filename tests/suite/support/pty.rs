@@ -24,7 +24,11 @@ pub struct Pty {
 }
 
 fn size(cols: u16, rows: u16) -> PtySize {
-    PtySize { rows, cols, ..PtySize::default() }
+    PtySize {
+        rows,
+        cols,
+        ..PtySize::default()
+    }
 }
 
 impl Pty {
@@ -38,16 +42,23 @@ impl Pty {
         let mut command = CommandBuilder::new("sh");
         command.args(["-c", script, BINARY]);
         command.cwd(sandbox.path(""));
-        ["NO_COLOR", "SSH_CONNECTION", "SSH_TTY", "PULSE_SERVER"].into_iter().for_each(|name| command.env_remove(name));
+        ["NO_COLOR", "SSH_CONNECTION", "SSH_TTY", "PULSE_SERVER"]
+            .into_iter()
+            .for_each(|name| command.env_remove(name));
         [("TERM", "xterm-256color"), ("LC_ALL", "C.UTF-8")]
             .into_iter()
             .for_each(|(name, value)| command.env(name, value));
-        sandbox.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        sandbox
+            .environment()
+            .into_iter()
+            .for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         // SAFETY: the master is open, and the descriptor is only borrowed to be duplicated.
         #[allow(unsafe_code)]
-        let file =
-            unsafe { BorrowedFd::borrow_raw(pair.master.as_raw_fd().unwrap()) }.try_clone_to_owned().unwrap().into();
+        let file = unsafe { BorrowedFd::borrow_raw(pair.master.as_raw_fd().unwrap()) }
+            .try_clone_to_owned()
+            .unwrap()
+            .into();
         Self {
             master: Some((pair.master, file)),
             child,
@@ -57,7 +68,12 @@ impl Pty {
     }
 
     pub fn send(&mut self, keys: &str) {
-        self.master.as_mut().unwrap().1.write_all(keys.as_bytes()).unwrap();
+        self.master
+            .as_mut()
+            .unwrap()
+            .1
+            .write_all(keys.as_bytes())
+            .unwrap();
     }
 
     /// Reads what comes within `time`.
@@ -65,9 +81,11 @@ impl Pty {
         let (deadline, mut buffer) = (Instant::now() + time, [0; 1 << 16]);
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             let read = self.master.as_mut().and_then(|(_, file)| {
-                let is_ready =
-                    poll(&mut [PollFd::new(&*file, PollFlags::IN)], Some(&Timespec::try_from(left).unwrap()))
-                        .is_ok_and(|ready| ready > 0);
+                let is_ready = poll(
+                    &mut [PollFd::new(&*file, PollFlags::IN)],
+                    Some(&Timespec::try_from(left).unwrap()),
+                )
+                .is_ok_and(|ready| ready > 0);
                 is_ready.then(|| file.read(&mut buffer).ok())?
             });
             match read {
@@ -88,7 +106,11 @@ impl Pty {
     pub fn wait_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
         let started = Instant::now();
         while !is_done(self) {
-            assert!(started.elapsed() < PATIENCE, "gave up waiting at:\n{}", self.screen());
+            assert!(
+                started.elapsed() < PATIENCE,
+                "gave up waiting at:\n{}",
+                self.screen()
+            );
             self.watch(Duration::from_millis(5));
         }
     }
@@ -107,8 +129,16 @@ impl Pty {
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) {
-        self.emulator.screen_mut().set_size(rows.max(2).try_into().unwrap(), columns.max(2).try_into().unwrap());
-        self.master.as_ref().unwrap().0.resize(size(columns, rows)).unwrap();
+        self.emulator.screen_mut().set_size(
+            rows.max(2).try_into().unwrap(),
+            columns.max(2).try_into().unwrap(),
+        );
+        self.master
+            .as_ref()
+            .unwrap()
+            .0
+            .resize(size(columns, rows))
+            .unwrap();
     }
 
     pub fn hang_up(&mut self) {
@@ -129,9 +159,14 @@ impl Pty {
     }
 
     pub fn is_restored(&self) -> bool {
-        let (screen, modes) =
-            (self.emulator.screen(), rustix::termios::tcgetattr(&self.master.as_ref().unwrap().1).unwrap().local_modes);
-        let is_cooked = modes.contains(rustix::termios::LocalModes::ICANON | rustix::termios::LocalModes::ECHO);
+        let (screen, modes) = (
+            self.emulator.screen(),
+            rustix::termios::tcgetattr(&self.master.as_ref().unwrap().1)
+                .unwrap()
+                .local_modes,
+        );
+        let is_cooked =
+            modes.contains(rustix::termios::LocalModes::ICANON | rustix::termios::LocalModes::ECHO);
         is_cooked
             && !screen.alternate_screen()
             && !screen.hide_cursor()

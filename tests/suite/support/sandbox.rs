@@ -9,7 +9,8 @@ use serde_json::Value;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_affectid");
 
 /// The manifest for what [`Sandbox::write_study`] writes.
-pub const TABLES: &str = "[songs]\nfeatures = \"features/{song}.csv\"\nratings = \"ratings/{song}.csv\"\n";
+pub const TABLES: &str =
+    "[songs]\nfeatures = \"features/{song}.csv\"\nratings = \"ratings/{song}.csv\"\n";
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -35,25 +36,41 @@ impl Sandbox {
 
     /// The files under a folder, in order.
     pub fn files(&self, folder: &str) -> Vec<PathBuf> {
-        let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+        let entries = walkdir::WalkDir::new(self.path(folder))
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(walkdir::DirEntry::into_path)
+            .collect()
     }
 
     /// A workspace of feature tables, whose manifest goes on with `more`. Each song has three raters who differ slightly.
     pub fn write_study(&self, data: &Dataset, more: &str) {
         for song in &data.songs {
             let cells = |columns: &[Vec<f64>], row: usize, shift: f64| {
-                columns.iter().map(|column| format!(",{}", column[row] + shift)).collect::<String>()
+                columns
+                    .iter()
+                    .map(|column| format!(",{}", column[row] + shift))
+                    .collect::<String>()
             };
-            let features: String =
-                (0..song.music.rows).map(|row| format!("{row}{}\n", cells(&song.music.inputs, row, 0.0))).collect();
-            self.write(&format!("features/{}.csv", song.name), format!("time,{}\n{features}", data.inputs.join(",")));
+            let features: String = (0..song.music.rows)
+                .map(|row| format!("{row}{}\n", cells(&song.music.inputs, row, 0.0)))
+                .collect();
+            self.write(
+                &format!("features/{}.csv", song.name),
+                format!("time,{}\n{features}", data.inputs.join(",")),
+            );
             let rated = [("ann", -1.0), ("bo", 0.0), ("cy", 1.0)]
                 .into_iter()
                 .flat_map(|rater| song.used().map(move |row| (rater, row)));
             let ratings: String = rated
                 .map(|((rater, side), row)| {
-                    format!("{rater},{row}{}\n", cells(&song.outputs, row, side * 0.1 * (row % 7) as f64))
+                    format!(
+                        "{rater},{row}{}\n",
+                        cells(&song.outputs, row, side * 0.1 * (row % 7) as f64)
+                    )
                 })
                 .collect();
             self.write(
@@ -61,10 +78,18 @@ impl Sandbox {
                 format!("rater,time,{}\n{ratings}", data.outputs.join(",")),
             );
         }
-        self.write("workspace.toml", format!("title = \"synthetic\"\n{TABLES}{more}"));
+        self.write(
+            "workspace.toml",
+            format!("title = \"synthetic\"\n{TABLES}{more}"),
+        );
     }
 
-    pub fn write_wav(&self, name: &str, rate: u32, samples: impl IntoIterator<Item = f32>) -> PathBuf {
+    pub fn write_wav(
+        &self,
+        name: &str,
+        rate: u32,
+        samples: impl IntoIterator<Item = f32>,
+    ) -> PathBuf {
         let path = self.write(name, "");
         let format = hound::WavSpec {
             channels: 1,
@@ -73,7 +98,11 @@ impl Sandbox {
             sample_format: hound::SampleFormat::Int,
         };
         let mut writer = hound::WavWriter::create(&path, format).unwrap();
-        samples.into_iter().for_each(|sample| writer.write_sample((sample * 32_767.0).round() as i16).unwrap());
+        samples.into_iter().for_each(|sample| {
+            writer
+                .write_sample((sample * 32_767.0).round() as i16)
+                .unwrap()
+        });
         writer.finalize().unwrap();
         path
     }
@@ -86,22 +115,30 @@ impl Sandbox {
             ("XDG_STATE_HOME", "state"),
             ("XDG_RUNTIME_DIR", "run"),
         ];
-        folders.map(|(name, folder)| (name, self.path(".home").join(folder))).to_vec()
+        folders
+            .map(|(name, folder)| (name, self.path(".home").join(folder)))
+            .to_vec()
     }
 
     /// The words of `line` are the arguments.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(line.split_whitespace()).current_dir(self.0.path()).envs(self.environment());
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.0.path())
+            .envs(self.environment());
         command
     }
 
     /// Whether it succeeded, and what it wrote to standard output and standard error.
     pub fn attempt(&self, line: &str) -> (bool, String, String) {
         let output = self.command(line).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(
-            output.status.code().is_some() && !err.contains("internal failure") && !err.contains("panicked"),
+            output.status.code().is_some()
+                && !err.contains("internal failure")
+                && !err.contains("panicked"),
             "{line}: {err}"
         );
         (output.status.success(), out, err)
@@ -135,11 +172,15 @@ impl Sandbox {
 }
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(name)
 }
 
 pub fn sine(hertz: f32, amplitude: f32, rate: u32, seconds: f32) -> impl Iterator<Item = f32> {
     (0..(seconds * rate as f32) as u32).map(move |n| {
-        amplitude * (std::f64::consts::TAU * f64::from(hertz) * f64::from(n) / f64::from(rate)).sin() as f32
+        amplitude
+            * (std::f64::consts::TAU * f64::from(hertz) * f64::from(n) / f64::from(rate)).sin()
+                as f32
     })
 }

@@ -25,22 +25,35 @@ impl Workbench {
         let (sender, updates) = channel();
         let workers = Workers::new(2, move |update| drop(sender.send(update))).unwrap();
         let study = Study::open(Workspace::open(&sandbox.path("")).unwrap()).unwrap();
-        let session = Session::open(study, None, Cache::default(), Some(&sandbox.path(".state")), workers).unwrap();
-        let mut workbench =
-            Self { app: App::new(session, Look::load(&LookOptions::default(), None).unwrap()), updates };
+        let session = Session::open(
+            study,
+            None,
+            Cache::default(),
+            Some(&sandbox.path(".state")),
+            workers,
+        )
+        .unwrap();
+        let mut workbench = Self {
+            app: App::new(session, Look::load(&LookOptions::default(), None).unwrap()),
+            updates,
+        };
         workbench.settle();
         workbench
     }
 
     pub fn settle(&mut self) {
         while self.app.session.is_busy() {
-            self.updates.recv_timeout(Duration::from_secs(300)).unwrap().apply(&mut self.app.session);
+            self.updates
+                .recv_timeout(Duration::from_secs(300))
+                .unwrap()
+                .apply(&mut self.app.session);
         }
     }
 
     /// Presses the keys, named as the configuration names them, without waiting for any result.
     pub fn press_quickly(&mut self, keys: &str) {
-        keys.split_whitespace().for_each(|key| _ = self.app.input(&Event::Key(KeyMap::parse(key).unwrap())));
+        keys.split_whitespace()
+            .for_each(|key| _ = self.app.input(&Event::Key(KeyMap::parse(key).unwrap())));
     }
 
     pub fn press(&mut self, keys: &str) {
@@ -62,7 +75,11 @@ impl Workbench {
             .area
             .rows()
             .map(|row| {
-                row.positions().map(|position| frame[position].symbol()).collect::<String>().trim_end().to_owned()
+                row.positions()
+                    .map(|position| frame[position].symbol())
+                    .collect::<String>()
+                    .trim_end()
+                    .to_owned()
                     + "\n"
             })
             .collect()

@@ -51,24 +51,47 @@ pub(super) struct Changes {
 
 /// Σ exp(−t/τ)² over the rows that are not used.
 fn unrated_squares(tau: f64, song: &Recording, rate: f64) -> f64 {
-    let from = |row: usize| (-2.0 * song.music.time(row + 1, rate) / tau).exp() / -(-2.0 / (tau * rate)).exp_m1();
-    let starts = [0].into_iter().chain(song.segments.iter().map(|segment| segment.end));
-    let ends = song.segments.iter().map(|segment| segment.start).chain([song.music.rows]);
-    starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| from(start) - from(end)).sum()
+    let from = |row: usize| {
+        (-2.0 * song.music.time(row + 1, rate) / tau).exp() / -(-2.0 / (tau * rate)).exp_m1()
+    };
+    let starts = [0]
+        .into_iter()
+        .chain(song.segments.iter().map(|segment| segment.end));
+    let ends = song
+        .segments
+        .iter()
+        .map(|segment| segment.start)
+        .chain([song.music.rows]);
+    starts
+        .zip(ends)
+        .filter(|(start, end)| start < end)
+        .map(|(start, end)| from(start) - from(end))
+        .sum()
 }
 
 impl Changes {
-    pub fn new(form: &LagsModel, sources: &[Source], data: Preparation, cancel: &Cancel) -> Result<Self> {
-        let mut columns: IndexSet<Column> =
-            (0..form.kinds.len()).map(|output| Column::Output { output, lag: 0 }).collect();
+    pub fn new(
+        form: &LagsModel,
+        sources: &[Source],
+        data: Preparation,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let mut columns: IndexSet<Column> = (0..form.kinds.len())
+            .map(|output| Column::Output { output, lag: 0 })
+            .collect();
         let mut column_of = vec![Vec::new(); form.kinds.len()];
         for (kinds, own) in form.kinds.iter().zip(&mut column_of) {
             for &kind in kinds {
                 let column = match kind {
-                    Kind::Lagged { input, delay, tau } => {
-                        Column::Smoothed { source: sources[input], delay, tau: form.taus[tau] }
-                    }
-                    Kind::Start { tau, level_of } => Column::Decay { tau: form.taus[tau], level_of },
+                    Kind::Lagged { input, delay, tau } => Column::Smoothed {
+                        source: sources[input],
+                        delay,
+                        tau: form.taus[tau],
+                    },
+                    Kind::Start { tau, level_of } => Column::Decay {
+                        tau: form.taus[tau],
+                        level_of,
+                    },
                     Kind::Carry | Kind::Impression { .. } => break,
                 };
                 let place = Some(columns.insert_full(column).0);
@@ -77,19 +100,28 @@ impl Changes {
         }
         let columns: Vec<Column> = columns.into_iter().collect();
         let unrated = |column: &Column| {
-            let Column::Decay { tau, level_of } = *column else { return None };
+            let Column::Decay { tau, level_of } = *column else {
+                return None;
+            };
             Some(data.by_song(|song| {
                 let level = level_of.map_or(1.0, |output| song.mean_of(&song.outputs[output]));
                 level * level * unrated_squares(*tau, song, form.rate)
             }))
         };
-        let block = |block: usize| data.folds().iter().filter(|fold| fold % BLOCKS == block).collect();
+        let block = |block: usize| {
+            data.folds()
+                .iter()
+                .filter(|fold| fold % BLOCKS == block)
+                .collect()
+        };
         Ok(Self {
             gram: data.gram(&columns, Centre::Song, 0, cancel)?,
             unrated: columns.iter().map(unrated).collect(),
             blocks: (0..BLOCKS.min(data.folds().count())).map(block).collect(),
             normals: Memo::new(256 * MEGABYTE, |normal| normal.gram.bytes()),
-            solutions: Memo::new(64 * MEGABYTE, |weights| weights.iter().map(|own| size_of_val(&**own)).sum()),
+            solutions: Memo::new(64 * MEGABYTE, |weights| {
+                weights.iter().map(|own| size_of_val(&**own)).sum()
+            }),
             columns,
             column_of,
         })
@@ -100,7 +132,8 @@ impl Changes {
         // Each song shows the start once, so its coefficients are shrunk while songs are few.
         let fixed_penalty = |(column, unrated): (usize, &Option<BySong<f64>>)| match unrated {
             Some(unrated) => {
-                gram.at(column, column) / (songs * songs) + UNRATED_WEIGHT * unrated.of(training).sum::<f64>()
+                gram.at(column, column) / (songs * songs)
+                    + UNRATED_WEIGHT * unrated.of(training).sum::<f64>()
             }
             None => 0.0,
         };
@@ -118,32 +151,48 @@ impl Changes {
     /// The weight of every column in one output's changes.
     pub fn solve(&self, training: Training, ridge: f64, output: usize) -> Vec<f64> {
         let own = &self.column_of[output];
-        let first = self.column_of.iter().position(|other| other == own).unwrap_or(output);
+        let first = self
+            .column_of
+            .iter()
+            .position(|other| other == own)
+            .unwrap_or(output);
         let solve_alike = || {
-            let normal = self.normals.get(training.folds(), || self.normal(training).into());
+            let normal = self
+                .normals
+                .get(training.folds(), || self.normal(training).into());
             let regressors: Vec<usize> = own.iter().flatten().copied().collect();
             let mut penalised = normal.gram.upper(&regressors);
             for (i, &column) in regressors.iter().enumerate() {
-                penalised[(i, i)] += normal.fixed_penalties[column] + ridge * normal.unit_penalties[column];
+                penalised[(i, i)] +=
+                    normal.fixed_penalties[column] + ridge * normal.unit_penalties[column];
             }
             let factor = Cholesky::new(penalised);
             let mut weights = vec![vec![0.0; self.columns.len()]; self.column_of.len()];
             for output in (first..weights.len()).filter(|&output| self.column_of[output] == *own) {
-                let right: Vec<f64> = regressors.iter().map(|&column| normal.gram.at(column, output)).collect();
+                let right: Vec<f64> = regressors
+                    .iter()
+                    .map(|&column| normal.gram.at(column, output))
+                    .collect();
                 for (&column, weight) in regressors.iter().zip(factor.solve(&right)) {
                     weights[output][column] = weight;
                 }
             }
             Arc::new(weights)
         };
-        self.solutions.get((training.folds(), ridge.into(), first), solve_alike)[output].clone()
+        self.solutions
+            .get((training.folds(), ridge.into(), first), solve_alike)[output]
+            .clone()
     }
 
     /// By cross-validation inside the training set.
     pub fn choose_ridge(&self, training: Training, output: usize, cancel: &Cancel) -> f64 {
         let folds = training.folds();
-        let mut blocks: Vec<FoldSet> =
-            self.blocks.iter().copied().filter(|block| block.within(folds) == *block).collect();
+        let mut blocks: Vec<FoldSet> = self
+            .blocks
+            .iter()
+            .copied()
+            .filter(|block| block.within(folds) == *block)
+            .collect();
         if blocks.len() < 2 {
             blocks = folds.iter().map(FoldSet::only).collect();
         }
@@ -157,10 +206,14 @@ impl Changes {
             self.gram.squares(inside.within(block), &weights)
         };
         let best = best_ridge(|ridge| match cancel.check() {
-            Ok(()) => blocks.iter().map(|&block| held_out_squares(ridge, block)).sum(),
+            Ok(()) => blocks
+                .iter()
+                .map(|&block| held_out_squares(ridge, block))
+                .sum(),
             Err(_) => f64::NAN,
         });
         // The same penalty is spread over more rows once the held-out block is back.
-        best * (inside.folds().count() * (blocks.len() - 1)) as f64 / (blocks.len() * folds.count()) as f64
+        best * (inside.folds().count() * (blocks.len() - 1)) as f64
+            / (blocks.len() * folds.count()) as f64
     }
 }

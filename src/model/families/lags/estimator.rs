@@ -41,8 +41,13 @@ struct Shared {
 
 impl Default for Shared {
     fn default() -> Self {
-        let summaries = Memo::new(160 * MEGABYTE, |songs: &Arc<[Summary]>| size_of_val(&**songs));
-        Self { column_means: Memo::new(160 * MEGABYTE, BySong::bytes), summaries }
+        let summaries = Memo::new(160 * MEGABYTE, |songs: &Arc<[Summary]>| {
+            size_of_val(&**songs)
+        });
+        Self {
+            column_means: Memo::new(160 * MEGABYTE, BySong::bytes),
+            summaries,
+        }
     }
 }
 
@@ -66,31 +71,65 @@ impl LagsEstimator {
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let (changes, shared) = (Changes::new(&form, sources, data, cancel)?, data.cache::<Shared>());
+        let (changes, shared) = (
+            Changes::new(&form, sources, data, cancel)?,
+            data.cache::<Shared>(),
+        );
         let means = |&column: &Column| {
             let of_song = |song: &Recording| {
                 let mut values = vec![0.0; song.music.rows];
                 column.write(&mut values, song, form.rate, None);
-                ColumnMeans { over_music: song.music.mean_of(&values), over_rated: song.mean_of(&values) }
+                ColumnMeans {
+                    over_music: song.music.mean_of(&values),
+                    over_rated: song.mean_of(&values),
+                }
             };
             shared.column_means.get(column, || data.by_song(of_song))
         };
-        let column_means = changes.columns.iter().filter(|_| form.has_level).map(means).collect();
-        Ok(Self { form, sources: sources.to_vec(), ridge, level_ridge, changes, column_means, shared })
+        let column_means = changes
+            .columns
+            .iter()
+            .filter(|_| form.has_level)
+            .map(means)
+            .collect();
+        Ok(Self {
+            form,
+            sources: sources.to_vec(),
+            ridge,
+            level_ridge,
+            changes,
+            column_means,
+            shared,
+        })
     }
 
     /// By input and training song. It also bounds each input's impression by their range.
     fn summaries(&self, training: Training, scaling: &mut Scaling) -> Vec<Arc<[Summary]>> {
         let of_input = |(input, &source): (usize, &Source)| {
             let of_song = |song: &Arc<Recording>| {
-                Summary::of(&source.of(&song.music, self.form.rate), &song.music, scaling, input)
+                Summary::of(
+                    &source.of(&song.music, self.form.rate),
+                    &song.music,
+                    scaling,
+                    input,
+                )
             };
-            self.shared.summaries.get((source, training.folds()), || training.songs().map(of_song).collect())
+            self.shared.summaries.get((source, training.folds()), || {
+                training.songs().map(of_song).collect()
+            })
         };
-        let summaries: Vec<Arc<[Summary]>> = self.sources.iter().enumerate().map(of_input).collect();
-        for (bounds, songs) in scaling.bounds.iter_mut().flat_map(|all| &mut all.inputs).zip(&summaries) {
+        let summaries: Vec<Arc<[Summary]>> =
+            self.sources.iter().enumerate().map(of_input).collect();
+        for (bounds, songs) in scaling
+            .bounds
+            .iter_mut()
+            .flat_map(|all| &mut all.inputs)
+            .zip(&summaries)
+        {
             // 0 stands for a song that lacks the input.
-            bounds.impressions = Span::of(&impressions(songs)).widened(MARGIN).join(Span::about(0.0, 0.0));
+            bounds.impressions = Span::of(&impressions(songs))
+                .widened(MARGIN)
+                .join(Span::about(0.0, 0.0));
         }
         summaries
     }
@@ -104,14 +143,21 @@ impl LagsEstimator {
         weights: &[f64],
         summaries: &[Arc<[Summary]>],
     ) -> (Vec<f64>, Vec<f64>) {
-        let mut levels: Vec<f64> = training.songs().map(|song| song.mean_of(&song.outputs[output])).collect();
+        let mut levels: Vec<f64> = training
+            .songs()
+            .map(|song| song.mean_of(&song.outputs[output]))
+            .collect();
         let mut settled = vec![0.0; levels.len()];
-        for (kind, column) in self.form.kinds[output].iter().zip(&self.changes.column_of[output]) {
+        for (kind, column) in self.form.kinds[output]
+            .iter()
+            .zip(&self.changes.column_of[output])
+        {
             let Some(column) = *column else { continue };
             for (song, means) in self.column_means[column].of(training).enumerate() {
                 levels[song] += weights[column] * (means.over_music - means.over_rated);
                 if let Kind::Lagged { input, .. } = *kind {
-                    settled[song] += weights[column] * (means.over_music + summaries[input][song].offset);
+                    settled[song] +=
+                        weights[column] * (means.over_music + summaries[input][song].offset);
                 }
             }
         }
@@ -120,8 +166,18 @@ impl LagsEstimator {
 }
 
 impl Estimator for LagsEstimator {
-    fn estimate(&self, training: Training, mut scaling: Scaling, given: &[Tuned], cancel: &Cancel) -> Result<Estimate> {
-        let summaries = if self.form.has_level { self.summaries(training, &mut scaling) } else { Vec::new() };
+    fn estimate(
+        &self,
+        training: Training,
+        mut scaling: Scaling,
+        given: &[Tuned],
+        cancel: &Cancel,
+    ) -> Result<Estimate> {
+        let summaries = if self.form.has_level {
+            self.summaries(training, &mut scaling)
+        } else {
+            Vec::new()
+        };
         let units = Folds::units(training.songs().map(|song| song.group.as_deref()))
             .into_iter()
             .max()
@@ -129,7 +185,9 @@ impl Estimator for LagsEstimator {
         let (mut theta, mut tuned, mut regressions) = (Vec::new(), Vec::new(), HashMap::new());
         for (output, kinds) in self.form.kinds.iter().enumerate() {
             let given_or = |key: &str, own: Ridge| {
-                let given = given.iter().find(|given| given.output == output && given.key == key);
+                let given = given
+                    .iter()
+                    .find(|given| given.output == output && given.key == key);
                 given.map_or(own, |given| Ridge::Fixed(given.value.into()))
             };
             let ridge = match given_or(RIDGE, self.ridge) {
@@ -138,8 +196,16 @@ impl Estimator for LagsEstimator {
             };
             cancel.check()?;
             let weights = self.changes.solve(training, ridge, output);
-            theta.extend(self.changes.column_of[output].iter().map(|column| column.map_or(0.0, |c| weights[c])));
-            tuned.push(Tuned { output, key: RIDGE, value: ridge });
+            theta.extend(
+                self.changes.column_of[output]
+                    .iter()
+                    .map(|column| column.map_or(0.0, |c| weights[c])),
+            );
+            tuned.push(Tuned {
+                output,
+                key: RIDGE,
+                value: ridge,
+            });
             if !self.form.has_level {
                 continue;
             }
@@ -147,18 +213,41 @@ impl Estimator for LagsEstimator {
             let (mut levels, settled) = self.levels(training, output, &weights, &summaries);
             let carry = carry(&settled, &levels);
             add_scaled(&mut levels, -carry, &settled);
-            let inputs =
-                kinds.iter().filter_map(|kind| if let Kind::Impression { input } = *kind { Some(input) } else { None });
-            let regression = regressions.entry(inputs.collect::<Vec<_>>()).or_insert_with_key(|inputs| {
-                LevelRegression::new(inputs.iter().map(|&input| impressions(&summaries[input])).collect(), units)
+            let inputs = kinds.iter().filter_map(|kind| {
+                if let Kind::Impression { input } = *kind {
+                    Some(input)
+                } else {
+                    None
+                }
             });
+            let regression = regressions
+                .entry(inputs.collect::<Vec<_>>())
+                .or_insert_with_key(|inputs| {
+                    LevelRegression::new(
+                        inputs
+                            .iter()
+                            .map(|&input| impressions(&summaries[input]))
+                            .collect(),
+                        units,
+                    )
+                });
             let level = regression.solve(&levels, given_or(LEVEL_RIDGE, self.level_ridge));
             theta.push(carry);
             theta.extend(level.weights);
             scaling.output_means[output] = level.intercept;
-            tuned.push(Tuned { output, key: LEVEL_RIDGE, value: level.ridge });
+            tuned.push(Tuned {
+                output,
+                key: LEVEL_RIDGE,
+                value: level.ridge,
+            });
         }
-        Ok(Estimate { theta, scaling, errors: None, converged: true, tuned })
+        Ok(Estimate {
+            theta,
+            scaling,
+            errors: None,
+            converged: true,
+            tuned,
+        })
     }
 }
 
@@ -170,6 +259,10 @@ fn impressions(songs: &[Summary]) -> Vec<f64> {
 /// where the levels really are the changes writ large.
 fn carry(settled: &[f64], levels: &[f64]) -> f64 {
     let pairs = Paired::of_slices(settled, levels);
-    let trust = pairs.r().map_or(0.0, |r| ((r * r - CARRY_FROM) / (CARRY_FULLY_FROM - CARRY_FROM)).clamp(0.0, 1.0));
-    finite(trust * pairs.xy / pairs.xx).unwrap_or(0.0).clamp(0.0, 1.0)
+    let trust = pairs.r().map_or(0.0, |r| {
+        ((r * r - CARRY_FROM) / (CARRY_FULLY_FROM - CARRY_FROM)).clamp(0.0, 1.0)
+    });
+    finite(trust * pairs.xy / pairs.xx)
+        .unwrap_or(0.0)
+        .clamp(0.0, 1.0)
 }

@@ -45,12 +45,24 @@ impl LagsModel {
     pub fn new(taus: &[Number], wiring: Wiring) -> Self {
         let has_level = wiring.centre == Centre::Global;
         let of_output = |output: usize| {
-            let links = wiring.inputs.iter().map(|input| input.links[output]).enumerate().filter(|(_, link)| link.on);
+            let links = wiring
+                .inputs
+                .iter()
+                .map(|input| input.links[output])
+                .enumerate()
+                .filter(|(_, link)| link.on);
             let mut kinds = Vec::new();
             for (input, link) in links.clone() {
-                kinds.extend((0..taus.len()).map(|tau| Kind::Lagged { input, delay: link.nk, tau }));
+                kinds.extend((0..taus.len()).map(|tau| Kind::Lagged {
+                    input,
+                    delay: link.nk,
+                    tau,
+                }));
             }
-            for level_of in [None].into_iter().chain((0..wiring.outputs).filter(|_| has_level).map(Some)) {
+            for level_of in [None]
+                .into_iter()
+                .chain((0..wiring.outputs).filter(|_| has_level).map(Some))
+            {
                 kinds.extend((0..taus.len()).map(|tau| Kind::Start { tau, level_of }));
             }
             if has_level {
@@ -60,46 +72,82 @@ impl LagsModel {
             kinds
         };
         let kinds = (0..wiring.outputs).map(of_output).collect();
-        Self { kinds, taus: taus.to_vec(), has_level, rate: wiring.rate, inputs: wiring.inputs.len() }
+        Self {
+            kinds,
+            taus: taus.to_vec(),
+            has_level,
+            rate: wiring.rate,
+            inputs: wiring.inputs.len(),
+        }
     }
 
     /// Each coefficient's output, kind and value.
     fn coefficients(&self, theta: &[f64]) -> impl Iterator<Item = (usize, Kind, f64)> {
-        let all =
-            self.kinds.iter().enumerate().flat_map(|(output, kinds)| kinds.iter().map(move |&kind| (output, kind)));
-        all.zip(theta).map(|((output, kind), &value)| (output, kind, value))
+        let all = self
+            .kinds
+            .iter()
+            .enumerate()
+            .flat_map(|(output, kinds)| kinds.iter().map(move |&kind| (output, kind)));
+        all.zip(theta)
+            .map(|((output, kind), &value)| (output, kind, value))
     }
 
     fn term(&self, output: usize, kind: Kind, names: Names) -> Term {
         let (name, lag, input) = match kind {
-            Kind::Lagged { input, delay, tau } => {
-                (format!("{}~{}s", names.inputs[input], self.taus[tau]), delay, Some(input))
-            }
-            Kind::Start { tau, level_of: None } => (format!("start~{}s", self.taus[tau]), 0, None),
-            Kind::Start { tau, level_of: Some(level) } => {
-                (format!("start~{}s*{}", self.taus[tau], names.outputs[level]), 0, None)
-            }
+            Kind::Lagged { input, delay, tau } => (
+                format!("{}~{}s", names.inputs[input], self.taus[tau]),
+                delay,
+                Some(input),
+            ),
+            Kind::Start {
+                tau,
+                level_of: None,
+            } => (format!("start~{}s", self.taus[tau]), 0, None),
+            Kind::Start {
+                tau,
+                level_of: Some(level),
+            } => (
+                format!("start~{}s*{}", self.taus[tau], names.outputs[level]),
+                0,
+                None,
+            ),
             Kind::Carry => ("carry~level".to_owned(), 0, None),
-            Kind::Impression { input } => (format!("{}~level", names.inputs[input]), 0, Some(input)),
+            Kind::Impression { input } => {
+                (format!("{}~level", names.inputs[input]), 0, Some(input))
+            }
         };
-        Term { output: Some(output), name, lag, input }
+        Term {
+            output: Some(output),
+            name,
+            lag,
+            input,
+        }
     }
 
     /// A row per output. `start` has a block of one column per time constant for the plain decays, then one for each level.
     fn level_matrices(&self, theta: &[f64]) -> Vec<(&'static str, Matrix)> {
         let (taus, outputs) = (self.taus.len(), self.kinds.len());
         let [mut gain, mut impression, mut carry, mut start] =
-            [self.inputs, self.inputs, 1, taus * (1 + outputs)].map(|columns| Matrix::zeros(outputs, columns));
+            [self.inputs, self.inputs, 1, taus * (1 + outputs)]
+                .map(|columns| Matrix::zeros(outputs, columns));
         for (output, kind, value) in self.coefficients(theta) {
             match kind {
                 Kind::Lagged { input, .. } => gain[(output, input)] += value,
                 Kind::Impression { input } => impression[(output, input)] = value,
                 Kind::Carry => carry[(output, 0)] = value,
-                Kind::Start { tau, level_of } => start[(output, tau + taus * level_of.map_or(0, |of| of + 1))] = value,
+                Kind::Start { tau, level_of } => {
+                    start[(output, tau + taus * level_of.map_or(0, |of| of + 1))] = value
+                }
             }
         }
         let taus = Matrix::from_fn(taus, 1, |tau, _| *self.taus[tau]);
-        vec![("taus", taus), ("gain", gain), ("impression", impression), ("carry", carry), ("start", start)]
+        vec![
+            ("taus", taus),
+            ("gain", gain),
+            ("impression", impression),
+            ("carry", carry),
+            ("start", start),
+        ]
     }
 }
 
@@ -109,7 +157,11 @@ impl Model for LagsModel {
     }
 
     fn terms(&self, names: Names) -> Vec<Term> {
-        let of_output = |output: usize| self.kinds[output].iter().map(move |&kind| self.term(output, kind, names));
+        let of_output = |output: usize| {
+            self.kinds[output]
+                .iter()
+                .map(move |&kind| self.term(output, kind, names))
+        };
         (0..self.kinds.len()).flat_map(of_output).collect()
     }
 
@@ -119,7 +171,11 @@ impl Model for LagsModel {
         let mut sums = vec![vec![0.0; rows]; self.kinds.len() * taus];
         for (output, kind, value) in self.coefficients(theta) {
             if let Kind::Lagged { input, delay, tau } = kind {
-                add_scaled(&mut sums[output * taus + tau][delay.min(rows)..], value, signals.input(input));
+                add_scaled(
+                    &mut sums[output * taus + tau][delay.min(rows)..],
+                    value,
+                    signals.input(input),
+                );
             }
         }
         let mut curves = vec![vec![0.0; rows]; self.kinds.len()];
@@ -135,14 +191,19 @@ impl Model for LagsModel {
         let mut curves = self.respond(theta, signals);
         let mut levels = vec![0.0; curves.len()];
         if self.has_level {
-            let summaries: Vec<Summary> =
-                (0..self.inputs).map(|input| Summary::of(&signals.raw[input], music, scaling, input)).collect();
+            let summaries: Vec<Summary> = (0..self.inputs)
+                .map(|input| Summary::of(&signals.raw[input], music, scaling, input))
+                .collect();
             let mut settled: Vec<f64> = curves.iter().map(|curve| music.mean_of(curve)).collect();
             for (output, kind, value) in self.coefficients(theta) {
                 match kind {
-                    Kind::Lagged { input, .. } => settled[output] += value * summaries[input].offset,
+                    Kind::Lagged { input, .. } => {
+                        settled[output] += value * summaries[input].offset
+                    }
                     Kind::Carry => levels[output] += value * settled[output],
-                    Kind::Impression { input } => levels[output] += value * summaries[input].impression,
+                    Kind::Impression { input } => {
+                        levels[output] += value * summaries[input].impression
+                    }
                     Kind::Start { .. } => {}
                 }
             }
@@ -150,7 +211,8 @@ impl Model for LagsModel {
         let mut starts = vec![vec![0.0; self.taus.len()]; curves.len()];
         for (output, kind, value) in self.coefficients(theta) {
             if let Kind::Start { tau, level_of } = kind {
-                starts[output][tau] += value * level_of.map_or(1.0, |of| scaling.output_means[of] + levels[of]);
+                starts[output][tau] +=
+                    value * level_of.map_or(1.0, |of| scaling.output_means[of] + levels[of]);
             }
         }
         for ((curve, level), starts) in curves.iter_mut().zip(levels).zip(starts) {
@@ -167,23 +229,38 @@ impl Model for LagsModel {
 
     fn describe(&self, theta: &[f64], names: Names, scaling: &Scaling) -> Description {
         let paragraph = |(output, name): (usize, &String)| {
-            let (mut changes, mut level) = (Vec::new(), vec![(scaling.output_means[output], String::new())]);
+            let (mut changes, mut level) = (
+                Vec::new(),
+                vec![(scaling.output_means[output], String::new())],
+            );
             for (_, kind, value) in self.coefficients(theta).filter(|&(of, ..)| of == output) {
                 let term = self.term(output, kind, names);
                 match kind {
-                    Kind::Lagged { .. } | Kind::Start { .. } => changes.push((value, at(&term.name, term.lag))),
+                    Kind::Lagged { .. } | Kind::Start { .. } => {
+                        changes.push((value, at(&term.name, term.lag)))
+                    }
                     Kind::Carry | Kind::Impression { .. } => level.push((value, term.name)),
                 }
             }
             let given = || Equation::new("level", Vec::new(), Some("the song's mean rating"));
             vec![
-                Equation::new(at(name, 0), Vec::new(), Some("level + change[t] - mean(change)")),
+                Equation::new(
+                    at(name, 0),
+                    Vec::new(),
+                    Some("level + change[t] - mean(change)"),
+                ),
                 Equation::new("change[t]", changes, None),
-                if self.has_level { Equation::new("level", level, None) } else { given() },
+                if self.has_level {
+                    Equation::new("level", level, None)
+                } else {
+                    given()
+                },
             ]
         };
         Description {
-            legend: Some("u~3s is u less its mean in the song, through a lag of 3 s; start~3s is exp(-t/3 s)."),
+            legend: Some(
+                "u~3s is u less its mean in the song, through a lag of 3 s; start~3s is exp(-t/3 s).",
+            ),
             equations: names.outputs.iter().enumerate().map(paragraph).collect(),
             matrices: self.level_matrices(theta),
         }
@@ -199,11 +276,15 @@ impl LinearModel for LagsModel {
     /// One state per output and time constant.
     fn modes(&self, _: &[f64]) -> System {
         let (taus, outputs) = (self.taus.len(), self.kinds.len());
-        let (states, pole) = (outputs * taus, |state: usize| pole(*self.taus[state % taus], self.rate));
+        let (states, pole) = (outputs * taus, |state: usize| {
+            pole(*self.taus[state % taus], self.rate)
+        });
         System {
             a: Matrix::from_fn(states, states, |i, j| if i == j { pole(i) } else { 0.0 }),
             b: Matrix::zeros(states, self.inputs),
-            c: Matrix::from_fn(outputs, states, |output, state| f64::from(state / taus == output)),
+            c: Matrix::from_fn(outputs, states, |output, state| {
+                f64::from(state / taus == output)
+            }),
             d: Matrix::zeros(outputs, self.inputs),
         }
     }
@@ -211,21 +292,36 @@ impl LinearModel for LagsModel {
     fn system(&self, theta: &[f64]) -> System {
         let (mut system, mut delayed) = (self.modes(theta), Vec::new());
         for (output, kind, value) in self.coefficients(theta) {
-            let Kind::Lagged { input, delay, tau } = kind else { continue };
-            let (state, pole) = (output * self.taus.len() + tau, pole(*self.taus[tau], self.rate));
+            let Kind::Lagged { input, delay, tau } = kind else {
+                continue;
+            };
+            let (state, pole) = (
+                output * self.taus.len() + tau,
+                pole(*self.taus[tau], self.rate),
+            );
             let mut value = value * (1.0 - pole);
             if delay == 0 {
                 system.d[(output, input)] += value;
                 value *= pole;
             }
-            delayed.push(Tap { to: state, from: input, lag: delay.saturating_sub(1), value });
+            delayed.push(Tap {
+                to: state,
+                from: input,
+                lag: delay.saturating_sub(1),
+                value,
+            });
         }
         system.with_delayed(&delayed)
     }
 
     fn noise_system(&self, _: &[f64]) -> System {
         let outputs = self.kinds.len();
-        System::from_taps(outputs, outputs, &[], &Tap::identity(outputs, 0).collect::<Vec<_>>())
+        System::from_taps(
+            outputs,
+            outputs,
+            &[],
+            &Tap::identity(outputs, 0).collect::<Vec<_>>(),
+        )
     }
 
     fn predictor(&self) -> Option<&dyn Predictor> {

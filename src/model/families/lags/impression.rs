@@ -33,7 +33,10 @@ impl Summary {
         let values = &values[..music.heard_rows];
         let impression = impression(values, centre, STEEPNESS / sd);
         let Some(bounds) = scaling.input_bounds(input) else {
-            return Self { offset: mean(values) - centre, impression };
+            return Self {
+                offset: mean(values) - centre,
+                impression,
+            };
         };
         Self {
             offset: bounds.values.clamp(mean(&bounds.limit_swing(values))) - centre,
@@ -55,6 +58,11 @@ fn impression(values: &[f64], centre: f64, scale: f64) -> f64 {
         lanes = std::array::from_fn(|lane| lanes[lane] + term(rows[lane], chunk[lane]));
         rows = rows.map(|row| row + 4.0);
     }
-    let total = lanes.iter().sum::<f64>() + rest.iter().zip(rows).map(|(&value, row)| term(row, value)).sum::<f64>();
+    let total = lanes.iter().sum::<f64>()
+        + rest
+            .iter()
+            .zip(rows)
+            .map(|(&value, row)| term(row, value))
+            .sum::<f64>();
     total / (values.len() as f64 * (1.0 + LAST_WEIGHT) / 2.0)
 }

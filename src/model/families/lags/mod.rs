@@ -32,14 +32,22 @@ pub struct Lags {
 
 impl Spec for Lags {
     fn defaults(_: usize) -> Self {
-        Self { taus: numbers(DEFAULT_TAUS), ridge: Ridge::Auto, level_ridge: Ridge::Auto }
+        Self {
+            taus: numbers(DEFAULT_TAUS),
+            ridge: Ridge::Auto,
+            level_ridge: Ridge::Auto,
+        }
     }
 
     fn traits(&self) -> Traits {
         Traits {
             meaning: "a level per song plus smoothed inputs, fitted for simulation",
             formula: "y[t] = level + change[t]",
-            default_link: Link { on: true, nb: 1, nk: 0 },
+            default_link: Link {
+                on: true,
+                nb: 1,
+                nk: 0,
+            },
             max_nb: 1,
             shares_links: false,
             centres_inputs_by_song: true,
@@ -59,12 +67,18 @@ impl Spec for Lags {
             Key {
                 name: estimator::RIDGE,
                 meaning: "how strongly the inputs' coefficients are shrunk",
-                value: Value::Ridge { ridge: &mut self.ridge, is_of_level: false },
+                value: Value::Ridge {
+                    ridge: &mut self.ridge,
+                    is_of_level: false,
+                },
             },
             Key {
                 name: estimator::LEVEL_RIDGE,
                 meaning: "how strongly the coefficients of a song's level are shrunk",
-                value: Value::Ridge { ridge: &mut self.level_ridge, is_of_level: true },
+                value: Value::Ridge {
+                    ridge: &mut self.level_ridge,
+                    is_of_level: true,
+                },
             },
         ]
     }
@@ -81,6 +95,13 @@ impl Spec for Lags {
         cancel: &Cancel,
     ) -> Result<Box<dyn Estimator>> {
         let form = LagsModel::new(&self.taus, wiring);
-        Ok(Box::new(LagsEstimator::new(form, self.ridge, self.level_ridge, sources, data, cancel)?))
+        Ok(Box::new(LagsEstimator::new(
+            form,
+            self.ridge,
+            self.level_ridge,
+            sources,
+            data,
+            cancel,
+        )?))
     }
 }

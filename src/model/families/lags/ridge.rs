@@ -63,7 +63,9 @@ impl LevelRegression {
         let (mut means, mut scales) = (Vec::new(), Vec::new());
         for column in &mut columns {
             let centre = mean(column);
-            let sd = (linalg::sum_of(column, |x| (x - centre) * (x - centre)) / column.len() as f64).sqrt();
+            let sd = (linalg::sum_of(column, |x| (x - centre) * (x - centre))
+                / column.len() as f64)
+                .sqrt();
             let scale = if sd > MIN_SD { 1.0 / sd } else { 0.0 };
             for value in column {
                 *value = (*value - centre) * scale;
@@ -72,17 +74,29 @@ impl LevelRegression {
             scales.push(scale);
         }
         let factors = Memo::new(64 * MEGABYTE, |factor: &Arc<Cholesky>| factor.bytes());
-        Self { gram: linalg::products(&columns), columns, means, scales, units, factors }
+        Self {
+            gram: linalg::products(&columns),
+            columns,
+            means,
+            scales,
+            units,
+            factors,
+        }
     }
 
     /// `auto` maximises the marginal likelihood.
     pub fn solve(&self, levels: &[f64], ridge: Ridge) -> LevelFit {
         let (songs, inputs, centre) = (levels.len() as f64, self.columns.len(), mean(levels));
         let deviations: Vec<f64> = levels.iter().map(|level| level - centre).collect();
-        let right: Vec<f64> = self.columns.iter().map(|column| dot(column, &deviations)).collect();
+        let right: Vec<f64> = self
+            .columns
+            .iter()
+            .map(|column| dot(column, &deviations))
+            .collect();
         let factor = |ridge: f64| {
             let penalised = || &self.gram + Matrix::identity(inputs, inputs) * (ridge * songs);
-            self.factors.get(ridge.into(), || Cholesky::new(penalised()).into())
+            self.factors
+                .get(ridge.into(), || Cholesky::new(penalised()).into())
         };
         let negative_log_marginal_likelihood = |ridge: f64| {
             if inputs + 2 >= self.units && ridge < ridge_at(MIN_STEP_FOR_FEW_SONGS) {
@@ -90,14 +104,23 @@ impl LevelRegression {
             }
             let factor = factor(ridge);
             let unexplained = dot(&deviations, &deviations) - dot(&factor.solve(&right), &right);
-            (songs - 1.0) * unexplained.ln() + factor.ln_determinant() - inputs as f64 * (ridge * songs).ln()
+            (songs - 1.0) * unexplained.ln() + factor.ln_determinant()
+                - inputs as f64 * (ridge * songs).ln()
         };
         let ridge = match ridge {
             Ridge::Fixed(weight) => *weight,
             Ridge::Auto => best_ridge(negative_log_marginal_likelihood),
         };
-        let weights: Vec<f64> =
-            factor(ridge).solve(&right).iter().zip(&self.scales).map(|(w, scale)| w * scale).collect();
-        LevelFit { intercept: centre - dot(&weights, &self.means), weights, ridge }
+        let weights: Vec<f64> = factor(ridge)
+            .solve(&right)
+            .iter()
+            .zip(&self.scales)
+            .map(|(w, scale)| w * scale)
+            .collect();
+        LevelFit {
+            intercept: centre - dot(&weights, &self.means),
+            weights,
+            ridge,
+        }
     }
 }

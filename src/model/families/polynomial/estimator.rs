@@ -35,10 +35,26 @@ impl PolynomialEstimator {
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let na = orders.na.clone().unwrap_or_else(|| own_feedback(wiring.outputs, orders.nf));
-        let arx = Polynomial::new(Orders { na: Some(na), ..Orders::default() }, wiring);
+        let na = orders
+            .na
+            .clone()
+            .unwrap_or_else(|| own_feedback(wiring.outputs, orders.nf));
+        let arx = Polynomial::new(
+            Orders {
+                na: Some(na),
+                ..Orders::default()
+            },
+            wiring,
+        );
         Ok(Self {
-            least_squares: LeastSquares::new(&arx, ridge.unwrap_or(0.0), sources, wiring.centre, data, cancel)?,
+            least_squares: LeastSquares::new(
+                &arx,
+                ridge.unwrap_or(0.0),
+                sources,
+                wiring.centre,
+                data,
+                cancel,
+            )?,
             refined: ridge.is_none().then(|| Polynomial::new(orders, wiring)),
             arx,
             sources: sources.to_vec(),
@@ -48,14 +64,28 @@ impl PolynomialEstimator {
 
     /// The ARX coefficients, with their feedback given to the filter `feedback`, and F drawn inside the unit circle.
     fn start(&self, form: &Polynomial, arx_theta: &[f64], feedback: Kind) -> Vec<f64> {
-        let known: HashMap<&Coefficient, &f64> = self.arx.coefficients.iter().zip(arx_theta).collect();
+        let known: HashMap<&Coefficient, &f64> =
+            self.arx.coefficients.iter().zip(arx_theta).collect();
         let value = |&c: &Coefficient| {
-            let kind = if c.kind == feedback { Kind::Rating(c.output) } else { c.kind };
-            known.get(&Coefficient { kind, ..c }).map(|&&value| value).filter(|value| value.is_finite()).unwrap_or(0.0)
+            let kind = if c.kind == feedback {
+                Kind::Rating(c.output)
+            } else {
+                c.kind
+            };
+            known
+                .get(&Coefficient { kind, ..c })
+                .map(|&&value| value)
+                .filter(|value| value.is_finite())
+                .unwrap_or(0.0)
         };
         let mut theta: Vec<f64> = form.coefficients.iter().map(value).collect();
         while !form.is_stable(&theta) {
-            for (c, value) in form.coefficients.iter().zip(&mut theta).filter(|(c, _)| c.kind == Kind::Response) {
+            for (c, value) in form
+                .coefficients
+                .iter()
+                .zip(&mut theta)
+                .filter(|(c, _)| c.kind == Kind::Response)
+            {
                 *value *= POLE_SHRINKAGE.powi(c.lag as i32);
             }
         }
@@ -64,17 +94,37 @@ impl PolynomialEstimator {
 }
 
 impl Estimator for PolynomialEstimator {
-    fn estimate(&self, training: Training, scaling: Scaling, _: &[Tuned], cancel: &Cancel) -> Result<Estimate> {
+    fn estimate(
+        &self,
+        training: Training,
+        scaling: Scaling,
+        _: &[Tuned],
+        cancel: &Cancel,
+    ) -> Result<Estimate> {
         let arx = self.least_squares.solve(training, cancel)?;
-        let Some(form) = &self.refined else { return Ok(Estimate::by_prediction_error(arx, scaling)) };
+        let Some(form) = &self.refined else {
+            return Ok(Estimate::by_prediction_error(arx, scaling));
+        };
         let songs: Vec<RatedSignals> = training
             .songs()
-            .map(|song| RatedSignals::new(song, &self.sources, self.centre, &scaling, training.rate()))
+            .map(|song| {
+                RatedSignals::new(song, &self.sources, self.centre, &scaling, training.rate())
+            })
             .collect();
-        let mut best = minimise(form, &songs, self.start(form, &arx.theta, Kind::Response), cancel)?;
+        let mut best = minimise(
+            form,
+            &songs,
+            self.start(form, &arx.theta, Kind::Response),
+            cancel,
+        )?;
         // With both F and D, the ARX feedback may belong to either.
         if form.orders.nf > 0 && form.orders.nd > 0 {
-            let other = minimise(form, &songs, self.start(form, &arx.theta, Kind::Disturbance), cancel)?;
+            let other = minimise(
+                form,
+                &songs,
+                self.start(form, &arx.theta, Kind::Disturbance),
+                cancel,
+            )?;
             if other.squares.determinant() < best.squares.determinant() {
                 best = other;
             }

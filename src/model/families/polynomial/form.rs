@@ -25,7 +25,13 @@ pub(super) struct Orders {
 
 /// An `na` in which each output feeds back only on itself.
 pub fn own_feedback(outputs: usize, order: usize) -> Vec<Vec<usize>> {
-    (0..outputs).map(|to| (0..outputs).map(|from| order * usize::from(to == from)).collect()).collect()
+    (0..outputs)
+        .map(|to| {
+            (0..outputs)
+                .map(|from| order * usize::from(to == from))
+                .collect()
+        })
+        .collect()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,7 +61,11 @@ impl Coefficient {
     }
 
     fn input(&self) -> Option<usize> {
-        if let Kind::Input(input) = self.kind { Some(input) } else { None }
+        if let Kind::Input(input) = self.kind {
+            Some(input)
+        } else {
+            None
+        }
     }
 }
 
@@ -80,8 +90,9 @@ impl Polynomial {
     pub fn new(orders: Orders, wiring: Wiring) -> Self {
         let mut coefficients = Vec::new();
         for output in 0..wiring.outputs {
-            let mut add =
-                |kind, lags: Range<usize>| coefficients.extend(lags.map(|lag| Coefficient { output, kind, lag }));
+            let mut add = |kind, lags: Range<usize>| {
+                coefficients.extend(lags.map(|lag| Coefficient { output, kind, lag }))
+            };
             for (from, &na) in orders.na.iter().flat_map(|rows| &rows[output]).enumerate() {
                 add(Kind::Rating(from), 1..na + 1);
             }
@@ -92,14 +103,36 @@ impl Polynomial {
             add(Kind::Disturbance, 1..orders.nd + 1);
             add(Kind::Innovation, 1..orders.nc + 1);
         }
-        let signal_lags = coefficients.iter().filter(|c| !c.is_of_noise()).map(|c| c.lag).max().unwrap_or(0);
+        let signal_lags = coefficients
+            .iter()
+            .filter(|c| !c.is_of_noise())
+            .map(|c| c.lag)
+            .max()
+            .unwrap_or(0);
         let skip = signal_lags + orders.nd + usize::from(orders.is_differenced);
-        Self { coefficients, orders, outputs: wiring.outputs, inputs: wiring.inputs.len(), skip }
+        Self {
+            coefficients,
+            orders,
+            outputs: wiring.outputs,
+            inputs: wiring.inputs.len(),
+            skip,
+        }
     }
 
     fn taps(&self, theta: &[f64], source: impl Fn(&Coefficient) -> Option<usize>) -> Vec<Tap> {
-        let tap = |(c, &value): (&Coefficient, &f64)| Some(Tap { to: c.output, from: source(c)?, lag: c.lag, value });
-        self.coefficients.iter().zip(theta).filter_map(tap).collect()
+        let tap = |(c, &value): (&Coefficient, &f64)| {
+            Some(Tap {
+                to: c.output,
+                from: source(c)?,
+                lag: c.lag,
+                value,
+            })
+        };
+        self.coefficients
+            .iter()
+            .zip(theta)
+            .filter_map(tap)
+            .collect()
     }
 
     /// F, C or D, of all outputs.
@@ -108,10 +141,13 @@ impl Polynomial {
     }
 
     fn feedback(&self, theta: &[f64], own: Kind) -> Vec<Tap> {
-        self.taps(
-            theta,
-            |c| if let Kind::Rating(from) = c.kind { Some(from) } else { (c.kind == own).then_some(c.output) },
-        )
+        self.taps(theta, |c| {
+            if let Kind::Rating(from) = c.kind {
+                Some(from)
+            } else {
+                (c.kind == own).then_some(c.output)
+            }
+        })
     }
 
     /// B u, for every row.
@@ -140,7 +176,12 @@ impl Model for Polynomial {
                 Kind::Innovation => "noise",
                 Kind::Disturbance => "disturbance",
             };
-            Term { output: Some(c.output), name: name.to_owned(), lag: c.lag, input: c.input() }
+            Term {
+                output: Some(c.output),
+                name: name.to_owned(),
+                lag: c.lag,
+                input: c.input(),
+            }
         };
         self.coefficients.iter().map(term).collect()
     }
@@ -165,7 +206,11 @@ impl Model for Polynomial {
     fn describe(&self, theta: &[f64], names: Names, _: &Scaling) -> Description {
         let paragraph = |(output, name): (usize, &String)| {
             let terms = |is_wanted: fn(&Coefficient) -> bool| {
-                let own = self.coefficients.iter().zip(theta).filter(|(c, _)| c.output == output && is_wanted(c));
+                let own = self
+                    .coefficients
+                    .iter()
+                    .zip(theta)
+                    .filter(|(c, _)| c.output == output && is_wanted(c));
                 let symbol = |kind: Kind| match kind {
                     Kind::Rating(from) => &names.outputs[from],
                     Kind::Input(input) => &names.inputs[input],
@@ -173,19 +218,27 @@ impl Model for Polynomial {
                     Kind::Innovation => "e",
                     Kind::Disturbance => "v",
                 };
-                own.map(|(c, &value)| (value, at(symbol(c.kind), c.lag))).collect()
+                own.map(|(c, &value)| (value, at(symbol(c.kind), c.lag)))
+                    .collect()
             };
             if self.orders.na.is_some() {
                 return vec![Equation::new(at(name, 0), terms(|_| true), Some("e[t]"))];
             }
-            let sum = if self.orders.is_differenced { "w[t] + the running sum of v" } else { "w[t] + v[t]" };
+            let sum = if self.orders.is_differenced {
+                "w[t] + the running sum of v"
+            } else {
+                "w[t] + v[t]"
+            };
             vec![
                 Equation::new(at(name, 0), Vec::new(), Some(sum)),
                 Equation::new("w[t]", terms(|c| !c.is_of_noise()), None),
                 Equation::new("v[t]", terms(Coefficient::is_of_noise), Some("e[t]")),
             ]
         };
-        Description { equations: names.outputs.iter().enumerate().map(paragraph).collect(), ..Description::default() }
+        Description {
+            equations: names.outputs.iter().enumerate().map(paragraph).collect(),
+            ..Description::default()
+        }
     }
 
     fn linear(&self) -> Option<&dyn LinearModel> {
@@ -200,18 +253,31 @@ impl LinearModel for Polynomial {
 
     fn system(&self, theta: &[f64]) -> System {
         let forward = self.taps(theta, Coefficient::input);
-        System::from_taps(self.outputs, self.inputs, &self.feedback(theta, Kind::Response), &forward)
+        System::from_taps(
+            self.outputs,
+            self.inputs,
+            &self.feedback(theta, Kind::Response),
+            &forward,
+        )
     }
 
     fn noise_system(&self, theta: &[f64]) -> System {
         let mut feedback = self.feedback(theta, Kind::Disturbance);
         if self.orders.is_differenced {
             // (1 − q⁻¹)·D
-            let shifted: Vec<Tap> =
-                feedback.iter().map(|tap| Tap { lag: tap.lag + 1, value: -tap.value, ..*tap }).collect();
+            let shifted: Vec<Tap> = feedback
+                .iter()
+                .map(|tap| Tap {
+                    lag: tap.lag + 1,
+                    value: -tap.value,
+                    ..*tap
+                })
+                .collect();
             feedback.extend(shifted.into_iter().chain(Tap::identity(self.outputs, 1)));
         }
-        let forward: Vec<Tap> = Tap::identity(self.outputs, 0).chain(self.own_taps(theta, Kind::Innovation)).collect();
+        let forward: Vec<Tap> = Tap::identity(self.outputs, 0)
+            .chain(self.own_taps(theta, Kind::Innovation))
+            .collect();
         System::from_taps(self.outputs, self.outputs, &feedback, &forward)
     }
 

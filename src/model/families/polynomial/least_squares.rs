@@ -45,34 +45,76 @@ impl LeastSquares {
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let mut columns: IndexSet<Column> = (0..form.outputs).map(|output| Column::Output { output, lag: 0 }).collect();
+        let mut columns: IndexSet<Column> = (0..form.outputs)
+            .map(|output| Column::Output { output, lag: 0 })
+            .collect();
         let mut regressors = Vec::new();
         for c in &form.coefficients {
             let (column, is_input) = match c.kind {
-                Kind::Input(input) => (Column::Input { source: sources[input], lag: c.lag }, true),
+                Kind::Input(input) => (
+                    Column::Input {
+                        source: sources[input],
+                        lag: c.lag,
+                    },
+                    true,
+                ),
                 Kind::Rating(output) => (Column::Output { output, lag: c.lag }, false),
-                Kind::Response | Kind::Innovation | Kind::Disturbance => unreachable!("ARX has only A and B"),
+                Kind::Response | Kind::Innovation | Kind::Disturbance => {
+                    unreachable!("ARX has only A and B")
+                }
             };
-            regressors.push(Regressor { output: c.output, column: columns.insert_full(column).0, is_input });
+            regressors.push(Regressor {
+                output: c.output,
+                column: columns.insert_full(column).0,
+                is_input,
+            });
         }
         let columns: Vec<Column> = columns.into_iter().collect();
         let gram = data.gram(&columns, centre, form.skip, cancel)?;
-        Ok(Self { gram, columns: columns.len(), regressors, outputs: form.outputs, ridge })
+        Ok(Self {
+            gram,
+            columns: columns.len(),
+            regressors,
+            outputs: form.outputs,
+            ridge,
+        })
     }
 
     pub fn solve(&self, training: Training, cancel: &Cancel) -> Result<Solution> {
-        let gram = self.gram.of(training).select(&(0..self.columns).collect::<Vec<_>>());
-        let rating_squares: Vec<f64> = (0..self.outputs).map(|output| gram[(output, output)]).collect();
-        let of_output = |output| self.regressors.iter().copied().filter(move |regressor| regressor.output == output);
-        let is_as_first = |output| of_output(output).map(|r| r.column).eq(of_output(0).map(|r| r.column));
+        let gram = self
+            .gram
+            .of(training)
+            .select(&(0..self.columns).collect::<Vec<_>>());
+        let rating_squares: Vec<f64> = (0..self.outputs)
+            .map(|output| gram[(output, output)])
+            .collect();
+        let of_output = |output| {
+            self.regressors
+                .iter()
+                .copied()
+                .filter(move |regressor| regressor.output == output)
+        };
+        let is_as_first = |output| {
+            of_output(output)
+                .map(|r| r.column)
+                .eq(of_output(0).map(|r| r.column))
+        };
 
         let (mut theta, mut shared) = (Vec::new(), None);
         for output in 0..self.outputs {
             let own: Vec<Regressor> = of_output(output).collect();
             let factorise = || Cholesky::new(self.normal_matrix(&gram, &own, |_, _| 1.0));
             let separate = (!is_as_first(output)).then(factorise);
-            let factor = separate.as_ref().unwrap_or_else(|| shared.get_or_insert_with(factorise));
-            theta.extend(factor.solve(&own.iter().map(|r| gram[(r.column, output)]).collect::<Vec<_>>()));
+            let factor = separate
+                .as_ref()
+                .unwrap_or_else(|| shared.get_or_insert_with(factorise));
+            theta.extend(
+                factor.solve(
+                    &own.iter()
+                        .map(|r| gram[(r.column, output)])
+                        .collect::<Vec<_>>(),
+                ),
+            );
         }
         let is_ordinary = (0..self.outputs).all(is_as_first);
         let (mut last_loss, mut iterations) = (f64::INFINITY, 0);
@@ -83,21 +125,41 @@ impl LeastSquares {
             let hessian = self.normal_matrix(&gram, &self.regressors, |a, b| weight[(a, b)]);
             let converged = is_ordinary || (last_loss - loss).abs() < TOLERANCE;
             if converged || iterations == MAX_ITERATIONS {
-                let is_exact = (0..self.outputs).any(|o| squares[(o, o)] < EXACT * rating_squares[o]);
-                return Ok(Solution { theta, squares, hessian, converged: converged || is_exact });
+                let is_exact =
+                    (0..self.outputs).any(|o| squares[(o, o)] < EXACT * rating_squares[o]);
+                return Ok(Solution {
+                    theta,
+                    squares,
+                    hessian,
+                    converged: converged || is_exact,
+                });
             }
             cancel.check()?;
-            let weighted = |r: &Regressor| (0..self.outputs).map(|o| weight[(r.output, o)] * gram[(r.column, o)]).sum();
-            theta = Cholesky::new(hessian).solve(&self.regressors.iter().map(weighted).collect::<Vec<f64>>());
+            let weighted = |r: &Regressor| {
+                (0..self.outputs)
+                    .map(|o| weight[(r.output, o)] * gram[(r.column, o)])
+                    .sum()
+            };
+            theta = Cholesky::new(hessian)
+                .solve(&self.regressors.iter().map(weighted).collect::<Vec<f64>>());
             (last_loss, iterations) = (loss, iterations + 1);
         }
     }
 
     /// The ridge is in proportion to each input's own sum of squares, which is what standardising it does.
-    fn normal_matrix(&self, gram: &Matrix, regressors: &[Regressor], weight: impl Fn(usize, usize) -> f64) -> Matrix {
+    fn normal_matrix(
+        &self,
+        gram: &Matrix,
+        regressors: &[Regressor],
+        weight: impl Fn(usize, usize) -> f64,
+    ) -> Matrix {
         Matrix::from_fn(regressors.len(), regressors.len(), |i, j| {
             let (a, b) = (regressors[i], regressors[j]);
-            let penalty = if a.is_input && a.column == b.column { 1.0 + self.ridge } else { 1.0 };
+            let penalty = if a.is_input && a.column == b.column {
+                1.0 + self.ridge
+            } else {
+                1.0
+            };
             weight(a.output, b.output) * gram[(a.column, b.column)] * penalty
         })
     }
@@ -108,8 +170,17 @@ impl LeastSquares {
         for (regressor, value) in self.regressors.iter().zip(theta) {
             errors[(regressor.column, regressor.output)] -= value;
         }
-        let projected = Matrix::from_fn(self.columns, self.outputs, |c, o| dot(column(&errors, o), column(gram, c)));
-        let product = |a: usize, b: usize| dot(column(&errors, a.min(b)), column(&projected, a.max(b)));
-        Matrix::from_fn(self.outputs, self.outputs, |a, b| if a == b { product(a, a).max(0.0) } else { product(a, b) })
+        let projected = Matrix::from_fn(self.columns, self.outputs, |c, o| {
+            dot(column(&errors, o), column(gram, c))
+        });
+        let product =
+            |a: usize, b: usize| dot(column(&errors, a.min(b)), column(&projected, a.max(b)));
+        Matrix::from_fn(self.outputs, self.outputs, |a, b| {
+            if a == b {
+                product(a, a).max(0.0)
+            } else {
+                product(a, b)
+            }
+        })
     }
 }

@@ -22,7 +22,11 @@ use crate::model::keys::{Key, Number, Value};
 const ITERATIVE: Traits = Traits {
     meaning: "",
     formula: "A y = (B/F) u + (C/D) e",
-    default_link: Link { on: true, nb: 1, nk: 1 },
+    default_link: Link {
+        on: true,
+        nb: 1,
+        nk: 1,
+    },
     max_nb: limits::ORDER,
     shares_links: false,
     centres_inputs_by_song: false,
@@ -68,16 +72,31 @@ impl<T: Choice> Spec for T {
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Box<dyn Estimator>> {
-        Ok(Box::new(PolynomialEstimator::new(self.orders(), self.ridge(), wiring, sources, data, cancel)?))
+        Ok(Box::new(PolynomialEstimator::new(
+            self.orders(),
+            self.ridge(),
+            wiring,
+            sources,
+            data,
+            cancel,
+        )?))
     }
 }
 
 fn na(rows: &mut Vec<Vec<usize>>) -> Key<'_> {
-    Key { name: "na", meaning: "how many past values of this output feed each output", value: Value::Feedback(rows) }
+    Key {
+        name: "na",
+        meaning: "how many past values of this output feed each output",
+        value: Value::Feedback(rows),
+    }
 }
 
 fn nf(order: &mut usize) -> Key<'_> {
-    Key::order("nf", "the order of the filter that the inputs pass through", order)
+    Key::order(
+        "nf",
+        "the order of the filter that the inputs pass through",
+        order,
+    )
 }
 
 fn nc(order: &mut usize) -> Key<'_> {
@@ -102,16 +121,29 @@ impl Choice for Arx {
     };
 
     fn new(outputs: usize) -> Self {
-        Self { na: vec![vec![2; outputs]; outputs], ridge: 0.0.into() }
+        Self {
+            na: vec![vec![2; outputs]; outputs],
+            ridge: 0.0.into(),
+        }
     }
 
     fn own_keys(&mut self) -> Vec<Key<'_>> {
         let meaning = "how strongly the inputs' coefficients are shrunk";
-        vec![na(&mut self.na), Key { name: "ridge", meaning, value: Value::Penalty(&mut self.ridge) }]
+        vec![
+            na(&mut self.na),
+            Key {
+                name: "ridge",
+                meaning,
+                value: Value::Penalty(&mut self.ridge),
+            },
+        ]
     }
 
     fn orders(&self) -> Orders {
-        Orders { na: Some(self.na.clone()), ..Orders::default() }
+        Orders {
+            na: Some(self.na.clone()),
+            ..Orders::default()
+        }
     }
 
     fn ridge(&self) -> Option<f64> {
@@ -126,10 +158,17 @@ pub struct Armax {
 }
 
 impl Choice for Armax {
-    const TRAITS: Traits = Traits { meaning: "ARX with moving-average noise", formula: "A y = B u + C e", ..ITERATIVE };
+    const TRAITS: Traits = Traits {
+        meaning: "ARX with moving-average noise",
+        formula: "A y = B u + C e",
+        ..ITERATIVE
+    };
 
     fn new(outputs: usize) -> Self {
-        Self { na: vec![vec![2; outputs]; outputs], nc: 1 }
+        Self {
+            na: vec![vec![2; outputs]; outputs],
+            nc: 1,
+        }
     }
 
     fn own_keys(&mut self) -> Vec<Key<'_>> {
@@ -137,7 +176,11 @@ impl Choice for Armax {
     }
 
     fn orders(&self) -> Orders {
-        Orders { na: Some(self.na.clone()), nc: self.nc, ..Orders::default() }
+        Orders {
+            na: Some(self.na.clone()),
+            nc: self.nc,
+            ..Orders::default()
+        }
     }
 }
 
@@ -163,7 +206,10 @@ impl Choice for OutputError {
     }
 
     fn orders(&self) -> Orders {
-        Orders { nf: self.nf, ..Orders::default() }
+        Orders {
+            nf: self.nf,
+            ..Orders::default()
+        }
     }
 }
 
@@ -182,16 +228,29 @@ impl Choice for BoxJenkins {
     };
 
     fn new(_: usize) -> Self {
-        Self { nf: 2, nc: 1, nd: 1 }
+        Self {
+            nf: 2,
+            nc: 1,
+            nd: 1,
+        }
     }
 
     fn own_keys(&mut self) -> Vec<Key<'_>> {
-        let nd = Key::order("nd", "how many past values of the noise feed it", &mut self.nd);
+        let nd = Key::order(
+            "nd",
+            "how many past values of the noise feed it",
+            &mut self.nd,
+        );
         vec![nf(&mut self.nf), nc(&mut self.nc), nd]
     }
 
     fn orders(&self) -> Orders {
-        Orders { nf: self.nf, nc: self.nc, nd: self.nd, ..Orders::default() }
+        Orders {
+            nf: self.nf,
+            nc: self.nc,
+            nd: self.nd,
+            ..Orders::default()
+        }
     }
 }
 
@@ -203,7 +262,11 @@ impl Choice for Schubert {
         meaning: "Schubert's regression of differences, with AR(1) noise",
         formula: "Δy = B Δu + (1/D) e",
         // Lags of 0 to 4 rows, as in Schubert (2004).
-        default_link: Link { on: true, nb: 5, nk: 0 },
+        default_link: Link {
+            on: true,
+            nb: 5,
+            nk: 0,
+        },
         has_free_filter: false,
         whitening_advice: Some("try bj, whose noise has orders to raise"),
         ..ITERATIVE
@@ -218,6 +281,10 @@ impl Choice for Schubert {
     }
 
     fn orders(&self) -> Orders {
-        Orders { nd: 1, is_differenced: true, ..Orders::default() }
+        Orders {
+            nd: 1,
+            is_differenced: true,
+            ..Orders::default()
+        }
     }
 }

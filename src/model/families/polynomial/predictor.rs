@@ -14,7 +14,11 @@ fn recurse(signal: &mut [f64], taps: &[Tap]) {
         return;
     }
     for row in 1..signal.len() {
-        let past: f64 = taps.iter().filter(|tap| tap.lag <= row).map(|tap| tap.value * signal[row - tap.lag]).sum();
+        let past: f64 = taps
+            .iter()
+            .filter(|tap| tap.lag <= row)
+            .map(|tap| tap.value * signal[row - tap.lag])
+            .sum();
         signal[row] += past;
     }
     for value in signal {
@@ -23,15 +27,31 @@ fn recurse(signal: &mut [f64], taps: &[Tap]) {
 }
 
 fn negated(taps: Vec<Tap>) -> Vec<Tap> {
-    taps.into_iter().map(|tap| Tap { value: -tap.value, ..tap }).collect()
+    taps.into_iter()
+        .map(|tap| Tap {
+            value: -tap.value,
+            ..tap
+        })
+        .collect()
 }
 
 /// Appends (D/C)·`signal` over `rows`, taking the signal `lag` rows earlier. The filter starts afresh in each segment.
-fn whiten(target: &mut Vec<f64>, signal: &[f64], rows: Range<usize>, lag: usize, d: &[Tap], inverse_c: &[Tap]) {
+fn whiten(
+    target: &mut Vec<f64>,
+    signal: &[f64],
+    rows: Range<usize>,
+    lag: usize,
+    d: &[Tap],
+    inverse_c: &[Tap],
+) {
     let start = target.len();
     target.extend_from_slice(&signal[rows.start - lag..rows.end - lag]);
     for tap in d {
-        add_scaled(&mut target[start..], -tap.value, &signal[rows.start - lag - tap.lag..]);
+        add_scaled(
+            &mut target[start..],
+            -tap.value,
+            &signal[rows.start - lag - tap.lag..],
+        );
     }
     recurse(&mut target[start..], inverse_c);
 }
@@ -56,34 +76,72 @@ impl Predictor for Polynomial {
     }
 
     fn sensitivities(&self) -> Vec<(usize, usize)> {
-        self.coefficients.iter().enumerate().map(|(parameter, c)| (parameter, c.output)).collect()
+        self.coefficients
+            .iter()
+            .enumerate()
+            .map(|(parameter, c)| (parameter, c.output))
+            .collect()
     }
 
     fn is_stable(&self, theta: &[f64]) -> bool {
-        let filters = [self.own_taps(theta, Kind::Response), negated(self.own_taps(theta, Kind::Innovation))];
-        filters.iter().all(|taps| spectral_radius(&System::from_taps(self.outputs, 0, taps, &[]).a) < 1.0)
+        let filters = [
+            self.own_taps(theta, Kind::Response),
+            negated(self.own_taps(theta, Kind::Innovation)),
+        ];
+        filters
+            .iter()
+            .all(|taps| spectral_radius(&System::from_taps(self.outputs, 0, taps, &[]).a) < 1.0)
     }
 
     fn predict(&self, theta: &[f64], rated: &RatedSignals, rows: &mut Rows) {
         let (signals, segments) = (&rated.signals, rated.song.segments_after(self.skip));
         for (output, mut response) in self.drive(theta, signals).into_iter().enumerate() {
-            let own = || self.coefficients.iter().enumerate().filter(|(_, c)| c.output == output);
+            let own = || {
+                self.coefficients
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, c)| c.output == output)
+            };
             let [f, d, c] = [Kind::Response, Kind::Disturbance, Kind::Innovation].map(|kind| {
-                let tap = |(i, lag)| Tap { to: output, from: output, lag, value: theta[i] };
-                own().filter(|(_, c)| c.kind == kind).map(|(i, c)| tap((i, c.lag))).collect::<Vec<_>>()
+                let tap = |(i, lag)| Tap {
+                    to: output,
+                    from: output,
+                    lag,
+                    value: theta[i],
+                };
+                own()
+                    .filter(|(_, c)| c.kind == kind)
+                    .map(|(i, c)| tap((i, c.lag)))
+                    .collect::<Vec<_>>()
             });
             let inverse_c = negated(c);
             recurse(&mut response, &f);
-            let mut disturbance: Vec<f64> = rated.outputs[output].iter().zip(&response).map(|(y, w)| y - w).collect();
+            let mut disturbance: Vec<f64> = rated.outputs[output]
+                .iter()
+                .zip(&response)
+                .map(|(y, w)| y - w)
+                .collect();
             for (parameter, c) in own() {
                 if let Kind::Rating(from) = c.kind {
-                    add_lagged(&mut disturbance, -theta[parameter], &rated.outputs[from], c.lag);
+                    add_lagged(
+                        &mut disturbance,
+                        -theta[parameter],
+                        &rated.outputs[from],
+                        c.lag,
+                    );
                 }
             }
             self.difference(&mut disturbance);
             let first = rows.errors[output].len();
             for segment in segments.clone() {
-                whiten(&mut rows.errors[output], &disturbance, segment, 0, &d, &inverse_c);
+                whiten(
+                    &mut rows.errors[output],
+                    &disturbance,
+                    segment,
+                    0,
+                    &d,
+                    &inverse_c,
+                );
             }
             if rows.sensitivities.is_empty() {
                 continue;
@@ -96,10 +154,16 @@ impl Predictor for Polynomial {
                 let (signal, d): (&[f64], &[Tap]) = match c.kind {
                     Kind::Rating(from) => (&rated.outputs[from], &d),
                     Kind::Disturbance => (&disturbance, &[]),
-                    Kind::Input(input) if f.is_empty() && !self.orders.is_differenced => (signals.input(input), &d),
+                    Kind::Input(input) if f.is_empty() && !self.orders.is_differenced => {
+                        (signals.input(input), &d)
+                    }
                     Kind::Input(_) | Kind::Response => {
                         if filtered_for.replace(c.kind) != Some(c.kind) {
-                            let own = if let Kind::Input(input) = c.kind { signals.input(input) } else { &response };
+                            let own = if let Kind::Input(input) = c.kind {
+                                signals.input(input)
+                            } else {
+                                &response
+                            };
                             own.clone_into(&mut filtered);
                             recurse(&mut filtered, &f);
                             self.difference(&mut filtered);

@@ -53,11 +53,20 @@ pub(super) struct Innovations {
 }
 
 pub(super) fn row_times(matrix: &Matrix, row: usize, vector: &[f64]) -> f64 {
-    vector.iter().enumerate().map(|(column, value)| matrix[(row, column)] * value).sum()
+    vector
+        .iter()
+        .enumerate()
+        .map(|(column, value)| matrix[(row, column)] * value)
+        .sum()
 }
 
 impl Innovations {
-    pub fn new(order: usize, Wiring { inputs, outputs, .. }: Wiring) -> Self {
+    pub fn new(
+        order: usize,
+        Wiring {
+            inputs, outputs, ..
+        }: Wiring,
+    ) -> Self {
         let delays: Vec<usize> = inputs.iter().map(|input| input.links[0].nk).collect();
         let blocks = [
             (Part::A, order.saturating_sub(outputs)..order, order),
@@ -73,15 +82,28 @@ impl Innovations {
                 free.extend(columns.map(|column| (part, row, column)));
             }
         }
-        Self { order, outputs, delays, free }
+        Self {
+            order,
+            outputs,
+            delays,
+            free,
+        }
     }
 
     /// B here takes the inputs after their extra delays.
     pub fn matrices(&self, theta: &[f64]) -> Matrices {
         let (n, p, m) = (self.order, self.outputs, self.delays.len());
         let a = Matrix::from_fn(n, n, |row, column| f64::from(column == row + p));
-        let system = System { a, b: Matrix::zeros(n, m), c: Matrix::identity(p, n), d: Matrix::zeros(p, m) };
-        let mut matrices = Matrices { system, k: Matrix::zeros(n, p) };
+        let system = System {
+            a,
+            b: Matrix::zeros(n, m),
+            c: Matrix::identity(p, n),
+            d: Matrix::zeros(p, m),
+        };
+        let mut matrices = Matrices {
+            system,
+            k: Matrix::zeros(n, p),
+        };
         for (&(part, row, column), &value) in self.free.iter().zip(theta) {
             matrices.part(part)[(row, column)] = value;
         }
@@ -94,18 +116,35 @@ impl Innovations {
         let basis = Matrix::from_fn(self.order, self.order, |row, column| {
             responses[row / self.outputs][(row % self.outputs, column)]
         });
-        let inverse = basis.clone().try_inverse().unwrap_or_else(|| Matrix::zeros(self.order, self.order));
-        let system =
-            System { a: &basis * system.a * &inverse, b: &basis * system.b, c: system.c * inverse, d: system.d };
-        let mut matrices = Matrices { system, k: basis * k };
-        let mut theta: Vec<f64> =
-            self.free.iter().map(|&(part, row, column)| matrices.part(part)[(row, column)]).collect();
+        let inverse = basis
+            .clone()
+            .try_inverse()
+            .unwrap_or_else(|| Matrix::zeros(self.order, self.order));
+        let system = System {
+            a: &basis * system.a * &inverse,
+            b: &basis * system.b,
+            c: system.c * inverse,
+            d: system.d,
+        };
+        let mut matrices = Matrices {
+            system,
+            k: basis * k,
+        };
+        let mut theta: Vec<f64> = self
+            .free
+            .iter()
+            .map(|&(part, row, column)| matrices.part(part)[(row, column)])
+            .collect();
         if !theta.iter().all(|value| value.is_finite()) {
             theta.fill(0.0);
         }
         while !self.is_stable(&theta) {
             for ((part, ..), value) in self.free.iter().zip(&mut theta) {
-                *value *= if matches!(part, Part::A | Part::K) { SHRINKAGE } else { 1.0 };
+                *value *= if matches!(part, Part::A | Part::K) {
+                    SHRINKAGE
+                } else {
+                    1.0
+                };
             }
         }
         theta
@@ -132,14 +171,21 @@ impl Model for Innovations {
     fn terms(&self, names: Names) -> Vec<Term> {
         let term = |&(part, row, column): &(Part, usize, usize)| {
             let input = matches!(part, Part::B | Part::D).then_some(column);
-            let source = input.map_or((column + 1).to_string(), |input| names.inputs[input].clone());
+            let source = input.map_or((column + 1).to_string(), |input| {
+                names.inputs[input].clone()
+            });
             let lag = match part {
                 Part::B => self.delays[column].max(1),
                 Part::A | Part::K => 1,
                 Part::C | Part::D => 0,
             };
             let output = matches!(part, Part::C | Part::D).then_some(row);
-            Term { output, name: format!("{part}[{},{source}]", row + 1), lag, input }
+            Term {
+                output,
+                name: format!("{part}[{},{source}]", row + 1),
+                lag,
+                input,
+            }
         };
         self.free.iter().map(term).collect()
     }
@@ -161,15 +207,34 @@ impl Model for Innovations {
     }
 
     fn describe(&self, theta: &[f64], names: Names, _: &Scaling) -> Description {
-        let Matrices { system: System { a, b, c, d }, k } = self.matrices(theta);
-        let states = |lag| (1..=self.order).map(|state| at(&format!("x{state}"), lag)).collect::<Vec<_>>();
-        let errors = |lag| names.outputs.iter().map(|name| at(&format!("e_{name}"), lag)).collect::<Vec<_>>();
+        let Matrices {
+            system: System { a, b, c, d },
+            k,
+        } = self.matrices(theta);
+        let states = |lag| {
+            (1..=self.order)
+                .map(|state| at(&format!("x{state}"), lag))
+                .collect::<Vec<_>>()
+        };
+        let errors = |lag| {
+            names
+                .outputs
+                .iter()
+                .map(|name| at(&format!("e_{name}"), lag))
+                .collect::<Vec<_>>()
+        };
         let inputs = |min_lag: usize| {
-            names.inputs.iter().zip(&self.delays).map(|(name, &nk)| at(name, nk.max(min_lag))).collect::<Vec<_>>()
+            names
+                .inputs
+                .iter()
+                .zip(&self.delays)
+                .map(|(name, &nk)| at(name, nk.max(min_lag)))
+                .collect::<Vec<_>>()
         };
         let terms = |row: usize, parts: &[(&Matrix, Vec<String>)]| {
-            let all =
-                parts.iter().flat_map(|(matrix, names)| (0..names.len()).map(|j| (matrix[(row, j)], names[j].clone())));
+            let all = parts.iter().flat_map(|(matrix, names)| {
+                (0..names.len()).map(|j| (matrix[(row, j)], names[j].clone()))
+            });
             all.filter(|(value, _)| *value != 0.0).collect()
         };
         let mut equations = Vec::new();
@@ -187,7 +252,10 @@ impl Model for Innovations {
                 Some(&error),
             )]);
         }
-        Description { equations, ..Description::default() }
+        Description {
+            equations,
+            ..Description::default()
+        }
     }
 
     fn linear(&self) -> Option<&dyn LinearModel> {
@@ -204,7 +272,12 @@ impl LinearModel for Innovations {
         let (mut system, mut taps) = (self.matrices(theta).system, Vec::new());
         for to in 0..self.order {
             for (from, delay) in self.delays.iter().enumerate() {
-                taps.push(Tap { to, from, lag: delay.saturating_sub(1), value: system.b[(to, from)] });
+                taps.push(Tap {
+                    to,
+                    from,
+                    lag: delay.saturating_sub(1),
+                    value: system.b[(to, from)],
+                });
             }
         }
         system.b.fill(0.0);
@@ -213,7 +286,11 @@ impl LinearModel for Innovations {
 
     fn noise_system(&self, theta: &[f64]) -> System {
         let Matrices { system, k } = self.matrices(theta);
-        System { b: k, d: Matrix::identity(self.outputs, self.outputs), ..system }
+        System {
+            b: k,
+            d: Matrix::identity(self.outputs, self.outputs),
+            ..system
+        }
     }
 
     fn predictor(&self) -> Option<&dyn Predictor> {

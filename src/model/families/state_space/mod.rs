@@ -30,7 +30,11 @@ impl Spec for StateSpace {
         Traits {
             meaning: "state space: a few hidden states carry the dynamics",
             formula: "x[t+1] = A x[t] + B u[t] + K e[t], y[t] = C x[t] + D u[t] + e[t]",
-            default_link: Link { on: true, nb: 1, nk: 1 },
+            default_link: Link {
+                on: true,
+                nb: 1,
+                nk: 1,
+            },
             max_nb: 1,
             shares_links: true,
             centres_inputs_by_song: false,
@@ -41,8 +45,15 @@ impl Spec for StateSpace {
     }
 
     fn keys(&mut self) -> Vec<Key<'_>> {
-        let value = Value::Order { order: &mut self.order, min: 1 };
-        vec![Key { name: "order", meaning: "how many hidden states carry the dynamics", value }]
+        let value = Value::Order {
+            order: &mut self.order,
+            min: 1,
+        };
+        vec![Key {
+            name: "order",
+            meaning: "how many hidden states carry the dynamics",
+            value,
+        }]
     }
 
     fn model(&self, wiring: Wiring) -> Arc<dyn Model> {
@@ -56,13 +67,24 @@ impl Spec for StateSpace {
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Box<dyn Estimator>> {
-        Ok(Box::new(Subspace::new(Innovations::new(self.order, wiring), sources, wiring.centre, data, cancel)?))
+        Ok(Box::new(Subspace::new(
+            Innovations::new(self.order, wiring),
+            sources,
+            wiring.centre,
+            data,
+            cancel,
+        )?))
     }
 }
 
 impl StateSpace {
     /// The singular values by which an order is chosen.
-    pub fn singular_values(&self, wiring: Wiring, folded: &FoldedData, cancel: &Cancel) -> Result<Vec<f64>> {
+    pub fn singular_values(
+        &self,
+        wiring: Wiring,
+        folded: &FoldedData,
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
         let sources = Source::resolve(wiring.inputs, &folded.data.inputs)?;
         let form = Innovations::new(self.order, wiring);
         let subspace = Subspace::new(form, &sources, wiring.centre, folded.preparation(), cancel)?;

@@ -14,7 +14,9 @@ fn add_product(target: &mut [f64], sign: f64, matrix: &Matrix, source: &[f64], w
     for row in 0..matrix.nrows() {
         for column in (0..matrix.ncols()).filter(|&column| matrix[(row, column)] != 0.0) {
             let gain = sign * matrix[(row, column)];
-            let pairs = target[row * width..][..width].iter_mut().zip(&source[column * width..]);
+            let pairs = target[row * width..][..width]
+                .iter_mut()
+                .zip(&source[column * width..]);
             for (target, source) in pairs {
                 *target += gain * source;
             }
@@ -47,13 +49,27 @@ impl Derivatives {
                 Part::K => n + column,
                 Part::B | Part::D => n + p + column,
             };
-            let entries = if matches!(part, Part::C | Part::D) { &mut into_outputs } else { &mut into_states };
+            let entries = if matches!(part, Part::C | Part::D) {
+                &mut into_outputs
+            } else {
+                &mut into_states
+            };
             entries.push((row * width + parameter, signal));
         }
         let [signals, moved, next_moved, psi] =
-            [n + p + form.delays.len(), n * width, n * width, p * width].map(|length| vec![0.0; length]);
+            [n + p + form.delays.len(), n * width, n * width, p * width]
+                .map(|length| vec![0.0; length]);
         let kept = Vec::with_capacity(rows * psi.len());
-        Self { width, into_outputs, into_states, signals, moved, next_moved, psi, kept }
+        Self {
+            width,
+            into_outputs,
+            into_states,
+            signals,
+            moved,
+            next_moved,
+            psi,
+            kept,
+        }
     }
 
     fn observe(&mut self, c: &Matrix) {
@@ -79,7 +95,11 @@ impl Derivatives {
 
     fn append_to(&self, columns: &mut [Vec<f64>]) {
         for (index, column) in columns.iter_mut().enumerate() {
-            column.extend(self.kept.chunks_exact(self.psi.len()).map(|row| flush(row[index])));
+            column.extend(
+                self.kept
+                    .chunks_exact(self.psi.len())
+                    .map(|row| flush(row[index])),
+            );
         }
     }
 }
@@ -94,7 +114,9 @@ impl Predictor for Innovations {
     }
 
     fn sensitivities(&self) -> Vec<(usize, usize)> {
-        (0..self.outputs).flat_map(|output| (0..self.free.len()).map(move |parameter| (parameter, output))).collect()
+        (0..self.outputs)
+            .flat_map(|output| (0..self.free.len()).map(move |parameter| (parameter, output)))
+            .collect()
     }
 
     fn is_stable(&self, theta: &[f64]) -> bool {
@@ -105,12 +127,20 @@ impl Predictor for Innovations {
     /// Runs freely through gaps. At a segment's first row the states that are outputs take the ratings.
     fn predict(&self, theta: &[f64], rated: &RatedSignals, rows: &mut Rows) {
         let signals = &rated.signals;
-        let Matrices { system: System { a, b, c, d }, k } = self.matrices(theta);
+        let Matrices {
+            system: System { a, b, c, d },
+            k,
+        } = self.matrices(theta);
         let (n, p) = (self.order, self.outputs);
         let (pushes, direct) = (self.drive(&b, signals), self.drive(&d, signals));
-        let mut derivatives = (!rows.sensitivities.is_empty()).then(|| Derivatives::new(self, signals.rows()));
-        let inputs: Vec<(&[f64], usize)> =
-            self.delays.iter().enumerate().map(|(i, delay)| (signals.input(i), delay.saturating_sub(1))).collect();
+        let mut derivatives =
+            (!rows.sensitivities.is_empty()).then(|| Derivatives::new(self, signals.rows()));
+        let inputs: Vec<(&[f64], usize)> = self
+            .delays
+            .iter()
+            .enumerate()
+            .map(|(i, delay)| (signals.input(i), delay.saturating_sub(1)))
+            .collect();
         let (mut state, mut next, mut error) = (vec![0.0; n], vec![0.0; n], vec![0.0; p]);
         let find_error = |error: &mut [f64], state: &[f64], row: usize| {
             for o in 0..p {
@@ -120,10 +150,14 @@ impl Predictor for Innovations {
         let (skip, mut segments) = (self.skip(), rated.song.segments.iter().peekable());
         for row in 0..signals.rows() {
             segments.next_if(|segment| segment.end <= row);
-            let Some(segment) = segments.peek() else { break };
+            let Some(segment) = segments.peek() else {
+                break;
+            };
             let (is_rated, is_predicted) = (row >= segment.start, row >= segment.start + skip);
             if let Some(derivatives) = &mut derivatives {
-                let values = inputs.iter().map(|&(input, delay)| row.checked_sub(delay).map_or(0.0, |row| input[row]));
+                let values = inputs
+                    .iter()
+                    .map(|&(input, delay)| row.checked_sub(delay).map_or(0.0, |row| input[row]));
                 for (slot, value) in derivatives.signals[n + p..].iter_mut().zip(values) {
                     *slot = value;
                 }
@@ -148,7 +182,11 @@ impl Predictor for Innovations {
                 }
             }
             if let Some(derivatives) = &mut derivatives {
-                for (slot, &value) in derivatives.signals.iter_mut().zip(state.iter().chain(&error)) {
+                for (slot, &value) in derivatives
+                    .signals
+                    .iter_mut()
+                    .zip(state.iter().chain(&error))
+                {
                     *slot = value;
                 }
                 derivatives.observe(&c);

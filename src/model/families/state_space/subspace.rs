@@ -79,21 +79,40 @@ impl Subspace {
     ) -> Result<Self> {
         let shortest = form.order.div_ceil(form.outputs);
         let longest = (shortest + EXTRA_HORIZON).max(MIN_SINGULAR_VALUES.div_ceil(form.outputs));
-        let extra_delay = form.delays.iter().map(|delay| delay.saturating_sub(1)).max().unwrap_or(0);
+        let extra_delay = form
+            .delays
+            .iter()
+            .map(|delay| delay.saturating_sub(1))
+            .max()
+            .unwrap_or(0);
         let is_affordable = |&horizon: &usize| {
-            ROWS_PER_REGRESSOR * horizon * (form.outputs + sources.len()) <= data.rows_after(horizon + extra_delay)
+            ROWS_PER_REGRESSOR * horizon * (form.outputs + sources.len())
+                <= data.rows_after(horizon + extra_delay)
         };
-        let horizon = (shortest..=longest).rfind(is_affordable).unwrap_or(shortest);
+        let horizon = (shortest..=longest)
+            .rfind(is_affordable)
+            .unwrap_or(shortest);
         let at_lag = |lag: usize| {
             let inputs = sources
                 .iter()
                 .zip(&form.delays)
-                .map(move |(&source, delay)| Column::Input { source, lag: lag + delay.saturating_sub(1) });
-            (0..form.outputs).map(move |output| Column::Output { output, lag }).chain(inputs)
+                .map(move |(&source, delay)| Column::Input {
+                    source,
+                    lag: lag + delay.saturating_sub(1),
+                });
+            (0..form.outputs)
+                .map(move |output| Column::Output { output, lag })
+                .chain(inputs)
         };
         let columns: Vec<Column> = (0..=horizon).flat_map(at_lag).collect();
         let gram = data.gram(&columns, centre, horizon + extra_delay, cancel)?;
-        Ok(Self { form, sources: sources.to_vec(), centre, horizon, gram })
+        Ok(Self {
+            form,
+            sources: sources.to_vec(),
+            centre,
+            horizon,
+            gram,
+        })
     }
 
     fn width(&self) -> usize {
@@ -116,15 +135,22 @@ impl Subspace {
         for i in 0..regressors.len() {
             normal[(i, i)] *= 1.0 + RIDGE;
         }
-        let weights =
-            solve_each(normal, &Matrix::from_fn(regressors.len(), outputs, |i, output| gram.at(regressors[i], output)));
+        let weights = solve_each(
+            normal,
+            &Matrix::from_fn(regressors.len(), outputs, |i, output| {
+                gram.at(regressors[i], output)
+            }),
+        );
 
         // What the past alone says of each output, 0 to horizon − 1 rows ahead, in that output's own deviations.
         let mut futures = Matrix::zeros(size, self.horizon * outputs);
-        for (ahead, output) in (0..self.horizon).flat_map(|ahead| (0..outputs).map(move |output| (ahead, output))) {
+        for (ahead, output) in
+            (0..self.horizon).flat_map(|ahead| (0..outputs).map(move |output| (ahead, output)))
+        {
             let scale = finite(1.0 / gram.at(output, output).sqrt()).unwrap_or(0.0);
             for i in ahead * width..past {
-                futures[(width + i - ahead * width, ahead * outputs + output)] = scale * weights[(output, i)]
+                futures[(width + i - ahead * width, ahead * outputs + output)] =
+                    scale * weights[(output, i)]
             }
         }
         let gram = gram.select(&(0..size).collect::<Vec<_>>());
@@ -134,38 +160,78 @@ impl Subspace {
         };
         let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
         order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-        let singular_values = order.iter().map(|&i| eigen.eigenvalues[i].max(0.0).sqrt()).collect();
-        Ok(Decomposition { gram, singular_values, states: futures * eigen.eigenvectors.select_columns(&order) })
+        let singular_values = order
+            .iter()
+            .map(|&i| eigen.eigenvalues[i].max(0.0).sqrt())
+            .collect();
+        Ok(Decomposition {
+            gram,
+            singular_values,
+            states: futures * eigen.eigenvectors.select_columns(&order),
+        })
     }
 
     fn start(&self, training: Training) -> Result<Vec<f64>> {
-        let (n, p, m, width) = (self.form.order, self.form.outputs, self.form.delays.len(), self.width());
+        let (n, p, m, width) = (
+            self.form.order,
+            self.form.outputs,
+            self.form.delays.len(),
+            self.width(),
+        );
         let Decomposition { gram, states, .. } = self.decompose(training)?;
         let size = gram.nrows();
         let states = states.columns(0, n).into_owned();
-        let next_states = states.clone().remove_rows(0, width).resize_vertically(size, 0.0);
-        let pick = |columns: &[usize]| Matrix::from_fn(size, columns.len(), |row, j| f64::from(row == columns[j]));
-        let (outputs, inputs) = (pick(&(0..p).collect::<Vec<_>>()), pick(&(p..width).collect::<Vec<_>>()));
+        let next_states = states
+            .clone()
+            .remove_rows(0, width)
+            .resize_vertically(size, 0.0);
+        let pick = |columns: &[usize]| {
+            Matrix::from_fn(size, columns.len(), |row, j| f64::from(row == columns[j]))
+        };
+        let (outputs, inputs) = (
+            pick(&(0..p).collect::<Vec<_>>()),
+            pick(&(p..width).collect::<Vec<_>>()),
+        );
 
         let seen = beside(&[&states, &pick(&self.direct())]);
         let output_weights = regress(&gram, &outputs, &seen);
         let innovations = outputs - seen * output_weights.transpose();
-        let state_weights = regress(&gram, &next_states, &beside(&[&states, &inputs, &innovations]));
+        let state_weights = regress(
+            &gram,
+            &next_states,
+            &beside(&[&states, &inputs, &innovations]),
+        );
         let mut d = Matrix::zeros(p, m);
         for (j, column) in self.direct().iter().enumerate() {
             d.set_column(column - p, &output_weights.column(n + j));
         }
-        let [a, b, k] =
-            [(0, n), (n, m), (n + m, p)].map(|(first, count)| state_weights.columns(first, count).into_owned());
-        Ok(self.form.theta(Matrices { system: System { a, b, c: output_weights.columns(0, n).into_owned(), d }, k }))
+        let [a, b, k] = [(0, n), (n, m), (n + m, p)]
+            .map(|(first, count)| state_weights.columns(first, count).into_owned());
+        Ok(self.form.theta(Matrices {
+            system: System {
+                a,
+                b,
+                c: output_weights.columns(0, n).into_owned(),
+                d,
+            },
+            k,
+        }))
     }
 }
 
 impl Estimator for Subspace {
-    fn estimate(&self, training: Training, scaling: Scaling, _: &[Tuned], cancel: &Cancel) -> Result<Estimate> {
+    fn estimate(
+        &self,
+        training: Training,
+        scaling: Scaling,
+        _: &[Tuned],
+        cancel: &Cancel,
+    ) -> Result<Estimate> {
         let songs: Vec<RatedSignals> = training
             .songs()
-            .map(|song| RatedSignals::new(song, &self.sources, self.centre, &scaling, training.rate()))
+            .map(|song| {
+                RatedSignals::new(song, &self.sources, self.centre, &scaling, training.rate())
+            })
             .collect();
         let solution = minimise(&self.form, &songs, self.start(training)?, cancel)?;
         Ok(Estimate::by_prediction_error(solution, scaling))
