@@ -26,7 +26,7 @@ pub struct Table<'a> {
     data: Vec<usize>,
     decimal: Decimal,
     /// What follows each number of a column, such as `dB`.
-    units: Vec<&'static str>,
+    units: Vec<Option<&'static str>>,
 }
 
 impl<'a> Table<'a> {
@@ -101,12 +101,8 @@ impl<'a> Table<'a> {
                 .map(|&row| cells.get(row, column))
                 .find(|cell| !number::is_gap(cell))
         };
-        let unit = |column| {
-            first_filled(column)
-                .and_then(number::unit_of)
-                .unwrap_or_default()
-        };
-        let units: Vec<&str> = (0..width.max(header.len()) + 1).map(unit).collect();
+        let unit = |column| first_filled(column).and_then(number::unit_of);
+        let units: Vec<Option<&str>> = (0..width.max(header.len()) + 1).map(unit).collect();
         let numbers = data
             .iter()
             .flat_map(|&row| valued.iter().map(move |&column| (row, column)));
@@ -303,7 +299,7 @@ impl<'a> Table<'a> {
     /// Whether the column holds numbers. One of words is a remark; one that mixes both will give an error when read.
     pub fn is_numeric(&self, column: usize) -> bool {
         let cells = || (0..self.rows()).map(|row| self.text(row, column));
-        !self.units[column].is_empty()
+        self.units[column].is_some()
             || cells().any(|cell| number::looks_numeric(cell.trim_end_matches('%')))
             || cells().all(number::is_gap)
     }
@@ -324,8 +320,9 @@ impl<'a> Table<'a> {
     }
 }
 
-fn without<'a>(unit: &str, cell: &'a str) -> &'a str {
-    cell.strip_suffix(unit).map_or(cell, str::trim_end)
+fn without<'a>(unit: Option<&str>, cell: &'a str) -> &'a str {
+    unit.and_then(|unit| cell.strip_suffix(unit))
+        .map_or(cell, str::trim_end)
 }
 
 fn not_text(name: &str) -> String {

@@ -11,7 +11,7 @@ use crate::read::{Reading, Use};
 use crate::study::{Song, Study};
 
 /// Beyond these, the text gives only a count, and the JSON has them all.
-const SHOWN_COLUMNS: usize = 24;
+const SHOWN_COLUMNS: usize = 16;
 const SHOWN_SONGS: usize = 12;
 
 /// `unmatched` are the files in the folder that the workspace does not read.
@@ -141,18 +141,13 @@ pub fn reading(study: &Study) -> Document {
 }
 
 fn listed(names: &[impl AsRef<str>]) -> String {
-    let shown: Vec<&str> = names
-        .iter()
-        .take(SHOWN_COLUMNS)
-        .map(AsRef::as_ref)
-        .collect();
-    let more = names.len() - shown.len();
-    shown.join(", ")
-        + &if more > 0 {
-            format!(" and {more} more")
-        } else {
-            String::new()
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    match names[..] {
+        [first, second, .., last] if names.len() > SHOWN_COLUMNS => {
+            format!("{first}, {second} … {last} ({} in all)", names.len())
         }
+        _ => names.join(", "),
+    }
 }
 
 fn role_line(reading: &Reading, used: Use) -> Option<String> {

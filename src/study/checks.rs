@@ -127,11 +127,12 @@ impl Study {
             for text in column_doubts(files, &self.recipe.own_columns) {
                 doubt(&text, String::new());
             }
+            let rows = files.panel.rows();
             let is_brief = |rater: &&Rater| {
                 rater
                     .curves
                     .iter()
-                    .all(|curve| 10 * curve.values.len() < files.panel.rows())
+                    .all(|curve| 10 * curve.values.len() < rows)
             };
             for rater in files.panel.raters.iter().filter(is_brief) {
                 doubt(

@@ -65,15 +65,15 @@ fn rows_by_names<'a>(table: &'a Table, layout: &Layout) -> Result<Vec<([&'a str;
         [Role::Song, Role::Rater, Role::Output].map(|role| layout.roles.find(role));
     let (mut groups, mut current) = (IndexMap::new(), None);
     for row in 0..table.rows() {
-        let name = |column: Option<usize>| column.map_or(Ok(""), |column| table.name(row, column));
+        let name = |column: Option<usize>| column.map(|column| table.name(row, column)).transpose();
         let names = [name(song)?, name(rater)?, name(output)?];
         // Such rows nearly always come together, so names are looked up once for each run of them.
         let group = match current {
             Some((last, group)) if last == names => group,
             _ => {
-                let entry = groups.entry(names.map(Name::new));
+                let entry = groups.entry(names.map(|name| name.map(Name::new)));
                 let group = entry.index();
-                entry.or_insert((names, Vec::new()));
+                entry.or_insert((names.map(Option::unwrap_or_default), Vec::new()));
                 group
             }
         };

@@ -102,6 +102,9 @@ fn restarts(rows: &[usize], times: &[f64]) -> Option<Vec<Vec<usize>>> {
 
 /// Whether any two rows have one time.
 pub fn shares_stamps(rows: &[usize], times: &[f64]) -> bool {
+    if rows.is_sorted_by(|&a, &b| times[a] < times[b]) {
+        return false;
+    }
     let mut stamps: Vec<f64> = rows.iter().map(|&row| times[row]).collect();
     stamps.sort_by(f64::total_cmp);
     stamps.windows(2).any(|pair| pair[0] == pair[1])
