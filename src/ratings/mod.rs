@@ -89,6 +89,14 @@ impl Panel {
             .fold(Span::default(), Span::join)
     }
 
+    /// Of ratings that are one value for the whole song.
+    pub fn whole(&self, output: usize, rule: Consensus) -> f64 {
+        let values = self.raters.iter().map(|rater| rater.curves[output].at(0));
+        rule.of(&mut Vec::from_iter(
+            values.filter(|value| value.is_finite()),
+        ))
+    }
+
     pub fn consensus(&self, output: usize, rule: Consensus) -> Vec<f64> {
         self.per_row(output, |values| rule.of(values))
     }

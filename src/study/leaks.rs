@@ -198,7 +198,9 @@ fn r_squared(columns: &[&[f64]], ratings: &[Vec<f64>], shift: isize, is_static: 
 
 /// Of each of a song's curves that could hardly be another song's.
 pub(super) fn rating_digests(panel: &Panel) -> Vec<u64> {
-    let outputs = 0..panel.raters.first().map_or(0, |rater| rater.curves.len());
+    // One value for a whole song tells it from no other.
+    let first = panel.raters.first().filter(|_| panel.rows() > 1);
+    let outputs = 0..first.map_or(0, |rater| rater.curves.len());
     let digest = |output| {
         Fingerprint::of_table(&[(String::new(), panel.consensus(output, Consensus::Mean))]).digest
     };

@@ -42,7 +42,8 @@ impl Study {
             ..SongValues::default()
         };
         for (output, name) in self.outputs.iter().enumerate() {
-            let level = |song: &Song| match song.recording().filter(|_| !self.is_static) {
+            let level = |song: &Song| match song.recording() {
+                _ if self.is_static => Some(song.panel.whole(output, self.consensus())),
                 Some(recording) => mean_of_known(recording.outputs[output].iter().copied()),
                 None => mean_of_known(song.panel.consensus(output, self.consensus())),
             };
