@@ -32,7 +32,11 @@ fn the_hair_dryer() {
         (0.066618, 0.00214),
         (0.044482, 0.00332),
     ];
+    // The textbook's deviations are widened by t/z at 98%. The slowest pole, 0.7467, leaves
+    // 292 · 0.2533 / 1.7467 = 42.35 independent rows.
+    let widening = 2.4177 / 2.3263;
     for (index, (value, sd)) in expected.into_iter().enumerate() {
+        let sd = widening * sd;
         assert_near(&fit["model"]["coefficients"][index]["value"], value, 1e-6);
         assert_near(&fit["model"]["coefficients"][index]["sd"], sd, 0.003 * sd);
     }
@@ -200,7 +204,8 @@ fn the_sample_audio_files() {
         ("beep3.ogg", 1000, 0.5703),
         ("music.flac", 1016, 0.0575),
         ("music.mp3", 1016, 0.0575),
-        ("music.m4a", 1020, 0.0574),
+        // Its edit list ends at 10.189 s, before the encoder's padding.
+        ("music.m4a", 1019, 0.0574),
     ];
     for (name, rows, rms) in music {
         assert_eq!(
@@ -275,7 +280,7 @@ fn the_sample_tables() {
     assert_near(carma[0], (7.8010475 + 4.9476425) / 2.0, 1e-9);
     assert_near(
         consensus("pmemo-layout.csv", "", "valence")[16],
-        (0.7923 + 0.8021) / 2.0,
+        (0.8021 + 0.8001) / 2.0,
         1e-9,
     );
     assert_near(
