@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, assert_contains, assert_near, column};
+use crate::support::{Sandbox, assert_near, column};
 
 fn data(name: &str) -> String {
     let folder =
@@ -204,6 +204,7 @@ fn the_sample_audio_files() {
         ("beep3.ogg", 1000, 0.5703),
         ("music.flac", 1016, 0.0575),
         ("music.mp3", 1016, 0.0575),
+        ("music.opus", 1016, 0.0576),
         // Its edit list ends at 10.189 s, before the encoder's padding.
         ("music.m4a", 1019, 0.0574),
     ];
@@ -222,7 +223,6 @@ fn the_sample_audio_files() {
             0.003 * rms,
         );
     }
-    assert_contains(&sandbox.error(&command("music.opus")), &["Opus", "ffmpeg"]);
 
     // The header variants hold four samples each. Those at 44,100 Hz come through unchanged.
     let mut variants = 0;
