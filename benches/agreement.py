@@ -3,6 +3,8 @@
 It exits with 1 if an answer that should agree does not.
 """
 
+import csv
+import io
 import sys
 import tempfile
 from pathlib import Path
