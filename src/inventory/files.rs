@@ -29,8 +29,9 @@ pub struct Inventory {
     /// What must be put right before a study opens, such as names in the workspace that match nothing.
     pub errors: Vec<Error>,
     pub readings: Readings,
-    /// The id of each file's song, where a table gives one, and all the ids.
-    ids: (HashMap<Name, String>, HashSet<Name>),
+    /// Where a table gives them.
+    id_by_file: HashMap<Name, String>,
+    ids: HashSet<Name>,
 }
 
 impl Inventory {
@@ -40,8 +41,8 @@ impl Inventory {
         let mut inventory = Self::default();
         if let Some(path) = songs.ids.as_ref().map(|path| workspace.root.join(path)) {
             for (file, id) in song_table::ids(&path, manifest.has_folders())? {
-                inventory.ids.1.insert(Name::new(&id));
-                inventory.ids.0.insert(Name::new(&file), id);
+                inventory.ids.insert(Name::new(&id));
+                inventory.id_by_file.insert(Name::new(&file), id);
             }
             inventory.files.insert(path);
         }
@@ -191,7 +192,7 @@ impl Inventory {
 
     /// By its id, or by the name of its file.
     pub(super) fn song(&mut self, name: &str) -> &mut SongFiles {
-        let name = if self.ids.1.contains(&Name::new(name)) {
+        let name = if self.ids.contains(&Name::new(name)) {
             name.to_owned()
         } else {
             self.id_of(name)
@@ -205,8 +206,7 @@ impl Inventory {
     }
 
     pub(super) fn id_of(&self, file: &str) -> String {
-        self.ids
-            .0
+        self.id_by_file
             .get(&Name::new(file))
             .map_or(file, String::as_str)
             .to_owned()

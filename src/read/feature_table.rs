@@ -74,7 +74,7 @@ fn roles(table: &Table, labels: &Labels) -> Result<Roles> {
         .position(|header| header == "name")
         .filter(|&name| roles.0[name] == Role::Value)
     {
-        let varies = (1..table.rows()).any(|row| table.text(row, name) != table.text(0, name));
+        let varies = table.first_change(name).is_some();
         let is_song = varies && labels.song.is_none() && roles.find(Role::Song).is_none();
         roles.0[name] = if is_song { Role::Song } else { Role::Unused };
     }

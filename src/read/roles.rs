@@ -74,8 +74,7 @@ impl Roles {
                 .or(roles.find(role))
                 .or(likeliest.filter(|_| label.is_none()));
             for column in roles.all(role).into_iter().chain(hinted) {
-                let varies =
-                    (1..table.rows()).any(|row| table.text(row, column) != table.text(0, column));
+                let varies = table.first_change(column).is_some();
                 roles.0[column] = if varies {
                     Role::Attribute
                 } else {

@@ -234,6 +234,11 @@ impl<'a> Table<'a> {
         self.cells.get(self.data[row], column)
     }
 
+    /// The first row whose cell differs from the top one.
+    pub fn first_change(&self, column: usize) -> Option<usize> {
+        (1..self.rows()).find(|&row| self.text(row, column) != self.text(0, column))
+    }
+
     /// The name of a song, rater or output.
     pub fn name(&self, row: usize, column: usize) -> Result<&str> {
         match self.text(row, column) {

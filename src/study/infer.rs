@@ -190,10 +190,9 @@ impl Folder<'_> {
 
     fn holds_songs(&self, file: &str) -> bool {
         self.table(file).is_ok_and(|table| {
-            let is_other = |song, row| table.text(row, song) != table.text(0, song);
             table
                 .song_column()
-                .is_some_and(|song| (1..table.rows()).any(|row| is_other(song, row)))
+                .is_some_and(|song| table.first_change(song).is_some())
         })
     }
 

@@ -81,7 +81,7 @@ fn check_one_song(table: &Table, column: usize, song: &str) -> Result<()> {
     let is_own = |row: &usize| {
         Name::new(&table.naming.song_name(table.text(*row, column))) == Name::new(song)
     };
-    let other = (1..table.rows()).find(|&row| table.text(row, column) != table.text(0, column));
+    let other = table.first_change(column);
     match other.filter(|_| table.naming.song.is_some() || (0..table.rows()).any(|row| is_own(&row)))
     {
         Some(row) => Err(table.error(
