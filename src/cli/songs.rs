@@ -138,8 +138,13 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
         |workspace| Inventory::of_music(workspace, recipe.rate),
     )?;
     let offered = inventory.offered(&recipe);
+    let fault = inventory.first_fault();
     let expand = |names: &[String]| {
-        expand_inputs(names, &offered).map_err(|cause| Error::in_file(&arguments.files[0], cause))
+        expand_inputs(names, &offered).map_err(|cause| {
+            fault
+                .clone()
+                .unwrap_or_else(|| Error::in_file(&arguments.files[0], cause))
+        })
     };
     let inputs = match arguments.set.is_empty() {
         true if inventory.columns.is_empty() => {
@@ -239,7 +244,10 @@ pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
     let saved = SavedModel::read(&arguments.model)?;
     warn_of(saved.version_warning());
     let (recipe, inputs, dynamic) = (
-        Recipe::of_model(&saved),
+        Recipe {
+            identifies: arguments.bands,
+            ..Recipe::of_model(&saved)
+        },
         saved.input_names(),
         saved.fitted()?,
     );

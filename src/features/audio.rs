@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::fingerprint::AudioPrinter;
 use super::key::KeyRows;
 use super::loudness::LoudnessRows;
 use super::marsyas::MarsyasRows;
@@ -23,6 +24,7 @@ pub struct Analyser {
     long: Option<(Stft, LongFamilies)>,
     short: Option<(Stft, MarsyasRows)>,
     fast: Option<(Stft, FastFamilies)>,
+    printer: Option<AudioPrinter>,
 }
 
 struct LongFamilies {
@@ -98,6 +100,7 @@ impl Analyser {
             preferred_bpm: settings.preferred_bpm,
             wants_tempo: wants(Tempo),
             samples: 0,
+            printer: wants(Fingerprint).then(AudioPrinter::default),
             long: [Loudness, Tones, Key, Notes]
                 .into_iter()
                 .any(wants)
@@ -113,6 +116,9 @@ impl Analyser {
     /// Takes mono samples at 44,100 Hz.
     pub fn push(&mut self, samples: &[f32]) {
         self.feed(samples, false);
+        if let Some(printer) = &mut self.printer {
+            printer.push(samples);
+        }
     }
 
     pub fn seconds(&self) -> f64 {
@@ -147,6 +153,7 @@ impl Analyser {
         };
         let mut measured = Measured {
             seconds: clock.seconds,
+            fingerprint: self.printer.map(AudioPrinter::finish),
             ..Measured::default()
         };
         let mut results = vec![(

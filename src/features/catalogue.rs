@@ -18,6 +18,8 @@ pub enum Family {
     Notes,
     Voices,
     Score,
+    /// No feature, but what a recording is known by.
+    Fingerprint,
 }
 
 impl Family {
@@ -35,6 +37,7 @@ impl Family {
             Self::Onsets => "onsets and pulse",
             Self::Key => "chroma and key",
             Self::Notes => "notes and chords",
+            Self::Fingerprint => "fingerprint",
             Self::Voices => "MIDI voices",
             Self::Score => "MIDI harmony and rhythm",
         }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::Family;
+use super::fingerprint::Fingerprint;
 use super::rows::{Named, Track};
 use crate::features::catalogue;
 
@@ -16,10 +17,14 @@ pub struct Measured {
     pub tempo_warning: Option<String>,
     /// The tracked beats, if the tempo was asked for.
     pub beats: Vec<f64>,
+    pub fingerprint: Option<Fingerprint>,
 }
 
 impl Measured {
     pub fn has(&self, family: Family) -> bool {
+        if family == Family::Fingerprint {
+            return self.fingerprint.is_some();
+        }
         catalogue::of_family(family).all(|feature| self.tracks.contains_key(&feature.name))
     }
 
@@ -28,6 +33,7 @@ impl Measured {
         if other.has(Family::Tempo) {
             (self.beats, self.tempo_warning) = (other.beats, other.tempo_warning);
         }
+        self.fingerprint = other.fingerprint.or(self.fingerprint.take());
         self.tracks.extend(other.tracks);
     }
 

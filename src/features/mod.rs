@@ -36,7 +36,7 @@ mod checks;
 
 pub use audio::Analyser;
 pub use catalogue::Family;
-pub use fingerprint::{AudioPrinter, Fingerprint};
+pub use fingerprint::Fingerprint;
 pub use level::LevelMeter;
 pub use measured::Measured;
 pub use rows::{Clock, Track};

@@ -77,6 +77,7 @@ impl Inventory {
             .errors
             .extend(inventory.readings.unmatched(workspace, &naming));
         inventory.check_voices(workspace)?;
+        inventory.check_ids(workspace);
         inventory.exclude(workspace);
         Ok(inventory)
     }
@@ -152,6 +153,10 @@ impl Inventory {
             rate,
         )?;
         Ok(inventory)
+    }
+
+    pub fn first_fault(&self) -> Option<Error> {
+        self.songs.values().find_map(|song| song.fault.clone())
     }
 
     /// In byte order of their names.
@@ -239,6 +244,20 @@ impl Inventory {
         let entries = &workspace.manifest.songs.exclude;
         let taken = self.songs.extract_if(.., |name, _| name.is_among(entries));
         self.excluded.extend(taken.map(|(_, song)| song.name));
+    }
+
+    /// A misspelt file would leave its song without music.
+    fn check_ids(&mut self, workspace: &Workspace) {
+        let is_absent = |id: &&String| !self.songs.contains_key(&Name::new(id));
+        let mut absent: Vec<&String> = self.id_by_file.values().filter(is_absent).collect();
+        absent.sort();
+        if let (Some(table), false) = (&workspace.manifest.songs.ids, absent.is_empty()) {
+            self.notices.push(format!(
+                "{} names files that were not found, for: {}",
+                table.display(),
+                some_of(&absent)
+            ));
+        }
     }
 
     /// A label that names nothing would leave its voice to be guessed.

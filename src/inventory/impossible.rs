@@ -30,7 +30,8 @@ fn grouped<'a>(
 }
 
 fn range(traces: &[Placed]) -> Option<(f64, f64)> {
-    extent(traces.iter().flat_map(|(_, trace)| trace.samples.values()))
+    let ends = traces.iter().flat_map(|(_, trace)| trace.range);
+    extent(ends.flat_map(<[f64; 2]>::from))
 }
 
 fn size((low, high): (f64, f64)) -> f64 {
@@ -135,7 +136,7 @@ pub(super) fn check_one_scale(traces: &[Placed]) -> Result<()> {
     }
     let negative: HashSet<&String> = traces
         .iter()
-        .filter(|(_, trace)| trace.samples.values().any(|value| value < 0.0))
+        .filter(|(_, trace)| trace.range.is_some_and(|(low, _)| low < 0.0))
         .map(|(_, trace)| &trace.song)
         .collect();
     for (rater, own) in grouped(traces, |trace| &trace.rater) {

@@ -7,16 +7,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{InFile, Result};
-use crate::features::{self, Family, Fingerprint, Measured};
+use crate::features::{self, Family, Measured};
 use crate::store::Cache;
 
 /// Raised when [`Entry`] changes.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub measured: Measured,
-    pub fingerprint: Fingerprint,
     /// About the file itself, such as damage.
     pub warnings: Vec<String>,
 }

@@ -7,9 +7,7 @@ use super::cached::{Entry, cached};
 use super::tracks::Tracks;
 use crate::cancel::Cancel;
 use crate::error::{InFile, Result, fail};
-use crate::features::{
-    self, Analyser, AudioPrinter, Clock, Family, Fingerprint, LevelMeter, Track,
-};
+use crate::features::{self, Analyser, Clock, Family, Fingerprint, LevelMeter, Measured, Track};
 use crate::inventory::SongFiles;
 use crate::limits;
 use crate::read::audio::{AudioStream, Decoder, Mix};
@@ -51,7 +49,7 @@ impl Recipe {
                     .filter(|_| families.contains(&Family::Tempo)),
             );
             (tracks.by_name, tracks.beats) = (entry.measured.tracks, entry.measured.beats);
-            tracks.audio_print = entry.fingerprint;
+            tracks.audio_print = entry.measured.fingerprint.unwrap_or_default();
         }
         if let Some(path) = &song.midi {
             let entry = cached(
@@ -67,8 +65,10 @@ impl Recipe {
                         seconds: seconds.unwrap_or(score.seconds),
                     };
                     Ok(Entry {
-                        measured: features::measure_score(&score, missing, clock, &self.settings),
-                        fingerprint: Fingerprint::of_score(&score),
+                        measured: Measured {
+                            fingerprint: Some(Fingerprint::of_score(&score)),
+                            ..features::measure_score(&score, missing, clock, &self.settings)
+                        },
                         warnings: Vec::new(),
                     })
                 },
@@ -81,7 +81,7 @@ impl Recipe {
                 );
             }
             tracks.by_name.extend(entry.measured.tracks);
-            tracks.midi_print = entry.fingerprint;
+            tracks.midi_print = entry.measured.fingerprint.unwrap_or_default();
         }
         let beats = song.beats.as_deref().map(beats::read).transpose()?;
         let table_rows = song.table.iter().map(|(_, values)| values.len()).max();
@@ -131,16 +131,13 @@ impl Recipe {
             gain = meter.gain_to(target);
         }
         let mut analyser = Analyser::new(families, self.rate, &self.settings, gain);
-        let mut printer = AudioPrinter::default();
         while let Some(block) = stream.next_block()? {
             cancel.check()?;
             analyser.push(block);
-            printer.push(block);
             limits::check_length(analyser.seconds(), self.rate).in_file(path)?;
         }
         Ok(Entry {
             measured: analyser.finish(),
-            fingerprint: printer.finish(),
             warnings: stream.decoder.warnings(),
         })
     }

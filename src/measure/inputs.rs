@@ -30,7 +30,7 @@ impl Recipe {
 
     /// The user's own column, or a beat file, comes before a measured feature of the same name.
     fn families(&self, wanted: &[String], song: &SongFiles) -> BTreeSet<Family> {
-        let mut families = BTreeSet::new();
+        let mut families = BTreeSet::from_iter(self.identifies.then_some(Family::Fingerprint));
         for name in wanted {
             let is_given = song.has_column(name) && !self.measured.contains(name);
             if let Some(DerivedInput { model, .. }) =

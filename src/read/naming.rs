@@ -90,18 +90,26 @@ impl Naming {
     /// A song's name from a cell that may hold the path of its media file, written on any system.
     pub fn song_name(&self, cell: &str) -> String {
         let cell = cell.trim_matches('\'');
-        let mut parts = cell.rsplit(['/', '\\']);
-        let file = Path::new(parts.next().unwrap_or(cell));
-        let is_media = matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
-            || ["avi", "wmv", "mpg"].contains(&extension(file).as_str());
+        let file = Path::new(cell);
+        if matches!(FileKind::of(file), Some(FileKind::Audio | FileKind::Midi))
+            || ["avi", "wmv", "mpg"].contains(&extension(file).as_str())
+        {
+            return self.file_name(cell);
+        }
         // A column of numbers that has been through floating point says 12.0 for song 12.
-        let whole = cell
-            .strip_suffix(".0")
-            .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        cell.strip_suffix(".0")
+            .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
+            .unwrap_or(cell)
+            .to_owned()
+    }
+
+    /// The name of the song whose file is at `path`.
+    pub fn file_name(&self, path: &str) -> String {
+        let mut parts = path.rsplit(['/', '\\']);
+        let name = stem(Path::new(parts.next().unwrap_or(path)));
         match parts.next().filter(|_| self.has_folders) {
-            _ if !is_media => whole.unwrap_or(cell).to_owned(),
-            Some(folder) => format!("{folder}/{}", stem(file)),
-            None => stem(file),
+            Some(folder) => format!("{folder}/{name}"),
+            None => name,
         }
     }
 }

@@ -114,6 +114,9 @@ pub fn groups(path: &Path, has_folders: bool) -> Result<Vec<(String, String)>> {
         return Err(table.header_error("a table of groups needs the columns `song` and `group`"));
     };
     let grouped = (0..table.rows()).filter(|&row| !table.text(row, group).is_empty());
+    if grouped.clone().next().is_none() {
+        return Err(table.header_error("no song has a group"));
+    }
     grouped
         .map(|row| {
             Ok((
@@ -133,9 +136,7 @@ pub fn ids(path: &Path, has_folders: bool) -> Result<Vec<(String, String)>> {
     let table = Table::read(path, &naming)?;
     let columns =
         || (0..table.header.len()).map(|column| (column, Name::letters(&table.header[column])));
-    let holds_files = |column| {
-        FileKind::of(Path::new(table.text(0, column))).is_some_and(|kind| kind != FileKind::Table)
-    };
+    let holds_files = |column| FileKind::of(Path::new(table.text(0, column))).is_some();
     let is_named_file = |name: &str| name.contains("file") || name.contains("path");
     let file = columns()
         .find(|(column, _)| holds_files(*column))
@@ -152,8 +153,12 @@ pub fn ids(path: &Path, has_folders: bool) -> Result<Vec<(String, String)>> {
     };
     let (mut pairs, mut known) = (Vec::new(), HashMap::new());
     for row in 0..table.rows() {
+        let cell = table.name(row, file)?;
         let (name, id) = (
-            naming.song_name(table.name(row, file)?),
+            match FileKind::of(Path::new(cell)) {
+                Some(_) => naming.file_name(cell),
+                None => naming.song_name(cell),
+            },
             naming.song_name(table.name(row, id)?),
         );
         if let Some(other) = known

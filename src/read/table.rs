@@ -279,7 +279,10 @@ impl<'a> Table<'a> {
         match number::parse_time(cell, self.decimal)
             .or_else(|cause| number::parse_date_time(cell).ok_or(cause))
         {
-            Ok(time) if time.is_nan() => Err(self.error(row, "the time is missing")),
+            Ok(time) if time.is_nan() => Err(self.error(
+                row,
+                format!("the time is missing under `{}`", self.header[column]),
+            )),
             time => time.map_err(|cause| self.cell_error(row, column, cause)),
         }
     }

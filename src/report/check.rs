@@ -1,5 +1,6 @@
 //! How a study's files were read, as `affectid check` and `affectid init` print it.
 
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
@@ -55,7 +56,7 @@ pub fn report(study: &Study, unmatched: &[String]) -> Report {
             .iter()
             .map(|rater| &rater.name)
             .collect();
-        json!({ "song": song.name(), "raters": raters, "rated": rated_span(study, song), "music": music(&song.files) })
+        json!({ "song": song.name(), "raters": raters, "rated": rated_span(study, song), "music": music(&song.files), "group": song.group })
     };
     let json = json!({
         "outputs": study.outputs,
@@ -134,6 +135,14 @@ pub fn reading(study: &Study) -> Document {
     ));
     let more = study.songs.len().saturating_sub(SHOWN_SONGS);
     document.texts((more > 0).then(|| format!("`affectid check --json` lists the other {more}.")));
+    let mut groups: IndexMap<&String, Vec<&str>> = IndexMap::new();
+    for song in &study.songs {
+        if let Some(group) = &song.group {
+            groups.entry(group).or_default().push(song.name());
+        }
+    }
+    let together = groups.values().take(SHOWN_SONGS);
+    document.texts(together.map(|songs| format!("In one fold: {}", some_of(songs))));
     document.texts(
         (!study.excluded.is_empty()).then(|| format!("Excluded: {}", some_of(&study.excluded))),
     );

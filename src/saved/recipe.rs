@@ -16,6 +16,8 @@ pub struct Recipe {
     pub own_columns: Vec<String>,
     /// Features that a model was fitted to as measured. A user's column of such a name does not stand in for them.
     pub measured: Vec<String>,
+    /// Whether recordings are fingerprinted too.
+    pub identifies: bool,
 }
 
 impl Default for Recipe {
@@ -26,6 +28,7 @@ impl Default for Recipe {
             derived: Vec::new(),
             own_columns: Vec::new(),
             measured: Vec::new(),
+            identifies: false,
         }
     }
 }
@@ -110,6 +113,7 @@ impl Recipe {
             derived: model.derived.clone(),
             own_columns,
             measured,
+            identifies: false,
         }
     }
 

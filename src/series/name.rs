@@ -4,18 +4,19 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Result, unknown};
 
-/// A name as it is compared. Case does not count, nor does the Unicode form, in which file systems differ.
+/// A name as it is compared. Case and the kind of space do not count, nor does the Unicode form, in which file systems
+/// differ.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(String);
 
 impl Name {
     pub fn new(spelling: &str) -> Self {
         let lower = spelling.to_lowercase();
-        Self(if lower.is_ascii() {
-            lower
-        } else {
-            lower.nfc().collect()
-        })
+        if lower.is_ascii() && !lower.contains("  ") {
+            return Self(lower);
+        }
+        let words: Vec<&str> = lower.split_whitespace().collect();
+        Self(words.join(" ").nfc().collect())
     }
 
     /// Only its letters and digits: for recognising a word such as `Sample_Time`, and for a column that was typed.
@@ -72,6 +73,7 @@ mod tests {
     #[test]
     fn case_and_unicode_form_do_not_count_but_punctuation_does() {
         assert_eq!(Name::new("Dvor\u{30c}a\u{301}k"), Name::new("DVOŘÁK"));
+        assert_eq!(Name::new("Album\u{a0} A"), Name::new("album a"));
         assert_ne!(Name::new("1.1"), Name::new("11"));
         assert!(
             Name::new("Chopin-op28-4").matches("chopin-*4") && !Name::new("ab").matches("ab*b")

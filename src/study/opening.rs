@@ -59,7 +59,7 @@ impl Study {
         Error::gather(errors)?;
         let is_sealed = seal::chosen(&workspace, &files, &groups, &excluded)?;
         let copies = leaks::copied_columns(&workspace, &files, &columns, &outputs, is_static);
-        recipe.own_columns = columns;
+        (recipe.own_columns, recipe.identifies) = (columns, true);
         let mut study = Self {
             inputs: offered.clone(),
             songs: Vec::new(),

@@ -57,23 +57,22 @@ fn arx(base: &Structure, na: Vec<Vec<usize>>, nk: usize, ridge: f64) -> Structur
 pub(super) fn initial_candidates(base: &Structure, data: &Dataset) -> Vec<Structure> {
     let coupled =
         |na: usize, nk, ridge| arx(base, vec![vec![na; base.outputs]; base.outputs], nk, ridge);
-    let mut candidates = vec![
-        plain(base, Family::Lags),
-        coupled(2, 1, 0.0),
-        coupled(1, 0, 0.1),
-    ];
+    let mut candidates = vec![coupled(2, 1, 0.0), coupled(1, 0, 0.1)];
     if base.input_names().len() <= FEW_INPUTS {
         candidates.extend([0, 2, 3].map(|nk| coupled(2, nk, 0.0)));
     }
     let work = |structure: &Structure| {
         data.rows_used() * structure.parameters().pow(2) * data.songs.len().min(FEW_SONGS)
     };
-    let iterative = [Family::Oe, Family::Ss].map(|family| plain(base, family));
-    candidates.extend(
-        iterative
-            .into_iter()
-            .filter(|structure| work(structure) <= MAX_ITERATIVE_WORK),
-    );
+    for family in Family::ALL
+        .into_iter()
+        .filter(|family| family.traits().opens_search)
+    {
+        let structure = plain(base, family);
+        if family.is_closed_form() || work(&structure) <= MAX_ITERATIVE_WORK {
+            candidates.push(structure);
+        }
+    }
     candidates
 }
 

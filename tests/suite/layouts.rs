@@ -40,6 +40,7 @@ fn times_come_in_many_forms() {
         "time,a\n0 days,2\n0 days 00:00:01,5\n",
         "start,end,a\n0,0.5,1\n0.5,1,3\n1,2,5\n",
         "onset,duration,a\n1,1,5\n0,1,2\n",
+        "onset,duration,a\n0,0,2\n1,n/a,5\n",
         "time,a,a_sd,age,trial\n0,1,9,30,4\n0.5,3,8,30,4\n1,5,7,30,4\n",
     ] {
         assert_eq!(consensus(table), "song,time,a\na,0,2\na,1,5\n", "{table}");
@@ -147,6 +148,31 @@ fn bids_takes_its_names_and_clock_from_the_sidecar() {
     assert_eq!(
         sandbox.run("ratings sub-01/sub-01_task-a_stim.tsv.gz --consensus"),
         "song,time,calm\na,0,2\na,1,5\n"
+    );
+    for unpacked in ["9\n1\n3\n5\n", "calm\n9\n1\n3\n5\n"] {
+        sandbox.write("sub-02_task-a_stim.tsv", unpacked);
+        assert_eq!(
+            sandbox.run("ratings sub-02_task-a_stim.tsv --consensus"),
+            "song,time,calm\na,0,2\na,1,5\n"
+        );
+    }
+}
+
+#[test]
+fn a_table_of_ids_may_name_feature_files() {
+    let sandbox = folder(&[
+        (
+            "workspace.toml",
+            "[songs]\nfeatures = \"f/{song}.csv\"\nids = \"ids.csv\"\n",
+        ),
+        ("ids.csv", "file,id\n1.csv,2\n2.csv,1\n33.csv,3\n"),
+        ("f/1.csv", "time,x\n0,10\n"),
+        ("f/2.csv", "time,x\n0,20\n"),
+    ]);
+    assert_eq!(sandbox.run("features ."), "song,time,x\n1,0,20\n2,0,10\n");
+    assert_contains(
+        &sandbox.warnings("features ."),
+        &["ids.csv names files that were not found, for: 3"],
     );
 }
 

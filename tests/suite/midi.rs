@@ -253,6 +253,8 @@ fn a_note_s_level_follows_expression_and_a_fade_in() {
         level(&[]),
         1e-9,
     );
+    let system_on = (50, vec![0xf0, 5, 0x7e, 0x7f, 0x09, 0x01, 0xf7]);
+    assert_near(level(&[control(0, 7, 30), system_on]), level(&[]), 1e-9);
 }
 
 #[test]
@@ -263,6 +265,13 @@ fn a_reset_lifts_the_pedal_and_ports_have_their_own_channels() {
     ]
     .concat();
     assert_near(notes_of(&[held])[0].end, 1.0, 1e-9);
+    let on_device =
+        |name: u8, events: &[Event]| [&[(0, vec![0xff, 0x09, 1, name])], events].concat();
+    let muted_elsewhere = [
+        on_device(b'a', &note(0, 60, 100, 10, 90)),
+        on_device(b'b', &[control(0, 7, 0)]),
+    ];
+    assert_eq!(notes_of(&muted_elsewhere).len(), 1);
     let pedal_elsewhere = vec![(0, vec![0xff, 0x21, 1, 1]), control(0, 64, 127)];
     assert_near(
         notes_of(&[pedal_elsewhere, note(0, 60, 100, 10, 90).to_vec()])[0].end,

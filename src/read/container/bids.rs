@@ -1,13 +1,11 @@
-//! Compressed tables. A continuous recording in BIDS has no header: a JSON sidecar gives its columns and its clock.
+//! A continuous recording in BIDS has no header: a JSON sidecar gives its columns and its clock.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::delimited;
 use crate::error::{Error, InFile, Result};
-use crate::limits;
 use crate::read::cells::Cells;
 use crate::read::{self, Labels};
 
@@ -19,26 +17,22 @@ struct Sidecar {
     columns: Vec<String>,
 }
 
-pub fn read(path: &Path) -> Result<Cells> {
-    let mut bytes = Vec::new();
-    let inflated = flate2::read::MultiGzDecoder::new(std::fs::File::open(path).in_file(path)?);
-    if inflated
-        .take(limits::FILE_BYTES)
-        .read_to_end(&mut bytes)
-        .in_file(path)? as u64
-        == limits::FILE_BYTES
-    {
-        return Err(read::too_large(path));
-    }
-    let samples = delimited::parse(path, &read::decoded(&bytes))?;
+pub fn may_have_sidecar(path: &Path) -> bool {
+    read::stem(path).contains("task-") || path.with_extension("json").exists()
+}
+
+/// Without a sidecar, `text` is an ordinary table.
+pub fn read(path: &Path, text: &str) -> Result<Cells> {
+    let samples = delimited::parse(path, text)?;
     let Some(sidecar) = sidecar(path)? else {
         return Ok(samples);
     };
     let mut cells = Cells::with_header(&[&["seconds".to_owned()], &sidecar.columns[..]].concat());
-    for row in 0..samples.rows() {
-        let time = (sidecar.start_time
-            + (samples.line(row) - 1) as f64 / sidecar.sampling_frequency)
-            .to_string();
+    // Those who unpack a recording often add the header.
+    let has_header = samples.rows() > 0 && samples.row(0).eq(&sidecar.columns);
+    for row in usize::from(has_header)..samples.rows() {
+        let sample = samples.line(row) - 1 - usize::from(has_header);
+        let time = (sidecar.start_time + sample as f64 / sidecar.sampling_frequency).to_string();
         cells.push(
             samples.line(row),
             [time.as_str()].into_iter().chain(samples.row(row)),

@@ -33,7 +33,8 @@ pub fn read(path: &Path, naming: &Naming) -> Result<Cells> {
         ));
     }
     let values = values(file).in_file(path)?;
-    if naming.transposed {
+    let is_transposed = naming.transposed && shape.len() == 2;
+    if is_transposed {
         (rows, columns) = (columns, rows);
     }
     if rows > 1 && naming.rate.is_none() && naming.columns.is_none() {
@@ -44,7 +45,7 @@ pub fn read(path: &Path, naming: &Naming) -> Result<Cells> {
             .otherwise("your own `rate`, with `transposed = true` if each row is a feature"));
     }
     let place = |row, column| {
-        if is_by_rows != naming.transposed {
+        if is_by_rows != is_transposed {
             row * columns + column
         } else {
             column * rows + row
@@ -76,6 +77,8 @@ fn values(file: NpyFile<&[u8]>) -> std::io::Result<Vec<String>> {
     match kind.get(1..) {
         Some("f4") => all::<f32>(file),
         Some("f8") => all::<f64>(file),
+        Some("u1") => all::<u8>(file),
+        Some("i2") => all::<i16>(file),
         Some("i4") => all::<i32>(file),
         Some("i8") => all::<i64>(file),
         _ => Err(std::io::Error::other(format!(

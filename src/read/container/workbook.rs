@@ -66,6 +66,11 @@ fn text(cell: &Data) -> String {
             let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
             format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}.{milli:03}")
         }
+        // OpenDocument writes a time as `PT00H01M05S`.
+        Data::DurationIso(text) => match text.parse::<jiff::SignedDuration>() {
+            Ok(time) => format!("0:{:.4}", time.as_secs_f64()),
+            Err(_) => text.clone(),
+        },
         other => other.to_string(),
     }
 }
@@ -90,6 +95,14 @@ mod tests {
     use calamine::Cell;
 
     use super::*;
+
+    #[test]
+    fn an_open_document_s_time_is_a_clock() {
+        assert_eq!(
+            text(&Data::DurationIso("PT00H01M05.5S".into())),
+            "0:65.5000"
+        );
+    }
 
     #[test]
     fn a_formula_needs_its_stored_value() {

@@ -108,8 +108,7 @@ fn check_complete(bytes: &[u8], tracks_read: usize) -> Result<()> {
     }
     if tracks_read < declared || end > bytes.len() {
         fail!(
-            "is cut short: it ends inside or before track {} of {declared}",
-            tracks_read.max(1)
+            "is cut short or damaged: it does not hold the whole of the {declared} tracks that it declares"
         );
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use midly::{MetaMessage, MidiMessage, TrackEventKind};
 
 use super::score::{Note, Part, Score};
@@ -84,6 +85,8 @@ pub struct Performance {
     track_names: Vec<String>,
     /// By track. Each port has sixteen channels of its own.
     ports: Vec<u8>,
+    /// The ports that go by names, in order of their numbers.
+    devices: IndexSet<Vec<u8>>,
     /// By port and number.
     channels: HashMap<(u8, u8), Channel>,
     /// By track, channel and whether it is drums.
@@ -107,6 +110,7 @@ impl Performance {
             score,
             track_names,
             ports,
+            devices: IndexSet::new(),
             channels: HashMap::new(),
             parts: HashMap::new(),
             is_gs: false,
@@ -144,16 +148,33 @@ impl Performance {
                     .push((self.score.seconds, 1e6 / f64::from(microseconds.as_int())));
             }
             TrackEventKind::Meta(MetaMessage::MidiPort(port)) => self.ports[track] = port.into(),
+            TrackEventKind::Meta(MetaMessage::DeviceName(name)) => {
+                self.ports[track] = self.devices.insert_full(name.to_vec()).0 as u8
+            }
             TrackEventKind::SysEx(bytes) => self.exclusive(self.ports[track], bytes),
             TrackEventKind::Midi { channel, message } => self.send(track, channel.into(), message),
             _ => {}
         }
     }
 
-    /// Roland's and Yamaha's messages that make a part drums.
+    fn reset(&mut self, port: u8) {
+        for (&(_, number), channel) in self.channels.iter_mut().filter(|(key, _)| key.0 == port) {
+            channel.control(ALL_SOUND_OFF, 0);
+            channel.damp(&mut self.score, None);
+            *channel = Channel::new(number);
+        }
+    }
+
+    /// The resets of General MIDI, Roland and Yamaha, and the last two's messages that make a part drums.
     fn exclusive(&mut self, port: u8, bytes: &[u8]) {
         let (number, mode) = match *bytes {
-            [0x41, _, 0x42, 0x12, 0x40, 0x00, 0x7f, ..] => return self.is_gs = true,
+            [0x7e, _, 0x09, 0x01 | 0x03, ..] | [0x43, _, 0x4c, 0x00, 0x00, 0x7e, ..] => {
+                return self.reset(port);
+            }
+            [0x41, _, 0x42, 0x12, 0x40, 0x00, 0x7f, ..] => {
+                self.is_gs = true;
+                return self.reset(port);
+            }
             // Roland's parts come in the order 10, 1 to 9, 11 to 16.
             [0x41, _, 0x42, 0x12, 0x40, 0x10, 0x15, mode, ..] => (9, mode),
             [

@@ -16,7 +16,7 @@ use crate::read::roles::is_pagan;
 use crate::read::table::Table;
 use crate::read::{self, Codes, Labels, Reading, Use};
 use crate::series::Name;
-use crate::series::stats::argmax;
+use crate::series::stats::{argmax, extent};
 
 /// The rater of a table that names none, which is often a mean already.
 const UNNAMED_RATER: &str = "all";
@@ -27,6 +27,8 @@ pub struct Trace {
     pub rater: String,
     pub output: String,
     pub samples: Samples,
+    /// Its least and greatest values.
+    pub range: Option<(f64, f64)>,
     /// Of its value that is furthest from 0.
     pub line: usize,
 }
@@ -158,6 +160,7 @@ impl RatingFile {
                         song: rated.song.as_ref().unwrap_or(&song).clone(),
                         rater,
                         output,
+                        range: extent(samples.values()),
                         samples,
                         line,
                     });

@@ -39,6 +39,7 @@ impl Layout {
             *role = Role::Unused;
         }
         find_moments(table, &mut roles, labels, options)?;
+        take_instants(table, &mut roles);
         let (times, ends) = match roles.time() {
             Some(column) => (
                 Some(clock::times(
@@ -165,6 +166,22 @@ fn find_moments(
     Ok(())
 }
 
+/// Events that all have no duration, as BIDS writes single samples, are moments.
+fn take_instants(table: &Table, roles: &mut Roles) {
+    let [start, duration] = [Role::Start, Role::Duration].map(|role| roles.hinted(table, role));
+    let (None, Some(start), Some(duration)) = (roles.time(), start, duration) else {
+        return;
+    };
+    let is_instant = |row| {
+        table
+            .number(row, duration)
+            .is_ok_and(|length| length == 0.0 || length.is_nan())
+    };
+    if (0..table.rows()).all(is_instant) {
+        (roles.0[start], roles.0[duration]) = (Role::Time(None), Role::Unused);
+    }
+}
+
 /// The starts and ends, where a song's rows are episodes. A song's only row gives the bounds of its excerpt.
 fn episodes(table: &Table, roles: &mut Roles) -> Result<Option<(Vec<f64>, Vec<f64>)>> {
     let bound = [Role::End, Role::Duration]
@@ -195,6 +212,13 @@ fn episodes(table: &Table, roles: &mut Roles) -> Result<Option<(Vec<f64>, Vec<f6
         if *end < starts[row] {
             return Err(table.error(row, "the episode ends before it starts"));
         }
+    }
+    let instants: Vec<usize> = (0..ends.len())
+        .filter(|&row| ends[row] == starts[row])
+        .collect();
+    if 2 * instants.len() > ends.len() {
+        let cause = "this episode and most others have no length; if they are moments, name their column `time`";
+        return Err(table.error(instants[0], cause));
     }
     Ok(Some((starts, ends)))
 }

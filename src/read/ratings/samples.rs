@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::read::clock;
 use crate::read::table::Table;
-use crate::series::stats::median;
+use crate::series::stats::{argmax, median};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Samples {
@@ -64,7 +64,7 @@ impl Samples {
                 .map_or(times[index], |ends| ends[rows[index]])
                 - origin
         };
-        for index in 0..times.len() {
+        if let Some(index) = argmax((0..times.len()).map(end)) {
             limits::check_length(end(index), options.rate).map_err(|cause| {
                 let advice =
                     "if the times are milliseconds, set `time_unit = \"ms\"` under [ratings]";

@@ -39,6 +39,17 @@ pub fn is_row_per_listener(
             Err(table.error(second, "repeats the song and rater of an earlier row"))
         };
     }
+    let song = layout
+        .roles
+        .find(Role::Song)
+        .filter(|_| table.naming.has_folders);
+    if let Some(name) = song
+        .map(|song| table.text(0, song))
+        .filter(|name| !name.contains(['/', '\\']))
+    {
+        let cause = format!("a song's name includes its folder here, so write `FOLDER/{name}`");
+        return Err(table.error(0, cause));
+    }
     let rows = match options.rows {
         Some(rows) => rows,
         None if has_rater

@@ -52,6 +52,7 @@ impl Spec for Lags {
             shares_links: false,
             centres_inputs_by_song: true,
             is_closed_form: true,
+            opens_search: true,
             has_free_filter: false,
             whitening_advice: None,
         }

@@ -31,6 +31,7 @@ const ITERATIVE: Traits = Traits {
     shares_links: false,
     centres_inputs_by_song: false,
     is_closed_form: false,
+    opens_search: false,
     has_free_filter: true,
     whitening_advice: Some("raise the noise order"),
 };
@@ -194,6 +195,7 @@ impl Choice for OutputError {
         meaning: "output error: filtered inputs plus white noise",
         formula: "y = (B/F) u + e",
         whitening_advice: None,
+        opens_search: true,
         ..ITERATIVE
     };
 
