@@ -5,6 +5,7 @@ It exits with 1 if an answer that should agree does not.
 
 import csv
 import io
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -129,8 +130,9 @@ def simulate(model: dict[str, Any], u: Any) -> Any:
     impressions = np.clip(impressions, *model["impression_bounds"])
     u = np.clip(u, np.median(u, 0) - model["input_swings"].ravel(), np.median(u, 0) + model["input_swings"].ravel())
     change = signal.dlsim((*system, dt), u - u.mean(0))[1]
-    settled = change.mean(0) + model["gain"] @ (np.clip(u.mean(0), *model["input_bounds"]) - means)
-    level = offsets + model["carry"].ravel() * settled + model["impression"] @ impressions
+    apart = np.clip(u.mean(0), *model["input_bounds"]) - means
+    settled = change.mean(0) + model["gain"] @ apart
+    level = offsets + model["carry"].ravel() * settled + model["impression"] @ impressions + model["offset"] @ apart
     decays = np.exp(-dt * np.arange(1, len(u) + 1)[:, None] / model["taus"].ravel())
     change += np.kron(np.r_[1, level], decays) @ model["start"].T
     return np.clip(level + change - change.mean(0), *model["output_bounds"])
@@ -148,13 +150,31 @@ def scipy_simulation(_: Path, scratch: Path) -> None:
         check(f"SciPy's simulation of an exported {family}", f"differs by {apart:.1e}", apart < 1e-6)
 
 
+def f_measure(marked: Any, tracked: Any) -> float:
+    """Within 70 ms, over the stretch that is marked."""
+    tracked = tracked[(tracked > marked[0] - 0.07) & (tracked < marked[-1] + 0.07)]
+    hits = (abs(tracked[:, None] - marked).min(0, initial=1.0) <= 0.07).sum()
+    return float(2 * hits / (len(tracked) + len(marked)))
+
+
 def beats(data: Path, _: Path) -> None:
-    for path in sorted((data / "beats").glob("*.flac")):
-        marked, tracked = np.loadtxt(path.with_suffix(".beats"))[:, 0], np.array(result("beats", path)["beats"])
-        tracked = tracked[(tracked > marked[0] - 0.07) & (tracked < marked[-1] + 0.07)]
-        hits = (abs(tracked[:, None] - marked).min(0) <= 0.07).sum()
-        tempi = " against ".join(f"{60 / np.median(np.diff(times)):.0f}" for times in (tracked, marked))
-        print(f"{path.stem:52} F {2 * hits / (len(tracked) + len(marked)):.2f} within 70 ms; {tempi} BPM")
+    import essentia.standard as essentia
+
+    clips = sorted((data / "gtzan").glob("*.mp3"))
+    sets = {"GTZAN, not tuned on": clips[1::2], "GTZAN": clips}
+    sets["GTZAN, classical"] = [clip for clip in clips if clip.name.startswith("classical")]
+    sets |= {path.stem: [path] for path in sorted((data / "beats").glob("*.flac"))}
+    scores = {}
+    for path in {path for paths in sets.values() for path in paths}:
+        # Both get ffmpeg's samples, so that no decoder's delay counts against either.
+        command = ["ffmpeg", "-v", "0", "-i", str(path), "-ac", "1", "-ar", "44100", "-f", "f32le", "-"]
+        samples = np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, "f4")
+        marked = np.loadtxt(path.with_suffix(".beats"))[:, 0]
+        both = np.array(result("beats", path)["beats"]), essentia.BeatTrackerDegara()(samples)
+        scores[path] = [f_measure(marked, tracked) for tracked in both]
+    for name, paths in sets.items():
+        ours, theirs = np.mean([scores[path] for path in paths], 0)
+        print(f"{f'Beats, {name}':52} F {ours:.2f}, Essentia's Degara {theirs:.2f}")
 
 
 def proxies(data: Path, _: Path) -> None:

@@ -97,6 +97,7 @@ fn synthetic_noise() -> Dataset {
         vec!["x".to_owned(), "y".to_owned()],
     );
     Dataset {
+        priors: Vec::new(),
         rate: 1.0,
         inputs,
         outputs,

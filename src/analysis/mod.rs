@@ -11,6 +11,6 @@ mod summary;
 pub use comparison::{Compared, Measures, compare};
 pub use dossier::Dossier;
 pub use listeners::Listeners;
-pub use modelling::Modelling;
+pub use modelling::{Modelling, Scope};
 pub use named::{Background, NamedModel, Origin, Tried};
 pub use summary::Summary;

@@ -7,11 +7,11 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::features::catalogue;
 use crate::model::{Centre, Family, FoldedData, Structure};
-use crate::series::{Dataset, MEGABYTE, Memo, Recording};
+use crate::series::{Dataset, MEGABYTE, Memo, Prior, Recording};
 use crate::store::Cache;
 use crate::study::Study;
 use crate::validate::{self, Choices, Evaluation, Progress, Scan, ScanGrid, Search};
-use crate::workspace::{Chooser, Inputs, ModelSpec, digest};
+use crate::workspace::{Chooser, Inputs, ModelSpec, Provenance, digest, find_prior};
 
 pub struct Modelling {
     pub folded: Arc<FoldedData>,
@@ -25,6 +25,16 @@ pub struct Modelling {
 struct Procedure {
     base: Structure,
     grid: Option<ScanGrid>,
+    max_inputs: Option<usize>,
+}
+
+/// What a search may choose from.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    pub inputs: Inputs,
+    pub centre: Centre,
+    pub prior: Option<String>,
+    pub max_inputs: Option<usize>,
 }
 
 impl Modelling {
@@ -89,8 +99,7 @@ impl Modelling {
     pub fn search(
         &self,
         name: &str,
-        inputs: Inputs,
-        centre: Centre,
+        scope: Scope,
         before: &Background,
         cancel: &Cancel,
         report: &(dyn Fn(Progress) + Sync),
@@ -100,8 +109,12 @@ impl Modelling {
                 on_all: structure, ..
             },
             tried,
-        ) = self.run(self.searching(&inputs, centre)?, cancel, report)?;
-        let provenance = before.provenance(inputs, None, tried, &structure);
+        ) = self.run(self.searching(&scope)?, cancel, report)?;
+        let provenance = Provenance {
+            prior: scope.prior,
+            max_inputs: scope.max_inputs,
+            ..before.provenance(scope.inputs, None, tried, &structure)
+        };
         Ok(NamedModel {
             name: name.to_owned(),
             structure,
@@ -110,9 +123,9 @@ impl Modelling {
     }
 
     /// A search takes all the inputs but those that never vary, or that name a key or a pitch class.
-    fn searching(&self, inputs: &Inputs, centre: Centre) -> Result<Procedure> {
+    fn searching(&self, scope: &Scope) -> Result<Procedure> {
         let data = &self.folded.data;
-        let mut names = inputs.expand(&data.inputs)?;
+        let mut names = scope.inputs.expand(&data.inputs)?;
         names.retain(|name| {
             let mut values = self.columns(name).flatten();
             let varies = values
@@ -122,17 +135,23 @@ impl Modelling {
         });
         Ok(Procedure {
             base: Structure {
-                centre,
+                centre: scope.centre,
+                prior: scope
+                    .prior
+                    .as_ref()
+                    .map(|name| find_prior(name, &data.priors))
+                    .transpose()?,
                 ..Structure::new(Family::Lags, &names, data.outputs.len())
             },
             grid: None,
+            max_inputs: scope.max_inputs,
         })
     }
 
     /// Song by song.
     fn columns(&self, input: &str) -> impl Iterator<Item = &Vec<f64>> {
         let data = &self.folded.data;
-        let column = data.inputs.iter().position(|name| name == input);
+        let column = data.columns().iter().position(|name| name == input);
         data.songs
             .iter()
             .filter_map(move |song| Some(&song.music.inputs[column?]))
@@ -149,7 +168,12 @@ impl Modelling {
             return None;
         };
         let procedure = match by {
-            Chooser::Search => self.searching(&provenance.inputs, model.structure.centre),
+            Chooser::Search => self.searching(&Scope {
+                inputs: provenance.inputs.clone(),
+                centre: model.structure.centre,
+                prior: provenance.prior.clone(),
+                max_inputs: provenance.max_inputs,
+            }),
             Chooser::Scan => provenance
                 .inputs
                 .expand(&self.folded.data.inputs)
@@ -161,6 +185,7 @@ impl Modelling {
                     Procedure {
                         base,
                         grid: Some(provenance.grid.unwrap_or_default()),
+                        max_inputs: None,
                     }
                 }),
         };
@@ -193,7 +218,13 @@ impl Modelling {
                     grid.size(),
                 ),
                 None => {
-                    let search = Search::new(folded, &procedure.base, catalogue::kind_of, report);
+                    let search = Search::new(
+                        folded,
+                        &procedure.base,
+                        procedure.max_inputs,
+                        catalogue::kind_of,
+                        report,
+                    );
                     (Choices::of(&search, folded, cancel)?, search.tried())
                 }
             };
@@ -213,7 +244,10 @@ impl Modelling {
         let (specs, tried): (Vec<ModelSpec>, usize) =
             serde_json::from_str(&self.cache.load::<String>(key)?).ok()?;
         let data = &self.folded.data;
-        let structure = |spec: &ModelSpec| spec.structure(&data.inputs, data.outputs.len()).ok();
+        let structure = |spec: &ModelSpec| {
+            spec.structure(&data.inputs, data.outputs.len(), &data.priors)
+                .ok()
+        };
         let mut without_fold: Vec<Structure> =
             specs.iter().map(structure).collect::<Option<_>>()?;
         Some((
@@ -242,11 +276,9 @@ impl Modelling {
             songs,
         );
         hasher.update(format!("{settings:?}").as_bytes());
-        let inputs = procedure
-            .base
-            .inputs
-            .iter()
-            .flat_map(|input| self.columns(&input.name));
+        let mut names = procedure.base.input_names();
+        names.extend(procedure.base.prior.iter().flat_map(Prior::columns));
+        let inputs = names.iter().flat_map(|name| self.columns(name));
         for column in inputs.chain(data.songs.iter().flat_map(|song| &song.outputs)) {
             let bytes: Vec<[u8; 8]> = column.iter().map(|value| value.to_le_bytes()).collect();
             hasher

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::{Result, fail};
 use crate::model::{Fitted, Structure};
+use crate::saved::PriorModel;
 use crate::study::Study;
 use crate::validate::{ScanGrid, ScanPoint, ScoreSums, best_point, validate_on};
 use crate::workspace::{Chooser, Inputs, ModelSpec, Provenance, digest};
@@ -123,8 +124,9 @@ impl Tried {
     /// The workspace's models and the `others`.
     pub fn of<'a>(study: &'a Study, others: impl IntoIterator<Item = &'a ModelSpec>) -> Self {
         let mut tried = Self::default();
+        let priors = Vec::from_iter(study.recipe.priors.iter().map(PriorModel::curves));
         for spec in study.workspace.manifest.models.values().chain(others) {
-            if let Ok(structure) = spec.structure(&study.offered, study.outputs.len()) {
+            if let Ok(structure) = spec.structure(&study.offered, study.outputs.len(), &priors) {
                 tried.add(&NamedModel {
                     name: String::new(),
                     structure,
@@ -194,6 +196,8 @@ impl Background {
             tried,
             inputs,
             grid,
+            prior: None,
+            max_inputs: None,
             structure: digest(chosen),
             songs: self.songs.clone(),
             picked_after,

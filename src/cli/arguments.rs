@@ -15,6 +15,8 @@ use crate::workspace::Outliers;
 const EXAMPLES: &str = "\
 Examples:
   affectid                          open this folder's workspace, or else the synthetic demo
+  affectid song.mp3                 see and hear what the general model makes of a song
+  affectid predict general music/   the same as CSV, for a folder
   affectid init study               write study/workspace.toml for the files in it
   affectid study                    edit a model while its scores follow
   affectid features song.mp3        the thesis's 18 features, as CSV
@@ -50,8 +52,9 @@ pub struct Common {
 
 #[derive(Debug, Args)]
 pub struct Workbench {
-    /// A folder with a workspace.toml, or a table with one row per song
-    pub workspace: Option<PathBuf>,
+    /// A folder with a workspace.toml, a table with one row per song, or songs and folders of songs
+    #[arg(value_name = "WORKSPACE-or-SONGS")]
+    pub paths: Vec<PathBuf>,
     /// The model or preset to begin with
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
@@ -122,9 +125,9 @@ pub enum Command {
         after_help = "Examples:\n  affectid search study\n  affectid search study --inputs audio --save-as from-audio"
     )]
     Search(Search),
-    /// Apply a saved model to songs, and print CSV; no ratings are read
+    /// Apply the general model or a saved one to songs, and print CSV; no ratings are read
     #[command(
-        after_help = "Examples:\n  affectid predict model.json new.mp3 new.mid\n  affectid predict model.json study --bands"
+        after_help = "Examples:\n  affectid predict general music/ --bands\n  affectid predict model.json new.mp3 new.mid\n  affectid predict model.json study --bands"
     )]
     Predict(Predict),
     /// Explain one value per song by least squares, PLS or SVR
@@ -340,18 +343,30 @@ pub struct Search {
     /// What the score is of: global (level and change) or song (change only)
     #[arg(long, default_value = "global", value_parser = one_of(Centre::VARIANTS))]
     pub centre: Centre,
+    /// Take at most N inputs, for a model that can be read
+    #[arg(long, value_name = "N")]
+    pub max_inputs: Option<NonZeroUsize>,
+    /// general, none, or a saved model's path from the workspace [default: general, unless --inputs or --max-inputs is given]
+    #[arg(long, value_name = "MODEL")]
+    pub prior: Option<String>,
 }
 
 #[derive(Debug, Args)]
 pub struct Predict {
-    /// Written by `fit --save` or `regress --save`
-    #[arg(value_name = "FILE")]
+    /// `general`, or a file written by `fit --save` or `regress --save`
+    #[arg(value_name = "MODEL")]
     pub model: PathBuf,
     #[arg(required = true, value_name = "WORKSPACE-or-SONGS")]
     pub songs: Vec<PathBuf>,
     /// Add the ends of the 98% band
     #[arg(long)]
     pub bands: bool,
+    /// Rows per second [default: the model's]
+    #[arg(long, allow_negative_numbers = true)]
+    pub rate: Option<f64>,
+    /// One row of means for each whole song
+    #[arg(long, conflicts_with_all = ["bands", "rate"])]
+    pub per_song: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]

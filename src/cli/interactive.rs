@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{Rate, Workbench};
 use super::console::{Console, tell};
+use super::songs::loose_files;
 use crate::error::{Error, Result};
 use crate::listen::{Sitting, check_sound};
+use crate::read::FileKind;
 use crate::store::folders;
-use crate::study::Study;
+use crate::study::{Study, files_in};
 use crate::tui::{self, Look, LookOptions, check_terminal};
 use crate::workspace::{MANIFEST, Workspace};
 
@@ -17,33 +19,57 @@ fn look(options: &LookOptions) -> Result<Look> {
 }
 
 pub fn workbench(arguments: &Workbench, console: &Console) -> Result<()> {
-    if let Some(path) = arguments.workspace.as_ref().filter(|path| !path.exists()) {
+    if let Some(path) = arguments.paths.iter().find(|path| !path.exists()) {
         return Err(Error::in_file(
             path,
-            "is neither a workspace nor a command; see `affectid --help`",
+            "is neither a workspace, a song nor a command; see `affectid --help`",
         ));
     }
     check_terminal()?;
     let (look, state) = (look(&arguments.look)?, folders::state());
-    let path = match &arguments.workspace {
-        Some(path) => path.clone(),
-        None if Path::new(MANIFEST).exists() => PathBuf::from("."),
-        None => {
+    let workspace = match &arguments.paths[..] {
+        [] if Path::new(MANIFEST).exists() => Some(PathBuf::from(".")),
+        [] => {
             let folder = state.clone()?.join("demo");
             crate::demo::write(&folder)?;
-            folder
+            Some(folder)
+        }
+        [path] if path.is_dir() => {
+            if !path.join(MANIFEST).exists()
+                && files_in(path)?.iter().any(|file| is_table(Path::new(file)))
+            {
+                offer_init(path)?;
+            }
+            path.join(MANIFEST).exists().then(|| path.clone())
+        }
+        [path] if is_table(path) || FileKind::of(path).is_none() => Some(path.clone()),
+        _ => None,
+    };
+    let (study, state) = match workspace {
+        Some(path) => (Study::open(Workspace::open(&path)?)?, state.ok()),
+        None => {
+            let title = if let [path] = &arguments.paths[..] {
+                path.display().to_string()
+            } else {
+                "songs".to_owned()
+            };
+            (
+                Study::of_loose_songs(title, &loose_files(&arguments.paths)?)?,
+                None,
+            )
         }
     };
-    if path.is_dir() && !path.join(MANIFEST).exists() {
-        offer_init(&path)?;
-    }
     tui::workbench(
-        Study::open(Workspace::open(&path)?)?,
+        study,
         arguments.model.as_deref(),
         console.cache.clone(),
-        state.ok().as_deref(),
+        state.as_deref(),
         look,
     )
+}
+
+fn is_table(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::Table)
 }
 
 /// Whether the answer is empty or begins with a y.

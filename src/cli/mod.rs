@@ -6,6 +6,7 @@ mod interactive;
 mod loaded;
 mod models;
 mod plot;
+mod predict;
 mod ratings;
 mod regress;
 mod songs;
@@ -69,7 +70,7 @@ fn run(arguments: Arguments) -> Result<()> {
         }
         Command::Features(arguments) => songs::features(&arguments, &console),
         Command::Beats { file, settings } => songs::beats(&file, &settings, &console),
-        Command::Predict(arguments) => songs::predict(&arguments, &console),
+        Command::Predict(arguments) => predict::predict(&arguments, &console),
         Command::Ratings(arguments) => ratings::agreement(&arguments, &console),
         Command::Regress(arguments) => regress::regress(&arguments, &console),
         Command::Fit(arguments) => models::fit(&arguments, &console),

@@ -6,12 +6,12 @@ use std::time::Instant;
 use super::arguments::{self, ModelChoice};
 use super::console::{Console, progress, tell, warn, warn_of};
 use super::loaded::{Loaded, Opened, check_destinations};
-use crate::analysis::{Background, Dossier, Origin};
+use crate::analysis::{Background, Dossier, Origin, Scope};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail};
 use crate::series::Name;
 use crate::validate::{self, Progress, ScanGrid, StepOptions, best_point};
-use crate::workspace::{Inputs, ModelSpec, add_model, presets, save_model};
+use crate::workspace::{GENERAL, Inputs, ModelSpec, NO_PRIOR, add_model, presets, save_model};
 use crate::{analysis, report, store};
 
 pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
@@ -195,8 +195,26 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
     } else {
         &arguments.inputs
     };
-    let on_offer = [("--inputs".to_owned(), ModelSpec::of_inputs(names))];
-    let loaded = Opened::new(&arguments.workspace, None)?.load(&on_offer, Vec::new(), console)?;
+    let mut opened = Opened::new(&arguments.workspace, None)?;
+    // Those who say which inputs a model may have do not expect it to hear a hundred more.
+    let is_free = arguments.inputs.is_empty() && arguments.max_inputs.is_none();
+    let prior = match &arguments.prior {
+        Some(name) => Some(name.clone()).filter(|name| name != NO_PRIOR),
+        None => (is_free && opened.study.has_sound() && !opened.study.is_static)
+            .then(|| GENERAL.to_owned()),
+    };
+    prior
+        .iter()
+        .try_for_each(|name| opened.study.open_prior(name))?;
+    let mut on_offer = ModelSpec::of_inputs(names);
+    on_offer.prior.clone_from(&prior);
+    let loaded = opened.load(&[("--inputs".to_owned(), on_offer)], Vec::new(), console)?;
+    let scope = Scope {
+        inputs: Inputs::Many(names.to_vec()),
+        centre: arguments.centre,
+        prior,
+        max_inputs: arguments.max_inputs.map(Into::into),
+    };
     let (workspace, started) = (&loaded.study.workspace, Instant::now());
     let name = arguments
         .save_as
@@ -204,14 +222,9 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
         .unwrap_or_else(|| workspace.unused_name("found"));
     let before = Background::new(&loaded.study, &loaded.count_tried(&[]));
     let search = |report: &(dyn Fn(Progress) + Sync)| {
-        loaded.modelling.search(
-            &name,
-            Inputs::Many(names.to_vec()),
-            arguments.centre,
-            &before,
-            &Cancel::default(),
-            report,
-        )
+        loaded
+            .modelling
+            .search(&name, scope, &before, &Cancel::default(), report)
     };
     let found = loaded.with_progress(search).in_file(&arguments.workspace)?;
     let (evaluation, time) = (loaded.evaluate(&found)?, started.elapsed());

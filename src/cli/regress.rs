@@ -143,7 +143,7 @@ fn measured_study(arguments: &Regress, console: &Console) -> Result<Study> {
         .collect();
     let mut wanted = vec![("--inputs".to_owned(), ModelSpec::of_inputs(&measured))];
     if arguments.inputs.is_empty() && !study.offered.is_empty() {
-        wanted.push(("--inputs".to_owned(), ModelSpec::supplied()));
+        wanted.push(("--inputs".to_owned(), ModelSpec::compact()));
     }
     study.want(&wanted)?;
     console.load(&mut study)?;

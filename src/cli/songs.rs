@@ -2,21 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::arguments::{FeatureSettings, Features, Predict};
+use super::arguments::{FeatureSettings, Features};
 use super::console::{Console, progress, warn, warn_of};
 use crate::cancel::Cancel;
-use crate::error::{Error, InFile, Result, fail};
+use crate::error::{Error, InFile, Result, fail, some_of};
 use crate::features::Settings;
 use crate::inventory::{Inventory, SongFiles};
 use crate::measure::Tracks;
-use crate::model::{Centre, Fitted};
 use crate::read::FileKind;
 use crate::report::rows::{self, SongRows};
 use crate::report::words::count;
-use crate::saved::{Recipe, SavedModel};
-use crate::workspace::{Workspace, expand_inputs};
+use crate::saved::Recipe;
+use crate::study::files_in;
+use crate::workspace::{MANIFEST, Workspace, expand_inputs};
 use crate::{limits, report};
 
 impl FeatureSettings {
@@ -33,22 +34,40 @@ impl FeatureSettings {
 }
 
 /// The workspace, if that is what the paths are.
-fn workspace_of(paths: &[PathBuf]) -> Result<Option<Workspace>> {
+pub(super) fn workspace_of(paths: &[PathBuf]) -> Result<Option<Workspace>> {
     match paths {
-        [path]
-            if path.is_dir()
-                || path
-                    .extension()
-                    .is_some_and(|extension| extension == "toml") =>
-        {
+        [path] if path.join(MANIFEST).exists() || crate::read::extension(path) == "toml" => {
             Workspace::open(path).map(Some)
         }
         _ => Ok(None),
     }
 }
 
+/// With the audio and MIDI files in each folder in its place.
+pub(super) fn loose_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let mut inside: Vec<PathBuf> = files_in(path)?.iter().map(|file| path.join(file)).collect();
+        inside.retain(|file| FileKind::of(file) != Some(FileKind::Table));
+        if inside.is_empty() {
+            return Err(Error::in_file(
+                path,
+                format!(
+                    "has no {MANIFEST}, audio or MIDI; `affectid init` can write one for tables"
+                ),
+            ));
+        }
+        files.append(&mut inside);
+    }
+    Ok(files)
+}
+
 /// A workspace's songs come in order of their names, and loose files in the order given.
-fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
+pub(super) fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
     warn_of([inventory.notices.clone(), inventory.readings.notices()].concat());
     let places: std::collections::HashMap<&PathBuf, usize> = paths.iter().zip(0..).collect();
     let mut songs = inventory.take_songs();
@@ -64,7 +83,7 @@ fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongFiles> {
 }
 
 /// Prints what `describe` makes of each song that can be measured, and fails at the end if any could not.
-fn print_songs(
+pub(super) fn print_songs(
     songs: &[SongFiles],
     (recipe, inputs): (&Recipe, &[String]),
     columns: &[String],
@@ -91,18 +110,23 @@ fn print_songs(
     drop(bar);
     results.sort_by_key(|(index, _)| *index);
     let (mut measured, mut failures) = (Vec::new(), Vec::new());
+    let mut songs_by_warning: IndexMap<String, Vec<String>> = IndexMap::new();
     for (_, result) in results {
         match result {
             Ok((rows, warnings)) => {
-                warn_of(
-                    warnings
-                        .iter()
-                        .map(|warning| format!("{}: {warning}", rows.song)),
-                );
+                for warning in warnings {
+                    songs_by_warning
+                        .entry(warning)
+                        .or_default()
+                        .push(rows.song.clone());
+                }
                 measured.push(rows);
             }
             Err(error) => failures.push(error),
         }
+    }
+    for (warning, songs) in songs_by_warning {
+        warn(&format!("{}: {warning}", some_of(&songs)));
     }
     match (measured.is_empty(), console.json) {
         (true, _) => {}
@@ -134,7 +158,7 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
     };
     limits::check_rate(recipe.rate)?;
     let inventory = workspace.as_ref().map_or_else(
-        || Inventory::of_files(&arguments.files, recipe.rate),
+        || Inventory::of_files(&loose_files(&arguments.files)?, recipe.rate),
         |workspace| Inventory::of_music(workspace, recipe.rate),
     )?;
     let offered = inventory.offered(&recipe);
@@ -238,98 +262,4 @@ pub fn beats(file: &Path, settings: &FeatureSettings, console: &Console) -> Resu
                 .collect::<Vec<_>>(),
         )
     }
-}
-
-pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
-    let saved = SavedModel::read(&arguments.model)?;
-    warn_of(saved.version_warning());
-    let (recipe, inputs, dynamic) = (
-        Recipe {
-            identifies: arguments.bands,
-            ..Recipe::of_model(&saved)
-        },
-        saved.input_names(),
-        saved.fitted()?,
-    );
-    dynamic
-        .iter()
-        .try_for_each(Fitted::check_stable)
-        .in_file(&arguments.model)?;
-    if dynamic
-        .as_ref()
-        .is_some_and(|model| model.structure.centre == Centre::Song)
-    {
-        warn(
-            "this model was centred by song, so it predicts change about each song's unknown mean",
-        );
-    }
-    let inventory = workspace_of(&arguments.songs)?.map_or_else(
-        || Inventory::of_files(&arguments.songs, recipe.rate),
-        |workspace| Inventory::of_music(&workspace, recipe.rate),
-    )?;
-    let songs = songs_of(inventory, &arguments.songs);
-    if songs.is_empty() {
-        return Err(Error::in_file(
-            &arguments.songs[0],
-            "has no music to predict from",
-        ));
-    }
-    let banded = dynamic.as_ref().filter(|_| arguments.bands);
-    let ends = saved
-        .outputs
-        .iter()
-        .filter(|_| banded.is_some())
-        .flat_map(|output| [format!("{output}_low"), format!("{output}_high")]);
-    let columns: Vec<String> = saved.outputs.iter().cloned().chain(ends).collect();
-    print_songs(
-        &songs,
-        (&recipe, &inputs),
-        &columns,
-        console,
-        |song, tracks| {
-            let (name, wholes) = (&song.name, tracks.wholes(&inputs));
-            let is_training_song = tracks
-                .digests(song)
-                .iter()
-                .any(|digest| saved.digests.contains(digest));
-            let music = tracks.into_music(&inputs);
-            if !inputs.is_empty() && music.inputs.iter().all(Vec::is_empty) {
-                fail!(
-                    "`{name}` has none of the model's inputs, such as `{}`",
-                    inputs[0]
-                );
-            }
-            if let Some(value) = saved.combine(|input| wholes[input]) {
-                let doubts = saved.doubts(&wholes.iter().map(Option::as_slice).collect::<Vec<_>>());
-                return Ok((
-                    SongRows {
-                        song: name.clone(),
-                        times: None,
-                        columns: vec![vec![value]],
-                    },
-                    doubts,
-                ));
-            }
-            let mut curves = saved.predict(&music)?;
-            let mut doubts =
-                saved.doubts(&music.inputs.iter().map(Vec::as_slice).collect::<Vec<_>>());
-            match banded.map(|model| model.band(&music, &curves, is_training_song)) {
-                Some(Ok(bands)) => {
-                    for band in bands {
-                        curves.push(band.iter().map(|row| row.low).collect());
-                        curves.push(band.iter().map(|row| row.high).collect());
-                    }
-                }
-                Some(Err(reason)) => {
-                    curves.resize(columns.len(), Vec::new());
-                    doubts.push(format!("there is no band: {reason}"));
-                }
-                None => {}
-            }
-            Ok((
-                SongRows::over_time(name, &music, recipe.rate, curves),
-                doubts,
-            ))
-        },
-    )
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::beats::BeatTracker;
 use super::fingerprint::AudioPrinter;
 use super::key::KeyRows;
 use super::loudness::LoudnessRows;
 use super::marsyas::MarsyasRows;
 use super::mel::MelBands;
+use super::modulation::ModulationRows;
 use super::notes::NoteRows;
 use super::onsets::OnsetFunctions;
 use super::spectrum::SpectrumRows;
@@ -19,7 +21,6 @@ use crate::read::audio::SAMPLE_RATE;
 pub struct Analyser {
     rate: f64,
     preferred_bpm: f64,
-    wants_tempo: bool,
     samples: usize,
     long: Option<(Stft, LongFamilies)>,
     short: Option<(Stft, MarsyasRows)>,
@@ -61,6 +62,8 @@ struct FastFamilies {
     flux: Vec<f32>,
     spectrum: Option<SpectrumRows>,
     onsets: Option<OnsetFunctions>,
+    beats: Option<BeatTracker>,
+    modulation: Option<ModulationRows>,
 }
 
 impl FastFamilies {
@@ -72,6 +75,12 @@ impl FastFamilies {
         }
         if let Some(functions) = &mut self.onsets {
             functions.add(frame);
+        }
+        if let Some(tracker) = &mut self.beats {
+            tracker.add(frame, &self.mel);
+        }
+        if let Some(modulation) = &mut self.modulation {
+            modulation.add(&self.mel.levels());
         }
     }
 }
@@ -94,11 +103,12 @@ impl Analyser {
             flux: Vec::new(),
             spectrum: wants(Spectrum).then(|| SpectrumRows::new(rate, gain_db)),
             onsets: wants(Onsets).then(OnsetFunctions::default),
+            beats: wants(Tempo).then(BeatTracker::default),
+            modulation: wants(Modulation).then(ModulationRows::default),
         };
         Self {
             rate,
             preferred_bpm: settings.preferred_bpm,
-            wants_tempo: wants(Tempo),
             samples: 0,
             printer: wants(Fingerprint).then(AudioPrinter::default),
             long: [Loudness, Tones, Key, Notes]
@@ -106,7 +116,7 @@ impl Analyser {
                 .any(wants)
                 .then(|| (stft(LONG), long())),
             short: wants(Marsyas).then(|| (stft(SHORT), MarsyasRows::new(rate))),
-            fast: [Tempo, Spectrum, Onsets]
+            fast: [Tempo, Spectrum, Onsets, Modulation]
                 .into_iter()
                 .any(wants)
                 .then(|| (stft(FAST), fast())),
@@ -170,9 +180,12 @@ impl Analyser {
             results.push((Family::Notes, long.notes.map(|rows| rows.finish(clock))));
         }
         if let Some((_, fast)) = self.fast {
-            if self.wants_tempo {
-                (measured.beats, measured.tempo_warning) =
-                    tempo::track(&fast.flux, self.preferred_bpm);
+            results.push((
+                Family::Modulation,
+                fast.modulation.map(|all| all.finish(clock)),
+            ));
+            if let Some(tracker) = fast.beats {
+                (measured.beats, measured.tempo_warning) = tracker.finish(self.preferred_bpm);
                 results.push((Family::Tempo, Some(tempo::tracked(&measured.beats, clock))));
             }
             results.push((

@@ -1,9 +1,12 @@
 //! Every feature, with its unit, meaning and sets. Help, docs, the editor and CSV all read this list.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::declared::Declared;
-use super::{chords, key, loudness, marsyas, midi, notes, onsets, spectrum, tempo, tones, voices};
+use super::{
+    chords, key, loudness, marsyas, midi, modulation, notes, onsets, spectrum, tempo, tones, voices,
+};
 
 /// Features that are computed together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +19,7 @@ pub enum Family {
     Onsets,
     Key,
     Notes,
+    Modulation,
     Voices,
     Score,
     /// No feature, but what a recording is known by.
@@ -37,6 +41,7 @@ impl Family {
             Self::Onsets => "onsets and pulse",
             Self::Key => "chroma and key",
             Self::Notes => "notes and chords",
+            Self::Modulation => "modulation",
             Self::Fingerprint => "fingerprint",
             Self::Voices => "MIDI voices",
             Self::Score => "MIDI harmony and rhythm",
@@ -110,6 +115,7 @@ static DECLARED: LazyLock<Vec<Feature>> = LazyLock::new(|| {
             Family::Notes,
             [notes::declared(), chords::declared()].concat(),
         ),
+        (Family::Modulation, modulation::declared()),
         (Family::Voices, voices::declared()),
         (Family::Score, midi::declared()),
     ];
@@ -160,7 +166,13 @@ pub fn all() -> &'static [&'static Feature] {
 }
 
 pub fn find(name: &str) -> Option<&'static Feature> {
-    DECLARED.iter().find(|feature| feature.name == name)
+    static BY_NAME: LazyLock<HashMap<&str, &Feature>> = LazyLock::new(|| {
+        DECLARED
+            .iter()
+            .map(|feature| (feature.name.as_str(), feature))
+            .collect()
+    });
+    BY_NAME.get(name).copied()
 }
 
 /// What a search calls the group of an input. A user's columns go by the start of their names, as openSMILE's do.
@@ -174,6 +186,30 @@ pub fn kind_of(input: &str) -> String {
     find(input)
         .map_or_else(prefix, |feature| feature.family.title())
         .to_owned()
+}
+
+/// What a musician would say that a feature is about.
+pub fn aspect_of(feature: &str) -> &'static str {
+    const ASPECTS: [(&str, &str); 7] = [
+        (
+            "harmony",
+            "mode modality chord interval tonal_stability diatonicity key harmonic",
+        ),
+        ("dissonance", "dissonance tonalness"),
+        ("speed", "speed tempo onsets nps_ event_density"),
+        ("rhythm", "rhythmic pulse modulation_rate"),
+        (
+            "articulation",
+            "articulation art_ attack onset_strength silence flux",
+        ),
+        ("loudness", "loudness dynamics rms sl_"),
+        ("pitch", "pitch f0_ polyphony multiplicity"),
+    ];
+    let has_word = |(_, words): &(&str, &str)| words.split(' ').any(|word| feature.contains(word));
+    ASPECTS
+        .into_iter()
+        .find(has_word)
+        .map_or("timbre", |(aspect, _)| aspect)
 }
 
 pub(super) fn of_family(family: Family) -> impl Iterator<Item = &'static Feature> + Clone {

@@ -29,6 +29,9 @@ const RUN: usize = 8;
 /// A table with fewer different values holds a design, such as a condition that is on or off, rather than music.
 const MIN_TABLE_VALUES: usize = 5;
 
+/// The landmarks that a sketch keeps of even a short song.
+const MIN_SKETCH: usize = 100;
+
 /// A short pattern, and the frame or row at which it begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Landmark {
@@ -59,6 +62,18 @@ fn landmark(words: impl IntoIterator<Item = u64>, time: u32) -> Landmark {
 }
 
 impl Fingerprint {
+    /// One in `thinning` of its landmarks. The lowest hashes are kept, so that two sketches keep the same landmarks.
+    pub fn sketch(&self, thinning: usize) -> Self {
+        let mut hashes: Vec<u32> = self.landmarks.iter().map(|mark| mark.hash).collect();
+        hashes.sort_unstable();
+        let limit = hashes.get(MIN_SKETCH.max(hashes.len() / thinning));
+        let is_kept = |mark: &&Landmark| limit.is_none_or(|&limit| mark.hash <= limit);
+        Self {
+            digest: self.digest,
+            landmarks: self.landmarks.iter().filter(is_kept).copied().collect(),
+        }
+    }
+
     /// Runs of pitches, timed in the frames of audio.
     pub fn of_score(score: &Score) -> Self {
         let frames_per_second = COARSE.frames_per_second() / DECIMATION as f64;

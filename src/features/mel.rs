@@ -1,5 +1,6 @@
 //! Levels in 40 mel bands from 30 Hz to 8 kHz, and how they rose since the frame before.
 
+use std::f32::consts::PI;
 use std::sync::LazyLock;
 
 use multiversion::multiversion;
@@ -34,6 +35,13 @@ static FILTERS: LazyLock<Vec<(usize, Vec<[f32; 8]>)>> = LazyLock::new(|| {
         )
     };
     (0..BANDS).map(filter).collect()
+});
+
+/// The orthonormal cosine transform across the bands.
+pub static COSINES: LazyLock<[[f32; BANDS]; BANDS]> = LazyLock::new(|| {
+    let cosine = |j: usize, band: usize| (PI * j as f32 * (band as f32 + 0.5) / BANDS as f32).cos();
+    let scale = |j: usize| (if j == 0 { 1.0 } else { 2.0 } / BANDS as f32).sqrt();
+    std::array::from_fn(|j| std::array::from_fn(|band| scale(j) * cosine(j, band)))
 });
 
 #[derive(Default)]

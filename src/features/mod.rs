@@ -3,6 +3,7 @@
 //! Frequencies are in Hz, levels in dB SPL and times in seconds unless a name says otherwise.
 
 mod audio;
+mod beats;
 pub mod catalogue;
 mod chords;
 mod declared;
@@ -15,9 +16,11 @@ mod marsyas;
 mod measured;
 mod mel;
 mod midi;
+mod modulation;
 mod notes;
 mod onsets;
 mod peaks;
+mod period;
 mod pulse;
 mod rows;
 mod score;
@@ -36,14 +39,14 @@ mod checks;
 
 pub use audio::Analyser;
 pub use catalogue::Family;
-pub use fingerprint::Fingerprint;
+pub use fingerprint::{Fingerprint, Landmark};
 pub use level::LevelMeter;
 pub use measured::Measured;
 pub use rows::{Clock, Track};
 pub use score::measure_score;
 pub use settings::{Field, Settings};
-pub use twins::twins;
+pub use twins::{PrintIndex, twins};
 pub use voices::PartLabel;
 
 /// Raised whenever a feature's values change, so that caches are renewed and older saved models are flagged.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;

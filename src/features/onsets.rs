@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use multiversion::multiversion;
 
+use super::beats::MIN_FLUX_ONSET;
 use super::declared::{Declared, declare};
 use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
 use super::rows::{Named, Span, deviation, ratio, sampled, within};
 use super::stft::{FAST, Frame};
-use super::tempo::MIN_FLUX_ONSET;
 use super::{Clock, vector};
 use crate::series::stats::{argmax, mean_of_known};
 

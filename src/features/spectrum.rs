@@ -1,13 +1,10 @@
 //! The frame features of Friberg et al.'s Table 8, as equivalents of MIRtoolbox's.
 
-use std::f32::consts::PI;
-use std::sync::LazyLock;
-
 use multiversion::multiversion;
 use wide::f32x8;
 
 use super::declared::{Declared, declare};
-use super::mel::{BANDS, MelBands};
+use super::mel::{COSINES, MelBands};
 use super::rows::{Named, RowSums, ratio, sampled};
 use super::stft::{FAST, Frame};
 use super::{Clock, vector};
@@ -100,14 +97,6 @@ pub fn declared() -> Vec<Declared> {
 
 type Magnitudes = [f32; FAST.bins()];
 
-static COSINES: LazyLock<[[f32; BANDS]; MFCCS]> = LazyLock::new(|| {
-    let cosine =
-        |j: usize, band: usize| (PI * (j + 1) as f32 * (band as f32 + 0.5) / BANDS as f32).cos();
-    std::array::from_fn(|j| {
-        std::array::from_fn(|band| (2.0 / BANDS as f32).sqrt() * cosine(j, band))
-    })
-});
-
 pub struct SpectrumRows {
     gain: f64,
     frequencies: Vec<f32>,
@@ -159,7 +148,7 @@ impl SpectrumRows {
             self.cepstrum.add(
                 frame.time,
                 true,
-                std::array::from_fn(|j| vector::dot(&COSINES[j], &levels).into()),
+                std::array::from_fn(|j| vector::dot(&COSINES[j + 1], &levels).into()),
             );
         } else {
             self.shape.add_silence(frame.time);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::features::Fingerprint;
-use crate::ratings::Panel;
+use crate::ratings::{Consensus, Panel};
 
 #[derive(Debug, Clone, Default)]
 pub struct SongFiles {
@@ -32,6 +32,18 @@ impl SongFiles {
     pub fn table_print(&self) -> Fingerprint {
         let is_alone = self.audio.is_none() && self.midi.is_none();
         Fingerprint::of_table(if is_alone { &self.table } else { &[] })
+    }
+
+    /// Of each of its curves that could hardly be another song's.
+    pub fn rating_digests(&self) -> Vec<u64> {
+        // One value for a whole song tells it from no other.
+        let first = self.panel.raters.first().filter(|_| self.panel.rows() > 1);
+        let outputs = 0..first.map_or(0, |rater| rater.curves.len());
+        let digest = |output| {
+            Fingerprint::of_table(&[(String::new(), self.panel.consensus(output, Consensus::Mean))])
+                .digest
+        };
+        outputs.map(digest).filter(|&digest| digest != 0).collect()
     }
 
     pub fn has_music(&self) -> bool {

@@ -23,7 +23,7 @@ impl Recipe {
         contain(|| {
             let mut tracks =
                 self.measure_files(song, &self.families(wanted, song), cache, cancel)?;
-            self.derive(&mut tracks, wanted, song)?;
+            self.derive(&mut tracks, wanted, song, cache, cancel)?;
             Ok(tracks)
         })
     }
@@ -41,10 +41,27 @@ impl Recipe {
                 families.extend(catalogue::find(name).map(|feature| feature.family));
             }
         }
+        for prior in self.priors.iter().filter(|prior| prior.is_among(wanted)) {
+            let model = &prior.models[prior.place_for(song.audio.is_some())];
+            families.insert(Family::Fingerprint);
+            if self.suits(model) {
+                families.extend(Self::of_model(model).families(&model.input_names(), song));
+            }
+        }
         families
     }
 
-    fn derive(&self, tracks: &mut Tracks, wanted: &[String], song: &SongFiles) -> Result<()> {
+    pub(super) fn derive(
+        &self,
+        tracks: &mut Tracks,
+        wanted: &[String],
+        song: &SongFiles,
+        cache: &Cache,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        for prior in self.priors.iter().filter(|prior| prior.is_among(wanted)) {
+            self.add_prior(prior, tracks, song, cache, cancel)?;
+        }
         // A derived input may take the name of a feature that another is made from, so all are made before any is added.
         let mut made = Vec::new();
         for DerivedInput {
@@ -57,7 +74,7 @@ impl Recipe {
             .filter(|derived| wanted.contains(&derived.name))
         {
             let (inputs, mut own) = (model.input_names(), tracks.clone());
-            Self::of_model(model).derive(&mut own, &inputs, song)?;
+            Self::of_model(model).derive(&mut own, &inputs, song, cache, cancel)?;
             let wholes = own.wholes(&inputs);
             if !inputs.is_empty() && wholes.iter().all(Option::is_none) {
                 fail!(

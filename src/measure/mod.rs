@@ -3,6 +3,8 @@
 mod cached;
 mod files;
 mod inputs;
+mod priors;
 mod tracks;
 
+pub use priors::Prediction;
 pub use tracks::Tracks;

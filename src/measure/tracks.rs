@@ -1,7 +1,10 @@
 //! One song's inputs by name.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
+use super::priors::Prediction;
 use crate::error::{Result, fail};
 use crate::features::{Fingerprint, Track};
 use crate::inventory::SongFiles;
@@ -22,6 +25,8 @@ pub struct Tracks {
     pub warnings: Vec<String>,
     pub audio_print: Fingerprint,
     pub midi_print: Fingerprint,
+    /// What is behind the curves of the last prior.
+    pub prediction: Option<Arc<Prediction>>,
 }
 
 impl Tracks {

@@ -11,6 +11,7 @@ use crate::limits;
 pub enum Setting {
     Family,
     Centre,
+    Prior,
     Key(&'static str, Cell),
 }
 
@@ -54,9 +55,10 @@ impl Structure {
         settings
     }
 
-    /// The cells of the family's own keys that have an effect, in the editor's order.
+    /// The prior, if there is any to choose, and the cells of the family's own keys that have an effect.
     pub fn settings(&self) -> Vec<Setting> {
-        self.cells(|value, _| {
+        let prior = (!self.priors_on_offer.is_empty()).then_some(Setting::Prior);
+        let cells = self.cells(|value, _| {
             self.centre == Centre::Global
                 || !matches!(
                     value,
@@ -65,7 +67,8 @@ impl Structure {
                         ..
                     }
                 )
-        })
+        });
+        prior.into_iter().chain(cells).collect()
     }
 
     /// Those that are worth a search's time: not single time constants, nor what the estimator chooses itself.
@@ -90,6 +93,11 @@ impl Structure {
         match setting {
             Setting::Family => self.family().name().to_owned(),
             Setting::Centre => self.centre.name().to_owned(),
+            Setting::Prior => self
+                .prior
+                .as_ref()
+                .map_or("none", |prior| &prior.name)
+                .to_owned(),
             Setting::Key(name, cell) => self.read_key(name, |key| key.text(cell)),
         }
     }
@@ -102,6 +110,9 @@ impl Structure {
             }
             (Setting::Centre, Centre::Song) => {
                 "each song's means are removed, so only change within a song is modelled"
+            }
+            (Setting::Prior, _) => {
+                "a model from other songs, which these ratings correct or overrule"
             }
             (Setting::Key(_, Cell::TimeConstant(_)), _) => {
                 "seconds in which this lag follows 63% of a step"
@@ -157,6 +168,21 @@ impl Structure {
                 } else {
                     Centre::Global
                 }
+            }
+            Edit::Step {
+                setting: Setting::Prior,
+                step,
+            } => {
+                let choices: Vec<_> = [None]
+                    .into_iter()
+                    .chain(self.priors_on_offer.iter().map(Some))
+                    .collect();
+                let place = choices
+                    .iter()
+                    .position(|&choice| choice == self.prior.as_ref())?;
+                next.prior = choices
+                    [(place as isize + step).rem_euclid(choices.len() as isize) as usize]
+                    .cloned();
             }
             Edit::Step {
                 setting: Setting::Key(name, cell),

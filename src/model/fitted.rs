@@ -31,7 +31,7 @@ pub enum Withheld {
 
 #[derive(Debug, Clone)]
 pub struct Fitted {
-    /// Trimmed.
+    /// Trimmed, and with the curves of any prior as its last inputs.
     pub structure: Arc<Structure>,
     pub rate: f64,
     pub scaling: Scaling,
@@ -57,12 +57,13 @@ pub struct Fitted {
 impl Fitted {
     /// A model for songs whose columns are `inputs`, with no noise or uncertainty yet.
     pub fn new(
-        structure: Structure,
+        structure: &Structure,
         inputs: &[String],
         rate: f64,
         scaling: Scaling,
         theta: Vec<f64>,
     ) -> Result<Self> {
+        let structure = structure.wired();
         Ok(Self {
             sources: Source::resolve(&structure.inputs, inputs)?,
             model: structure.spec.get().model(structure.wiring(rate)),
@@ -181,23 +182,24 @@ impl Fitted {
         curves
     }
 
-    /// The simulation with every input at its mean, and what each input adds to that, before the scale is applied.
-    pub fn contributions(&self, song: &Recording) -> (Curves, Vec<Curves>) {
+    /// The simulation with every input at its mean, and what each of the `groups` of inputs adds to that, before the
+    /// scale is applied.
+    pub fn contributions(&self, song: &Recording, groups: &[Vec<usize>]) -> (Curves, Vec<Curves>) {
         let inputs = self.inputs(&song.music);
-        let with_only = |kept: Option<usize>| {
-            let only = |input: usize| {
-                if Some(input) == kept {
-                    inputs[input].clone()
-                } else {
-                    Cow::default()
-                }
-            };
-            let signals = self.signals(&song.music, (0..inputs.len()).map(only).collect());
-            self.placed(self.run(&self.theta, &signals), song)
+        let with_only = |kept: &[usize]| {
+            let mut only = vec![Cow::default(); inputs.len()];
+            for &input in kept {
+                only[input] = Cow::Borrowed(&*inputs[input]);
+            }
+            self.placed(
+                self.run(&self.theta, &self.signals(&song.music, only)),
+                song,
+            )
         };
-        let base = with_only(None);
-        let parts = (0..inputs.len())
-            .map(|input| difference(&with_only(Some(input)), &base))
+        let base = with_only(&[]);
+        let parts = groups
+            .iter()
+            .map(|group| difference(&with_only(group), &base))
             .collect();
         (base, parts)
     }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use crate::error::{Error, Result, unknown};
-use crate::series::Music;
 use crate::series::stats::mean;
+use crate::series::{Music, Prior};
 
 /// The window of [`Transform::Smooth`]: a bar or two of most music. A convention, not tuned.
 const SMOOTHING_SECONDS: f64 = 5.0;
@@ -141,6 +141,8 @@ impl Input {
 pub struct Wiring<'a> {
     pub centre: Centre,
     pub inputs: &'a [Input],
+    /// Its curves are the last of the inputs.
+    pub prior: Option<&'a Prior>,
     pub outputs: usize,
     /// Rows per second.
     pub rate: f64,

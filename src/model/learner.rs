@@ -25,8 +25,8 @@ impl StructureLearner {
             fail!("no song has both music and ratings");
         }
         let blank = Fitted::new(
-            structure.trimmed(),
-            &folded.data.inputs,
+            structure,
+            &folded.data.columns(),
             folded.data.rate,
             Scaling::default(),
             Vec::new(),

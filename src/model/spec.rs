@@ -7,6 +7,7 @@ use super::keys::Value;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, fail};
 use crate::limits;
+use crate::series::Prior;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Structure {
@@ -14,6 +15,10 @@ pub struct Structure {
     pub centre: Centre,
     pub inputs: Vec<Input>,
     pub outputs: usize,
+    /// The model that it starts from.
+    pub prior: Option<Prior>,
+    /// Those that the editor steps through.
+    pub priors_on_offer: Vec<Prior>,
     /// The other families that it has been, oldest first. Their keys come back when it turns to them again.
     pub earlier: Vec<FamilySpec>,
 }
@@ -33,6 +38,8 @@ impl Structure {
             centre: Centre::Global,
             inputs,
             outputs,
+            prior: None,
+            priors_on_offer: Vec::new(),
             earlier: Vec::new(),
         }
     }
@@ -59,15 +66,13 @@ impl Structure {
 
     /// Without whatever has no effect, so that two structures that give one model are equal.
     pub fn trimmed(&self) -> Self {
-        let inputs = self
-            .inputs
-            .iter()
-            .filter(|input| input.is_on())
-            .cloned()
-            .collect();
+        let curves: Vec<String> = self.prior.iter().flat_map(Prior::columns).collect();
+        let is_own = |input: &&Input| input.is_on() && !curves.contains(&input.name);
         let mut trimmed = Self {
             spec: self.spec.clone(),
-            inputs,
+            inputs: self.inputs.iter().filter(is_own).cloned().collect(),
+            prior: self.prior.clone(),
+            priors_on_offer: Vec::new(),
             earlier: Vec::new(),
             ..*self
         };
@@ -79,6 +84,23 @@ impl Structure {
             *link = off;
         }
         trimmed
+    }
+
+    /// Trimmed, and with the prior's curves as its last inputs. They are late already, so they get no delay.
+    pub(super) fn wired(&self) -> Self {
+        let mut wired = self.trimmed();
+        let link = Link {
+            nk: 0,
+            ..self.family().traits().default_link
+        };
+        for name in self.prior.iter().flat_map(Prior::columns) {
+            wired.inputs.push(Input {
+                name,
+                transform: Transform::None,
+                links: vec![link; self.outputs],
+            });
+        }
+        wired
     }
 
     /// With an entry for each of `names`, in their order; those that it did not have are off.
@@ -105,11 +127,12 @@ impl Structure {
         }
     }
 
-    /// Of a trimmed structure.
+    /// Of a wired structure.
     pub(super) fn wiring(&self, rate: f64) -> Wiring<'_> {
         Wiring {
             centre: self.centre,
             inputs: &self.inputs,
+            prior: self.prior.as_ref(),
             outputs: self.outputs,
             rate,
         }
@@ -117,19 +140,7 @@ impl Structure {
 
     /// The free dynamic coefficients, counted as the thesis does: no means.
     pub fn parameters(&self) -> usize {
-        let on: Vec<Input> = self
-            .inputs
-            .iter()
-            .filter(|input| input.is_on())
-            .cloned()
-            .collect();
-        self.spec
-            .get()
-            .model(Wiring {
-                inputs: &on,
-                ..self.wiring(1.0)
-            })
-            .parameters()
+        self.spec.get().model(self.wired().wiring(1.0)).parameters()
     }
 
     /// The family's own keys, as a workspace writes them. A penalty of the usual size is left out.
@@ -188,7 +199,10 @@ impl Structure {
 
     /// The singular values by which a state-space order is chosen, for these inputs.
     pub fn singular_values(&self, folded: &FoldedData, cancel: &Cancel) -> Result<Vec<f64>> {
-        let structure = self.as_family(Family::Ss).trimmed();
+        let structure = Self {
+            prior: None,
+            ..self.as_family(Family::Ss).trimmed()
+        };
         let FamilySpec::Ss(spec) = &structure.spec else {
             unreachable!("it has just become one")
         };

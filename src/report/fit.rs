@@ -58,6 +58,7 @@ pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Documen
         count(structure.parameters(), "parameter"),
         structure.centre.name()
     ));
+    document.texts(structure.prior.as_ref().map(origin::of_prior));
     document.text(format!(
         "{}, {} at {} Hz, {} of ratings interpolated.",
         count(data.songs.len(), "song"),
@@ -238,6 +239,7 @@ fn as_json(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -
             "name": summary.model.name,
             "family": model.structure.family(),
             "centre": model.structure.centre,
+            "prior": model.structure.prior.as_ref().map(|prior| &prior.name),
             "parameters": model.theta.len(),
             "stable": model.is_stable(),
             "converged": model.converged,

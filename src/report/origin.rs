@@ -6,8 +6,9 @@ use super::scores::by_output;
 use super::words::{count, score};
 use crate::analysis::{NamedModel, Origin, Tried};
 use crate::error::some_of;
+use crate::series::Prior;
 use crate::validate::Evaluation;
-use crate::workspace::{Chooser, digest};
+use crate::workspace::{Chooser, GENERAL, digest};
 
 /// Inputs whose counts are spelt out.
 const MAX_INPUTS_LISTED: usize = 12;
@@ -20,6 +21,16 @@ pub fn label(model: &NamedModel) -> Option<String> {
         Origin::Chosen(by) => Some(format!("nested {}", by.name())),
         Origin::EditedAfter(by) => Some(format!("FLATTERED by a {}", by.name())),
         Origin::Unrecorded => Some("maybe FLATTERED".to_owned()),
+    }
+}
+
+/// Whose ratings the built-in model learnt from.
+pub const GENERAL_CREDIT: &str = "learnt from the listeners of DEAM (Aljanaki, Yang & Soleymani 2017) and VGMIDI (Ferreira & Whitehead 2019)";
+
+pub fn of_prior(prior: &Prior) -> String {
+    match prior.name.as_str() {
+        GENERAL => format!("It corrects the prior `general`, which {GENERAL_CREDIT}."),
+        name => format!("It corrects the prior `{name}`."),
     }
 }
 
@@ -76,6 +87,17 @@ pub fn of_choice(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
         lines.push(format!(
             "For {}, the {by} does not beat a model with no inputs by more than chance.",
             some_of(&unbeaten)
+        ));
+    }
+    if let Some(prior) = &provenance.prior {
+        let kept = choices
+            .without_fold
+            .iter()
+            .filter(|chosen| chosen.prior.is_some());
+        lines.push(format!(
+            "{} of the {} folds kept the prior `{prior}`.",
+            kept.count(),
+            choices.without_fold.len()
         ));
     }
     let counts = choices.input_counts();

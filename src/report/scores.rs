@@ -9,6 +9,9 @@ use crate::model::Centre;
 use crate::ratings::Ceiling;
 use crate::validate::{Evaluation, Score, ScoreSums};
 
+/// Up to here, the songs' levels are too few to go by alone. A convention.
+const FEW_SONGS: usize = 20;
+
 /// A JSON object with a value for each output.
 pub(super) fn by_output<T: serde::Serialize>(
     outputs: &[String],
@@ -74,6 +77,7 @@ impl<'a> Headline<'a> {
             let Score {
                 r2,
                 r2_within,
+                r2_level,
                 rmse,
                 r,
                 ccc,
@@ -86,7 +90,13 @@ impl<'a> Headline<'a> {
             [
                 vec![name.clone(), score(r2)],
                 context.to_vec(),
-                vec![score(r2_within), number(rmse), score(r), score(ccc)],
+                vec![
+                    score(r2_level),
+                    score(r2_within),
+                    number(rmse),
+                    score(r),
+                    score(ccc),
+                ],
             ]
             .concat()
         };
@@ -96,6 +106,7 @@ impl<'a> Headline<'a> {
             "95% over songs",
             "no inputs",
             "ceiling",
+            "R² level",
             "R² within",
             "RMSE",
             "r",
@@ -106,6 +117,23 @@ impl<'a> Headline<'a> {
             (0..outputs.len()).find_map(|output| sums.r2(output).and(sums.interval(output).err()))
         {
             document.text(format!("Where there is no interval, {reason}."));
+        }
+        if self.centre == Centre::Global && sums.songs.len() <= FEW_SONGS {
+            let ceilings: Vec<String> = self
+                .ceilings
+                .iter()
+                .filter_map(|ceiling| ceiling.bound(true))
+                .map(score)
+                .collect();
+            let bound = if ceilings.len() == outputs.len() {
+                format!("; its ceiling is {}", ceilings.join(" and "))
+            } else {
+                String::new()
+            };
+            document.text(format!(
+                "R² level rests on only {}, and often decides R². R² within is of the change in the songs{bound}.",
+                count(sums.songs.len(), "mean")
+            ));
         }
         if (0..outputs.len()).any(|output| self.ceiling(output).is_none()) {
             document.text("A ceiling needs at least two raters of a song.");

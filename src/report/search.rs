@@ -11,10 +11,17 @@ use crate::analysis::Summary;
 use crate::model::Structure;
 
 pub fn size(structure: &Structure) -> String {
-    let (inputs, parameters) = (structure.input_names().len(), structure.parameters());
+    let (inputs, parameters) = (structure.trimmed().inputs.len(), structure.parameters());
     format!(
-        "{}, {}, {}",
+        "{}{}, {}, {}",
         structure.family().name(),
+        structure
+            .prior
+            .as_ref()
+            .map_or(String::new(), |prior| format!(
+                " on the prior `{}`",
+                prior.name
+            )),
         count(inputs, "input"),
         count(parameters, "parameter")
     )

@@ -1,15 +1,18 @@
 //! The file of a fitted model. It holds all that is needed to apply it: feature settings, scaling and coefficients.
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::known::{Identity, KnownSongs, Sketch};
+use super::prior::PriorModel;
 use crate::error::{Error, InFile, Result, fail, some_of};
 use crate::model::{Bounds, Fitted, Scaling, Withheld};
 use crate::regress::{Design, Regression};
 use crate::series::linalg::Matrix;
 use crate::series::stats::{extent, mean};
-use crate::series::{Curves, Dataset, Music};
+use crate::series::{Curves, Dataset, Music, Prior};
 use crate::workspace::{ModelSpec, Provenance};
 use crate::{features, store};
 
@@ -24,6 +27,8 @@ pub struct SavedModel {
     pub features: features::Settings,
     /// Inputs that are themselves the outputs of models.
     pub derived: Vec<DerivedInput>,
+    /// Its curves are the last of the inputs.
+    pub prior: Option<PriorModel>,
     pub inputs: Vec<SavedInput>,
     pub outputs: Vec<String>,
     /// The songs that it was fitted to.
@@ -31,7 +36,14 @@ pub struct SavedModel {
     /// Of those songs' music and ratings, by which they are known under other names.
     #[serde(default)]
     pub digests: Vec<u64>,
+    /// By song. They outlast cutting and encoding.
+    #[serde(default)]
+    sketches: Vec<Sketch>,
     body: Body,
+    #[serde(skip)]
+    known: OnceLock<Arc<KnownSongs>>,
+    #[serde(skip)]
+    fitted: OnceLock<Result<Option<Fitted>>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -47,8 +59,10 @@ pub struct Trained<'a> {
     pub features: &'a features::Settings,
     pub derived: &'a [DerivedInput],
     pub own_columns: &'a [String],
+    pub priors: &'a [PriorModel],
     pub songs: Vec<String>,
     pub digests: Vec<u64>,
+    pub sketches: Vec<Sketch>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -108,7 +122,17 @@ impl SavedModel {
         }
         let is_used =
             |derived: &&DerivedInput| inputs.iter().any(|input| input.name == derived.name);
+        let is_prior = |prior: &&PriorModel| {
+            prior
+                .curves()
+                .columns()
+                .any(|curve| inputs.iter().any(|input| input.name == curve))
+        };
         Self {
+            prior: trained.priors.iter().find(is_prior).cloned(),
+            sketches: trained.sketches,
+            known: OnceLock::new(),
+            fitted: OnceLock::new(),
             format: FORMAT,
             feature_version: features::VERSION,
             rate: trained.rate,
@@ -128,8 +152,9 @@ impl SavedModel {
         data: &Dataset,
         trained: Trained,
     ) -> Self {
+        let columns = data.columns();
         let input = |(index, input): (usize, &crate::model::Input)| {
-            let column = data.inputs.iter().position(|name| *name == input.name);
+            let column = columns.iter().position(|name| *name == input.name);
             let values = data
                 .songs
                 .iter()
@@ -231,6 +256,14 @@ impl SavedModel {
         self.derived
             .iter()
             .try_for_each(|derived| derived.model.check())?;
+        if let Some(PriorModel { models, .. }) = &self.prior {
+            if !(1..=2).contains(&models.len())
+                || models[0].outputs != models[models.len() - 1].outputs
+            {
+                fail!("its prior is damaged");
+            }
+            models.iter().try_for_each(|model| model.check())?;
+        }
         match &self.body {
             Body::Linear { weights, .. }
                 if weights.len() != self.inputs.len() || self.outputs.len() != 1 =>
@@ -258,16 +291,53 @@ impl SavedModel {
         matches!(self.body, Body::Dynamic { .. })
     }
 
-    /// This model, and all those that its inputs are derived from.
+    /// This model, and all those that it rests on.
     pub fn lineage(&self) -> Vec<&Self> {
+        let derived = self.derived.iter().map(|derived| &derived.model);
+        let priors = self
+            .prior
+            .iter()
+            .flat_map(|prior| &prior.models)
+            .map(|model| &**model);
         [self]
             .into_iter()
-            .chain(
-                self.derived
-                    .iter()
-                    .flat_map(|derived| derived.model.lineage()),
-            )
+            .chain(derived.chain(priors).flat_map(Self::lineage))
             .collect()
+    }
+
+    /// Whether it was fitted to this song: by music, by ratings or by name.
+    pub fn knows(&self, song: Identity) -> bool {
+        let known = self
+            .known
+            .get_or_init(|| KnownSongs::new(&self.songs, &self.sketches).into());
+        song.digests
+            .iter()
+            .any(|digest| self.digests.contains(digest))
+            || !known.find(song).is_empty()
+    }
+
+    pub(super) fn scale_width(&self, output: usize) -> Option<f64> {
+        let Body::Dynamic { bounds, .. } = &self.body else {
+            return None;
+        };
+        Some(bounds.as_ref()?.outputs[output].scale.width()).filter(|&width| width > 0.0)
+    }
+
+    /// A dynamic model as other ratings would have made it.
+    pub(super) fn with_coefficients(&self, means: &[f64], theta: &[f64]) -> Self {
+        let mut model = Self {
+            fitted: OnceLock::new(),
+            ..self.clone()
+        };
+        if let Body::Dynamic {
+            output_means,
+            coefficients,
+            ..
+        } = &mut model.body
+        {
+            (*output_means, *coefficients) = (means.to_vec(), theta.to_vec());
+        }
+        model
     }
 
     pub fn version_warning(&self) -> Option<String> {
@@ -287,7 +357,12 @@ impl SavedModel {
     }
 
     /// For songs whose columns are [`Self::input_names`]; none for a linear model.
-    pub fn fitted(&self) -> Result<Option<Fitted>> {
+    pub fn fitted(&self) -> Result<Option<&Fitted>> {
+        let fitted = self.fitted.get_or_init(|| self.assemble());
+        fitted.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    fn assemble(&self) -> Result<Option<Fitted>> {
         let Body::Dynamic {
             structure,
             output_means,
@@ -304,8 +379,10 @@ impl SavedModel {
         if !(1..=crate::limits::OUTPUTS).contains(&outputs) {
             fail!("it must have from 1 to {} outputs", crate::limits::OUTPUTS);
         }
-        let structure = structure.structure(&names, outputs)?.trimmed();
-        let is_whole = structure.inputs.len() == names.len()
+        let priors = Vec::from_iter(self.prior.iter().map(PriorModel::curves));
+        let structure = structure.structure(&names, outputs, &priors)?.trimmed();
+        let curves = structure.prior.iter().flat_map(Prior::columns);
+        let is_whole = structure.inputs.len() + curves.count() == names.len()
             && output_means.len() == outputs
             && noise.len() == outputs * outputs;
         let is_bounded = bounds
@@ -332,7 +409,7 @@ impl SavedModel {
             output_means: output_means.clone(),
             bounds: bounds.clone(),
         };
-        let mut model = Fitted::new(structure, &names, self.rate, scaling, coefficients.clone())?;
+        let mut model = Fitted::new(&structure, &names, self.rate, scaling, coefficients.clone())?;
         (model.noise, model.covariance_factor) = (
             Matrix::from_row_slice(outputs, outputs, noise),
             spread.clone(),
@@ -377,13 +454,22 @@ impl SavedModel {
                 .map(|(input, _)| input.name.as_str())
                 .collect::<Vec<_>>()
         };
+        // A prior keeps to bounds of its own.
+        let curves = Vec::from_iter(
+            self.prior
+                .iter()
+                .flat_map(|prior| Vec::from_iter(prior.curves().columns())),
+        );
         let far = named(&|input, column| {
             let margin = (input.greatest - input.least) / 4.0;
-            4 * column
-                .iter()
-                .filter(|&&value| value < input.least - margin || value > input.greatest + margin)
-                .count()
-                > column.len()
+            !curves.contains(&input.name)
+                && 4 * column
+                    .iter()
+                    .filter(|&&value| {
+                        value < input.least - margin || value > input.greatest + margin
+                    })
+                    .count()
+                    > column.len()
         });
         let lists = [
             ("far outside the training range", far),

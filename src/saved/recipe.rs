@@ -1,6 +1,8 @@
 //! How files become a model's inputs.
 
+use super::known::Sketch;
 use super::model::{DerivedInput, SavedModel, Trained};
+use super::prior::PriorModel;
 use crate::error::{Result, fail, unknown};
 use crate::features::Settings;
 use crate::series::Name;
@@ -12,6 +14,7 @@ pub struct Recipe {
     pub rate: f64,
     pub settings: Settings,
     pub derived: Vec<DerivedInput>,
+    pub priors: Vec<PriorModel>,
     /// The user's own columns. A song whose table lacks one lacks that input, even if a feature has its name.
     pub own_columns: Vec<String>,
     /// Features that a model was fitted to as measured. A user's column of such a name does not stand in for them.
@@ -26,6 +29,7 @@ impl Default for Recipe {
             rate: 1.0,
             settings: Settings::default(),
             derived: Vec::new(),
+            priors: Vec::new(),
             own_columns: Vec::new(),
             measured: Vec::new(),
             identifies: false,
@@ -90,7 +94,7 @@ impl Recipe {
             .try_for_each(|derived| derived.check(self))
     }
 
-    /// A line for each derived input whose model is out of date.
+    /// A line for each derived input or prior whose model is out of date.
     pub fn stale_inputs(&self) -> Vec<String> {
         let line = |derived: &DerivedInput| {
             Some(format!(
@@ -99,7 +103,18 @@ impl Recipe {
                 derived.model.version_warning()?
             ))
         };
-        self.derived.iter().filter_map(line).collect()
+        let of_prior = |prior: &PriorModel| {
+            Some(format!(
+                "for the prior `{}`, {}",
+                prior.name,
+                prior.models[0].version_warning()?
+            ))
+        };
+        self.derived
+            .iter()
+            .filter_map(line)
+            .chain(self.priors.iter().filter_map(of_prior))
+            .collect()
     }
 
     pub fn of_model(model: &SavedModel) -> Self {
@@ -111,6 +126,7 @@ impl Recipe {
             rate: model.rate,
             settings: model.features.clone(),
             derived: model.derived.clone(),
+            priors: Vec::from_iter(model.prior.clone()),
             own_columns,
             measured,
             identifies: false,
@@ -118,7 +134,12 @@ impl Recipe {
     }
 
     /// What a model that was fitted by this recipe records, besides its numbers.
-    pub fn trained(&self, songs: Vec<String>, digests: Vec<u64>) -> Trained<'_> {
+    pub fn trained(
+        &self,
+        songs: Vec<String>,
+        digests: Vec<u64>,
+        sketches: Vec<Sketch>,
+    ) -> Trained<'_> {
         Trained {
             rate: self.rate,
             features: &self.settings,
@@ -126,6 +147,8 @@ impl Recipe {
             own_columns: &self.own_columns,
             songs,
             digests,
+            sketches,
+            priors: &self.priors,
         }
     }
 }

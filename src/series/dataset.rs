@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Prior;
 use super::stats::{Span, mean};
 
 /// A column of values per output.
@@ -137,6 +138,8 @@ pub struct Dataset {
     /// Rows per second.
     pub rate: f64,
     pub inputs: Vec<String>,
+    /// In each song's music, their curves follow the inputs.
+    pub priors: Vec<Prior>,
     pub outputs: Vec<String>,
     /// The ends of the rating scale, if they were declared.
     pub scale: Option<Span>,
@@ -144,6 +147,15 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// The names of all columns of the songs' music.
+    pub fn columns(&self) -> Vec<String> {
+        self.inputs
+            .iter()
+            .cloned()
+            .chain(self.priors.iter().flat_map(Prior::columns))
+            .collect()
+    }
+
     pub fn rows_used(&self) -> usize {
         self.songs.iter().map(|song| song.rows_used()).sum()
     }
@@ -163,6 +175,7 @@ impl Dataset {
         Self {
             rate: self.rate,
             inputs: self.inputs.clone(),
+            priors: self.priors.clone(),
             outputs: self.outputs.clone(),
             scale: self.scale,
             songs,

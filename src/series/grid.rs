@@ -1,5 +1,7 @@
 //! Puts time-stamped samples on rows. Row r covers [r/rate, (r+1)/rate).
 
+use std::ops::Range;
+
 /// Seconds without a sample that are bridged by interpolation.
 pub const MAX_BRIDGED_GAP: f64 = 10.0;
 
@@ -103,6 +105,29 @@ pub fn hold(mut column: Vec<f64>) -> Vec<f64> {
     column
 }
 
+/// The `rows` of another grid, from `values` that begin at `first_row`. Longer rows take the mean of the line through
+/// the values, and shorter ones lie on it.
+pub fn resampled(
+    values: &[f64],
+    first_row: usize,
+    [from_rate, to_rate]: [f64; 2],
+    rows: Range<usize>,
+) -> Vec<f64> {
+    let (ratio, last) = (from_rate / to_rate, values.len() - 1);
+    let at = |place: f64| {
+        let place = (place - first_row as f64 - 0.5).clamp(0.0, last as f64);
+        let before = place as usize;
+        values[before] + place.fract() * (values[last.min(before + 1)] - values[before])
+    };
+    let points = ratio.ceil();
+    let mean = |row: usize| {
+        let places =
+            (0..points as usize).map(|point| (row as f64 + (point as f64 + 0.5) / points) * ratio);
+        places.map(at).sum::<f64>() / points
+    };
+    rows.map(mean).collect()
+}
+
 /// Linear interpolation in a table with increasing `xs`, held constant beyond its ends.
 pub fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> f64 {
     match xs.partition_point(|&known| known <= x) {
@@ -161,6 +186,17 @@ mod tests {
                 curve.values[21]
             ),
             (22, 4.0, 7.0, 8.0)
+        );
+    }
+
+    #[test]
+    fn a_curve_keeps_its_times_at_another_rate() {
+        let values = [0.0, 4.0, 8.0, 4.0];
+        assert_eq!(resampled(&values, 1, [1.0, 1.0], 1..5), values);
+        assert_eq!(resampled(&values, 0, [1.0, 0.5], 0..2), [2.0, 6.0]);
+        assert_eq!(
+            resampled(&values, 0, [1.0, 2.0], 0..4),
+            [0.0, 1.0, 3.0, 5.0]
         );
     }
 

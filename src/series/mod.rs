@@ -9,9 +9,11 @@ pub mod grid;
 pub mod linalg;
 mod memo;
 mod name;
+mod prior;
 pub mod stats;
 
 pub use dataset::{Curves, Dataset, Music, Recording};
 pub use folds::{FoldSet, Folds};
 pub use memo::{MEGABYTE, Memo};
 pub use name::Name;
+pub use prior::Prior;

@@ -7,7 +7,7 @@ use super::songs::Study;
 use crate::error::{Error, Result, fail};
 use crate::limits;
 use crate::model::Fitted;
-use crate::saved::{SavedModel, Trained};
+use crate::saved::{SavedModel, Sketch, Trained};
 use crate::series::stats::Span;
 use crate::series::{Dataset, Recording};
 use crate::workspace::Provenance;
@@ -50,6 +50,7 @@ impl Study {
         Ok(Dataset {
             rate: self.rate(),
             inputs: self.inputs.clone(),
+            priors: self.priors.clone(),
             outputs: self.outputs.clone(),
             scale,
             songs,
@@ -79,6 +80,11 @@ impl Study {
         for song in &self.songs {
             numbers.clear();
             numbers.extend(song.wholes.iter().flatten());
+            let curves = song
+                .recording()
+                .into_iter()
+                .flat_map(|song| song.music.inputs.iter().skip(self.inputs.len()));
+            numbers.extend(curves.flatten());
             numbers.extend(song.files.table.iter().flat_map(|(_, values)| values));
             for rater in &song.files.panel.raters {
                 hasher
@@ -119,12 +125,16 @@ impl Study {
 
     /// What a saved model records of having been fitted to these songs.
     pub fn trained(&self, songs: Vec<String>) -> Trained<'_> {
-        let places = songs.iter().filter_map(|song| self.song_index(song));
-        let digests = places
-            .flat_map(|place| &self.songs[place].digests)
-            .copied()
-            .collect();
-        self.recipe.trained(songs, digests)
+        let (mut digests, mut sketches) = (Vec::new(), Vec::new());
+        for place in songs.iter().filter_map(|song| self.song_index(song)) {
+            let Song {
+                prints: [audio, midi, _],
+                ..
+            } = &self.songs[place];
+            digests.extend(&self.songs[place].digests);
+            sketches.push(Sketch([audio.clone(), midi.clone()]));
+        }
+        self.recipe.trained(songs, digests, sketches)
     }
 
     pub fn saved_model(

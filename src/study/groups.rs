@@ -8,6 +8,7 @@ use super::songs::Study;
 use crate::error::{Error, Result, some_of, unknown};
 use crate::features::twins;
 use crate::read::song_table;
+use crate::saved::Sketch;
 use crate::series::Name;
 use crate::workspace::Workspace;
 
@@ -154,9 +155,10 @@ impl Study {
     }
 
     /// Once the songs have been compared.
-    pub(super) fn forget_prints(&mut self) {
+    pub(super) fn thin_prints(&mut self) {
         for song in self.songs.iter_mut().chain(&mut self.sealed) {
-            song.prints = Default::default();
+            let Sketch([audio, midi]) = Sketch::of([&song.prints[0], &song.prints[1]]);
+            song.prints = [audio, midi, Default::default()];
         }
     }
 }

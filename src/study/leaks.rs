@@ -1,13 +1,12 @@
 //! Inputs through which a model could read the ratings that it is scored on.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::song::Song;
 use super::songs::Study;
 use crate::error::{Error, Result};
-use crate::features::Fingerprint;
 use crate::inventory::SongFiles;
-use crate::ratings::{Consensus, Panel};
+use crate::ratings::Consensus;
 use crate::series::Name;
 use crate::series::stats::Paired;
 use crate::workspace::Workspace;
@@ -196,17 +195,6 @@ fn r_squared(columns: &[&[f64]], ratings: &[Vec<f64>], shift: isize, is_static: 
         .map_or(0.0, |r| r * r)
 }
 
-/// Of each of a song's curves that could hardly be another song's.
-pub(super) fn rating_digests(panel: &Panel) -> Vec<u64> {
-    // One value for a whole song tells it from no other.
-    let first = panel.raters.first().filter(|_| panel.rows() > 1);
-    let outputs = 0..first.map_or(0, |rater| rater.curves.len());
-    let digest = |output| {
-        Fingerprint::of_table(&[(String::new(), panel.consensus(output, Consensus::Mean))]).digest
-    };
-    outputs.map(digest).filter(|&digest| digest != 0).collect()
-}
-
 impl Study {
     /// Refuses any input through which a model could read its own answer.
     pub(super) fn check_inputs(&self) -> Result<()> {
@@ -230,13 +218,7 @@ impl Study {
                 let Some(output) = model.outputs.iter().find(is_rated) else {
                     continue;
                 };
-                let names: HashSet<String> =
-                    model.songs.iter().map(|song| Name::letters(song)).collect();
-                let digests: HashSet<&u64> = model.digests.iter().collect();
-                let is_known = |song: &&Song| {
-                    names.contains(&Name::letters(song.name()))
-                        || song.digests.iter().any(|digest| digests.contains(digest))
-                };
+                let is_known = |song: &&Song| model.knows(song.identity());
                 if let Some(song) = self.songs.iter().chain(&self.sealed).find(is_known) {
                     let cause = format!(
                         "this rests on a model that was fitted to {output} of `{}`, so held-out scores would see their own ratings",

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::inventory::SongFiles;
 use crate::measure::Tracks;
 use crate::saved::Recipe;
+use crate::series::Prior;
 use crate::store::Cache;
 use crate::workspace::ModelSpec;
 
@@ -43,7 +44,7 @@ impl Measuring {
 }
 
 impl Study {
-    /// Narrows what will be measured to the inputs of these models, and those that they were chosen from.
+    /// Narrows what will be measured to the inputs and priors of these models, and those that they were chosen from.
     pub fn want(&mut self, models: &[(String, ModelSpec)]) -> Result<()> {
         let mut wanted = BTreeSet::new();
         for (name, spec) in models {
@@ -64,7 +65,31 @@ impl Study {
             .filter(|input| wanted.contains(*input))
             .cloned()
             .collect();
+        let of_model = |spec: &ModelSpec, name: &str| {
+            spec.prior_name() == Some(name)
+                || spec
+                    .chosen
+                    .iter()
+                    .any(|chosen| chosen.prior.as_deref() == Some(name))
+        };
+        let names = models
+            .iter()
+            .filter_map(|(_, spec)| spec.chosen.as_ref()?.prior.as_deref());
+        for name in names {
+            let _ = self.open_prior(name);
+        }
+        self.priors
+            .retain(|prior| models.iter().any(|(_, spec)| of_model(spec, &prior.name)));
         Ok(())
+    }
+
+    /// Of the songs' music.
+    pub fn columns(&self) -> Vec<String> {
+        self.inputs
+            .iter()
+            .cloned()
+            .chain(self.priors.iter().flat_map(Prior::columns))
+            .collect()
     }
 
     /// The sealed songs come first, so that a copy of one is known for what it is as soon as it arrives.
@@ -78,7 +103,7 @@ impl Study {
         Measuring {
             songs,
             recipe: self.recipe.clone(),
-            inputs: self.inputs.clone(),
+            inputs: self.columns(),
         }
     }
 
@@ -97,7 +122,7 @@ impl Study {
     }
 
     pub fn receive(&mut self, name: &str, tracks: Result<Tracks>) {
-        let (rule, rate) = (self.consensus(), self.rate());
+        let (rule, rate, columns) = (self.consensus(), self.rate(), self.columns());
         let find = |songs: &[Song]| songs.binary_search_by(|song| song.name().cmp(name)).ok();
         let song = match (find(&self.songs), find(&self.sealed)) {
             (Some(place), _) => &mut self.songs[place],
@@ -114,8 +139,9 @@ impl Study {
                 song.warnings = std::mem::take(&mut tracks.warnings);
                 song.prints[0] = std::mem::take(&mut tracks.audio_print);
                 song.prints[1] = std::mem::take(&mut tracks.midi_print);
+                song.prediction = tracks.prediction.take().filter(|_| self.is_unrated);
                 song.set_music(
-                    tracks.into_music(&self.inputs),
+                    tracks.into_music(&columns),
                     rule,
                     self.outputs.len(),
                     self.is_static,
@@ -127,7 +153,7 @@ impl Study {
     /// Once all songs are in.
     pub fn finish_loading(&mut self) {
         self.regroup();
-        self.forget_prints();
+        self.thin_prints();
         self.drop_absent_inputs();
     }
 
@@ -142,7 +168,7 @@ impl Study {
         }
         fn keep<T>(values: &mut Vec<T>, kept: &[bool]) {
             let mut kept = kept.iter();
-            values.retain(|_| kept.next() == Some(&true));
+            values.retain(|_| kept.next() != Some(&false));
         }
         keep(&mut self.inputs, &kept);
         for song in self.songs.iter_mut().chain(&mut self.sealed) {

@@ -9,6 +9,7 @@ mod init;
 mod leaks;
 mod loading;
 mod opening;
+mod priors;
 mod seal;
 mod song;
 mod song_values;

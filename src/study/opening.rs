@@ -1,6 +1,7 @@
 //! Opens a study from its workspace's tables.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::song::{Song, State};
 use super::songs::{Selection, Study};
@@ -14,10 +15,21 @@ use crate::workspace::Workspace;
 impl Study {
     /// Reads the tables. The songs then wait to be measured for all that is offered, or what [`Self::want`] narrows it to.
     pub fn open(workspace: Workspace) -> Result<Self> {
-        let (mut recipe, mut inventory) = (
+        let (recipe, inventory) = (
             Recipe::of(&workspace)?,
             Inventory::with_ratings(&workspace)?,
         );
+        Self::of(workspace, recipe, inventory)
+    }
+
+    /// Of audio and MIDI files that no workspace names.
+    pub fn of_loose_songs(title: String, paths: &[PathBuf]) -> Result<Self> {
+        let recipe = Recipe::default();
+        let inventory = Inventory::of_files(paths, recipe.rate)?;
+        Self::of(Workspace::of_loose_songs(title), recipe, inventory)
+    }
+
+    fn of(workspace: Workspace, mut recipe: Recipe, mut inventory: Inventory) -> Result<Self> {
         let offered = inventory.offered(&recipe);
         let files = inventory.take_songs();
         let Inventory {
@@ -76,6 +88,8 @@ impl Study {
             excluded,
             copies,
             twins: BTreeSet::new(),
+            priors: Vec::new(),
+            is_unrated: false,
         };
         for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
             let state = files.fault.clone().map_or(
@@ -92,8 +106,7 @@ impl Study {
                 Fingerprint::default(),
                 files.table_print(),
             ];
-            let (digests, wholes, warnings) =
-                (leaks::rating_digests(&files.panel), Vec::new(), Vec::new());
+            let (digests, wholes, warnings) = (files.rating_digests(), Vec::new(), Vec::new());
             let song = Song {
                 files: files.into(),
                 group,
@@ -104,6 +117,7 @@ impl Study {
                 warnings,
                 prints,
                 digests,
+                prediction: None,
             };
             if is_sealed {
                 study.sealed.push(song)
@@ -113,7 +127,8 @@ impl Study {
         }
         study.regroup();
         // Tables are whole from the start, so they need not be compared again.
-        study.forget_prints();
+        study.thin_prints();
+        study.open_priors();
         study.check_derived()?;
         Ok(study)
     }

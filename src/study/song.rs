@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::error::Error;
 use crate::features::Fingerprint;
 use crate::inventory::SongFiles;
+use crate::measure::Prediction;
 use crate::ratings::{Consensus, Panel, Removed};
+use crate::saved::Identity;
 use crate::series::{Music, Recording};
 
 #[derive(Debug, Clone)]
@@ -30,7 +32,9 @@ pub struct Song {
     /// Each input's value for the whole song.
     pub wholes: Vec<Option<f64>>,
     pub warnings: Vec<String>,
-    /// Of its audio, its MIDI and its table.
+    /// In a study without ratings, what the general model makes of it.
+    pub prediction: Option<Arc<Prediction>>,
+    /// Of its audio, its MIDI and its table; only sketches, once all songs have been compared.
     pub(super) prints: [Fingerprint; 3],
     /// What a saved model knows it by: digests of its music and of its ratings.
     pub(super) digests: Vec<u64>,
@@ -39,6 +43,14 @@ pub struct Song {
 impl Song {
     pub fn name(&self) -> &str {
         &self.files.name
+    }
+
+    pub(super) fn identity(&self) -> Identity<'_> {
+        Identity {
+            name: Some(self.name()),
+            prints: [&self.prints[0], &self.prints[1]],
+            digests: &self.digests,
+        }
     }
 
     pub fn failure(&self) -> Option<&Error> {

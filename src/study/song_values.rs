@@ -89,9 +89,9 @@ impl Study {
             .to_owned()
     }
 
-    /// What `regress` starts with: the inputs of the supplied model, or a lone table's columns that are not ratings.
+    /// What `regress` starts with: the set `compact`, or a lone table's columns that are not ratings.
     pub fn default_predictors(&self, values: &SongValues, targets: &[usize]) -> Vec<usize> {
-        let compact = ModelSpec::supplied()
+        let compact = ModelSpec::compact()
             .input_names(&self.inputs)
             .unwrap_or_default();
         let measured: HashSet<String> = compact

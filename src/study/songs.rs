@@ -12,8 +12,8 @@ use crate::inventory::Readings;
 use crate::model::Structure;
 use crate::ratings::{Consensus, Panel, Removed, remove_outliers};
 use crate::saved::Recipe;
-use crate::series::Name;
-use crate::workspace::{ModelSpec, Outliers, Workspace, digest};
+use crate::series::{Name, Prior};
+use crate::workspace::{ModelSpec, Outliers, Workspace, digest, supplied};
 
 /// What the user has left out while exploring.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,10 @@ pub struct Study {
     pub offered: Vec<String>,
     /// The columns of the songs' recordings.
     pub inputs: Vec<String>,
+    /// Those on offer. Their curves follow the inputs in the recordings.
+    pub priors: Vec<Prior>,
+    /// Whether the outputs are only the general model's predictions.
+    pub is_unrated: bool,
     /// The songs on show, in byte order of their names.
     pub songs: Vec<Song>,
     /// No score rests on these but that of [`Self::open_seal`].
@@ -147,10 +151,21 @@ impl Study {
 
     /// As [`Workspace::model`]. A copy of a model that a search or a scan chose was chosen no less.
     pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
-        let (name, mut spec) = self.workspace.model(name, &self.outputs)?;
+        let rated = self
+            .songs
+            .iter()
+            .filter(|song| song.files.has_music() && !song.files.panel.raters.is_empty());
+        let supplied = || {
+            supplied(
+                rated.count(),
+                &self.offered,
+                self.has_sound() && !self.is_static,
+            )
+        };
+        let (name, mut spec) = self.workspace.model(name, &self.outputs, supplied)?;
         if let (None, Ok(structure)) = (
             &spec.chosen,
-            spec.structure(&self.offered, self.outputs.len()),
+            spec.structure(&self.offered, self.outputs.len(), &self.priors),
         ) {
             let mut records = self
                 .workspace
@@ -169,7 +184,13 @@ impl Study {
         if self.outputs.is_empty() {
             return Err(self.why_unrated());
         }
-        spec.structure(&self.inputs, self.outputs.len())
+        let unopened = spec
+            .prior_name()
+            .filter(|name| self.priors.iter().all(|prior| prior.name != *name));
+        unopened
+            .map(|name| self.read_prior(name))
+            .transpose()
+            .and_then(|_| spec.structure(&self.inputs, self.outputs.len(), &self.priors))
             .map_err(|error| self.model_error(name, error))
     }
 

@@ -69,7 +69,9 @@ impl App {
                 && study
                     .song_values()
                     .is_ok_and(|values| values.songs.len() > study.songs.len()));
-        let page = if is_per_song {
+        let page = if study.is_unrated {
+            Page::Predict
+        } else if is_per_song {
             Page::Regress
         } else if study.inputs.is_empty() {
             Page::Ratings
@@ -109,6 +111,11 @@ impl App {
     }
 
     pub fn open_page(&mut self, page: Page) {
+        if self.session.study.is_unrated && page != Page::Predict {
+            return self
+                .session
+                .tell("the other pages need ratings; `affectid rate` collects them");
+        }
         (self.page, self.focus, self.shared, self.is_zoomed) =
             (page, page.first_focus(), page.first_shared(), false);
         self.session.want_diagnosis(page == Page::Diagnose);

@@ -61,7 +61,11 @@ fn tabs(app: &App) -> Vec<Span<'static>> {
             theme.dim,
         ),
     };
-    Page::ALL.map(tab).to_vec()
+    if app.page == Page::Predict {
+        Vec::new()
+    } else {
+        Page::ALL.map(tab).to_vec()
+    }
 }
 
 /// Where the tabs begin in the header.
@@ -236,7 +240,24 @@ fn draw_keys(buffer: &mut Buffer, area: Rect, app: &App) {
         (&[Help], "help"),
         (&[Quit], "quit"),
     ];
+    let listening: [(&[Action], &str); 9] = [
+        (&[Play], "play"),
+        (&[Back, Forward], "time"),
+        (&[NextSong], "next song"),
+        (&[NextPane], "pane"),
+        (&[Zoom], "zoom"),
+        (&[Bands], "bands"),
+        (&[Sort], "sort"),
+        (&[Help], "help"),
+        (&[Quit], "quit"),
+    ];
+    let fixed = if app.page == Page::Predict {
+        listening
+    } else {
+        fixed
+    };
     let own: &[(&[Action], &str)] = match app.focus {
+        _ if app.page == Page::Predict => &[(&[ExportPlot], "export")],
         Pane::Songs => &[
             (&[Sort], "sort"),
             (&[Filter], "filter"),

@@ -53,6 +53,16 @@ impl App {
             .ok_or_else(|| Error::new("there is no fitted structure to do that with"));
         let (session, mut told) = (&mut self.session, None);
         match action {
+            Toggle | Choose | Later | Earlier | ToggleAll | Transform | NextFamily
+            | PreviousFamily | Centre | TakeBest | AdoptDelays | Save | SaveAs | Open | Search
+            | Scan | LeaveOut | OneListener | Worst | ExportModel | Report
+                if self.page == Page::Predict =>
+            {
+                return Err(Error::new(
+                    "that needs ratings; `affectid rate` collects them",
+                ));
+            }
+            More | Less if self.page == Page::Predict => self.timeline.zoom(step as i32),
             Quit => return Ok(Request::Quit),
             Suspend => return Ok(Request::Suspend),
 
@@ -189,6 +199,9 @@ impl App {
                 Purpose::FindColumn,
                 self.session.regressor.values.names.clone(),
             ),
+            _ if self.page == Page::Predict => {
+                Overlay::prompt(Purpose::FilterSongs, &self.songs.filter)
+            }
             _ => Overlay::prompt(Purpose::FilterInputs, &self.editor.filter),
         }
     }

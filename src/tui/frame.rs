@@ -78,7 +78,7 @@ impl App {
     fn prepare(&mut self, screen: Rect) {
         self.refresh();
         let body = layout::strips(screen)[1];
-        let summary_rows = if self.page == Page::Regress {
+        let summary_rows = if matches!(self.page, Page::Regress | Page::Predict) {
             5
         } else {
             3 + self.session.study.outputs.len().clamp(1, 8) as u16

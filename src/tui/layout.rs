@@ -37,6 +37,8 @@ pub enum Pane {
     Predicted,
     Correlations,
     RegressionScores,
+    /// What the general model says of a song, and how far to trust it.
+    Verdict,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +50,8 @@ pub enum Page {
     Diagnose,
     Board,
     Regress,
+    /// The only page for music without ratings.
+    Predict,
 }
 
 struct Plan {
@@ -71,7 +75,7 @@ impl Page {
 
     pub fn name(self) -> &'static str {
         [
-            "model", "explain", "ratings", "steps", "diagnose", "board", "regress",
+            "model", "explain", "ratings", "steps", "diagnose", "board", "regress", "predict",
         ][self as usize]
     }
 
@@ -113,12 +117,24 @@ impl Page {
                     (2, &[P(Plot::Plane), P(Plot::Feature)]),
                 ],
             },
+            Self::Predict => Plan {
+                main: Pane::Songs,
+                summary: Pane::Verdict,
+                rows: &[
+                    (1, &[P(Plot::Fit)]),
+                    (1, &[P(Plot::Plane), P(Plot::Contributions)]),
+                ],
+            },
             Self::Regress => Plan {
                 main: Pane::Predictors,
                 summary: Pane::RegressionScores,
                 rows: &[(1, &[Pane::Predicted]), (1, &[Pane::Correlations])],
             },
         }
+    }
+
+    fn has_extra_song_list(self) -> bool {
+        !matches!(self, Self::Regress | Self::Predict)
     }
 
     /// In the order of the tab key.
@@ -130,7 +146,7 @@ impl Page {
             .flat_map(|(_, panes)| panes.iter().copied());
         [plan.main]
             .into_iter()
-            .chain((self != Self::Regress).then_some(Pane::Songs))
+            .chain(self.has_extra_song_list().then_some(Pane::Songs))
             .chain(right)
             .chain([plan.summary])
             .collect()
@@ -163,26 +179,27 @@ impl Page {
         [song_rows, summary_rows]: [u16; 2],
     ) -> Vec<(Pane, Rect)> {
         let plan = self.plan();
+        let widest = if self == Self::Predict { 32 } else { 60 };
         let summary_rows = Constraint::Length(summary_rows.min(body.height / 3 + 1));
         if screen.width < ROOMY.0 || screen.height < ROOMY.1 {
             let [top, summary] = Layout::vertical([Constraint::Fill(1), summary_rows]).areas(body);
             let [main, other] = Layout::horizontal([
-                Constraint::Length((body.width / 2).min(44)),
+                Constraint::Length((body.width / 2).min(widest.min(44))),
                 Constraint::Fill(1),
             ])
             .areas(top);
             return vec![(plan.main, main), (shared, other), (plan.summary, summary)];
         }
         let [left, right] = Layout::horizontal([
-            Constraint::Length((body.width * 7 / 20).min(60)),
+            Constraint::Length((body.width * 7 / 20).min(widest)),
             Constraint::Fill(1),
         ])
         .areas(body);
         let [songs, main] = Layout::vertical([
-            Constraint::Length(if self == Self::Regress {
-                0
-            } else {
+            Constraint::Length(if self.has_extra_song_list() {
                 song_rows.min(body.height / 3)
+            } else {
+                0
             }),
             Constraint::Fill(1),
         ])

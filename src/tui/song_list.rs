@@ -2,6 +2,7 @@
 
 use super::list::{Scroll, passes};
 use crate::explore::Session;
+use crate::series::stats::mean;
 
 #[derive(Debug, Default)]
 pub struct SongList {
@@ -14,8 +15,11 @@ pub struct SongList {
     sort: usize,
 }
 
-/// A song's held-out R² for one output.
+/// A song's held-out R² for one output; without ratings, its predicted level.
 pub fn score(session: &Session, song: usize, output: usize) -> Option<f64> {
+    if let Some(prediction) = &session.study.songs[song].prediction {
+        return Some(mean(&prediction.curves[output]));
+    }
     let outcome = session.outcome.as_ref()?;
     *outcome.song_r2[output].get(
         outcome

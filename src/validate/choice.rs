@@ -21,7 +21,7 @@ impl Choices {
                 "choosing a model and scoring the choice takes at least three songs, or groups of songs"
             );
         }
-        let structure = |model: &Fitted| (*model.structure).clone();
+        let structure = |model: &Fitted| model.structure.trimmed();
         let on_all = structure(&chooser.fit(folded.all(), cancel)?);
         Ok(Self {
             on_all,

@@ -231,7 +231,7 @@ impl Evaluation {
     /// Pairs of inputs that nearly coincide, with their r. Neither's coefficient means much alone.
     pub fn collinear_inputs(&self, cancel: &Cancel) -> Result<Vec<([String; 2], f64)>> {
         let Structure { inputs, centre, .. } = &*self.model.structure;
-        let sources = Source::resolve(inputs, &self.folded.data.inputs)?;
+        let sources = Source::resolve(inputs, &self.folded.data.columns())?;
         let columns: Vec<Column> = sources
             .into_iter()
             .map(|source| Column::Input { source, lag: 0 })

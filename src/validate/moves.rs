@@ -5,6 +5,7 @@
 use strum::VariantArray;
 
 use crate::limits;
+use crate::model::families::lags::Lags;
 use crate::model::families::polynomial::{Arx, own_feedback};
 use crate::model::{Edit, Family, FamilySpec, Structure, Transform};
 use crate::series::Dataset;
@@ -73,7 +74,26 @@ pub(super) fn initial_candidates(base: &Structure, data: &Dataset) -> Vec<Struct
             candidates.push(structure);
         }
     }
+    if base.prior.is_some() {
+        candidates.push(Structure {
+            prior: base.prior.clone(),
+            ..plain(base, Family::Lags)
+        });
+    }
     candidates
+}
+
+/// `lags` with the prior, if there is one, and with every input off.
+pub(super) fn bare_lags(base: &Structure) -> Structure {
+    let mut bare = Structure {
+        spec: FamilySpec::Lags(Lags::brief()),
+        prior: base.prior.clone(),
+        ..plain(base, Family::Lags)
+    };
+    for link in bare.links_mut() {
+        link.on = false;
+    }
+    bare
 }
 
 /// Few songs cannot teach a model of many inputs. For them a search also grows this one, in which no input is on yet.

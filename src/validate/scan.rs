@@ -51,7 +51,13 @@ impl ScanGrid {
 
     /// Keeps the inputs and centring of `base`. As in the thesis, each output feeds back only on itself.
     fn points(self, base: &Structure) -> Vec<ScanPoint> {
-        let (base, mut points) = (base.as_family(Family::Arx).trimmed(), Vec::new());
+        let (base, mut points) = (
+            Structure {
+                prior: None,
+                ..base.as_family(Family::Arx).trimmed()
+            },
+            Vec::new(),
+        );
         for na in self.na[0]..=self.na[1] {
             for nb in self.nb[0]..=self.nb[1] {
                 for nk in self.nk[0]..=self.nk[1] {

@@ -17,6 +17,8 @@ pub struct Score {
     pub r2: Option<f64>,
     /// After removing each song's mean from both curves.
     pub r2_within: Option<f64>,
+    /// Of the songs' means alone. None under song centring, where they are given.
+    pub r2_level: Option<f64>,
     pub rmse: Option<f64>,
     /// Per song, then averaged.
     pub r: Option<f64>,
@@ -202,7 +204,11 @@ impl ScoreSums {
     pub fn score(&self, output: usize) -> Score {
         let sums = &self.sums[output];
         let total = |part: fn(&Paired) -> f64| sums.iter().map(part).sum::<f64>();
+        let (errors, variation) = self.totals(output);
+        let of_levels =
+            finite(1.0 - (errors - total(within_error)) / (variation - total(|song| song.xx)));
         Score {
+            r2_level: of_levels.filter(|_| self.centre == Centre::Global && sums.len() > 1),
             r2: self.r2(output),
             r2_within: finite(1.0 - total(within_error) / total(|song| song.xx)),
             rmse: finite((total(error) / total(|song| song.count)).sqrt()),
@@ -429,6 +435,7 @@ mod tests {
         let score = sums(Centre::Global).score(0);
         near(score.r2, 1.0 - 4.0 / 40.0);
         near(score.r2_within, 1.0 - 2.0 / 10.0);
+        near(score.r2_level, 1.0 - 2.0 / 30.0);
         near(score.rmse, 0.8_f64.sqrt());
         near(score.r, 1.0);
         near(score.ccc, (4.0 / 6.0 + 0.8) / 2.0);

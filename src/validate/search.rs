@@ -20,6 +20,8 @@ const ALIKE: f64 = 0.001;
 const WORTH_AN_INPUT: f64 = 0.02;
 /// A round whose moves keep being accepted is repeated at most this often, to bound the time.
 const MAX_REPEATS: usize = 3;
+/// Inputs that forward selection tries at once. It is fixed, so that the result does not depend on the threads.
+const BATCH: usize = 8;
 
 #[derive(Debug, Clone, Default)]
 pub struct Progress {
@@ -36,6 +38,8 @@ pub struct Search<'a> {
     without_inputs: Structure,
     initial_candidates: Vec<Structure>,
     seed: Option<Structure>,
+    bare_lags: Structure,
+    max_inputs: Option<usize>,
     /// Related inputs, by their places.
     groups: Vec<Vec<usize>>,
     tried: AtomicUsize,
@@ -51,11 +55,13 @@ struct Candidate {
 }
 
 impl<'a> Search<'a> {
-    /// Searches over the inputs that are on in `base`, under its centring. `group_of` names the kind of an input;
+    /// Searches over the inputs that are on in `base`, under its centring, with and without its prior.
+    /// `group_of` names the kind of an input;
     /// where inputs are many, those of one kind are tried together.
     pub fn new(
         folded: &'a FoldedData,
         base: &Structure,
+        max_inputs: Option<usize>,
         group_of: impl Fn(&str) -> String,
         report: &'a (dyn Fn(Progress) + Sync),
     ) -> Self {
@@ -68,6 +74,8 @@ impl<'a> Search<'a> {
             without_inputs: moves::without_inputs(base),
             initial_candidates: moves::initial_candidates(base, &folded.data),
             seed: moves::seed(base, &folded.data),
+            bare_lags: moves::bare_lags(base),
+            max_inputs,
             groups: groups.into_values().collect(),
             tried: 0.into(),
             tried_on_all: 0.into(),
@@ -141,10 +149,76 @@ impl Run<'_> {
     }
 
     fn choose(&self) -> Result<Structure> {
-        let Some(baseline) = self.score(self.search.without_inputs.clone()) else {
+        let Some(mut baseline) = self.score(self.search.without_inputs.clone()) else {
             self.cancel.check()?;
             fail!("these songs have too few rated rows to search");
         };
+        // Few songs can seldom show that a prior helps, so it stands until they show that it does not.
+        if self.search.bare_lags.prior.is_some()
+            && let Some(prior) = self.score(self.search.bare_lags.clone())
+            && accepted_gain(&baseline, &prior, None).is_none()
+        {
+            baseline = prior;
+        }
+        let is_shown = self.training.is_everything();
+        let best = match self.search.max_inputs {
+            Some(limit) => self
+                .select_inputs(limit)
+                .map(|best| self.refine(best, &[], is_shown)),
+            None => self
+                .open(&baseline)
+                .map(|best| self.refine(best, &self.search.groups, is_shown)),
+        };
+        let best = best
+            .transpose()?
+            .filter(|best| accepted_gain(best, &baseline, None).is_some());
+        Ok(best.unwrap_or(baseline).structure)
+    }
+
+    /// Forward selection. An input's gain seldom grows as others come in, so only those whose last gain was the
+    /// greatest are tried again (Minoux 1978).
+    fn select_inputs(&self, limit: usize) -> Option<Candidate> {
+        let mut best = self.score(self.search.bare_lags.clone())?;
+        let mut waiting: Vec<(f64, Move)> = moves::additions(&best.structure)
+            .into_iter()
+            .map(|step| (f64::INFINITY, step))
+            .collect();
+        for _ in 0..limit {
+            waiting.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut leader: Option<(f64, usize, Candidate)> = None;
+            for (batch, steps) in waiting.chunks_mut(BATCH).enumerate() {
+                if steps[0].0 <= leader.as_ref().map_or(ALIKE, |leader| leader.0) {
+                    break;
+                }
+                let tried: Vec<_> = steps
+                    .par_iter()
+                    .map(|(_, step)| self.score(step.apply(&best.structure, None)?))
+                    .collect();
+                for (place, candidate) in tried.into_iter().enumerate() {
+                    let value = candidate
+                        .as_ref()
+                        .map_or(0.0, |candidate| gain(candidate, &best, None).value);
+                    steps[place].0 = value;
+                    if value > leader.as_ref().map_or(ALIKE, |leader| leader.0) {
+                        leader =
+                            candidate.map(|candidate| (value, batch * BATCH + place, candidate));
+                    }
+                }
+            }
+            let Some((_, place, candidate)) = leader else {
+                break;
+            };
+            waiting.remove(place);
+            best = candidate;
+        }
+        Some(Candidate {
+            structure: best.structure.trimmed(),
+            ..best
+        })
+    }
+
+    /// The smallest of the best first structures.
+    fn open(&self, baseline: &Candidate) -> Option<Candidate> {
         let mut candidates: Vec<Candidate> = self
             .search
             .initial_candidates
@@ -155,7 +229,7 @@ impl Run<'_> {
             self.search
                 .seed
                 .as_ref()
-                .and_then(|seed| self.grow(seed, &baseline)),
+                .and_then(|seed| self.grow(seed, baseline)),
         );
         let mean =
             |candidate: &Candidate| mean_r2(&candidate.sums.all_r2()).unwrap_or(f64::NEG_INFINITY);
@@ -164,30 +238,25 @@ impl Run<'_> {
             .map(mean)
             .fold(f64::NEG_INFINITY, f64::max);
         candidates.retain(|candidate| mean(candidate) >= top - ALIKE);
-        let smallest = candidates
+        candidates
             .into_iter()
-            .min_by_key(|candidate| candidate.structure.parameters());
-        let Some(smallest) = smallest else {
-            return Ok(baseline.structure);
-        };
-        let best = self.refine(smallest, self.training.is_everything())?;
-        Ok(if accepted_gain(&best, &baseline, None).is_some() {
-            best.structure
-        } else {
-            baseline.structure
-        })
+            .min_by_key(|candidate| candidate.structure.parameters())
     }
 
     /// Takes `best` through all the rounds of moves.
-    fn refine(&self, mut best: Candidate, is_shown: bool) -> Result<Candidate> {
+    fn refine(
+        &self,
+        mut best: Candidate,
+        groups: &[Vec<usize>],
+        is_shown: bool,
+    ) -> Result<Candidate> {
         for &round in Round::VARIANTS {
             if is_shown {
                 self.search.tell(Some(&best.structure));
             }
             let repeats = if round == Round::Drop { 1 } else { MAX_REPEATS };
             for _ in 0..repeats {
-                let Some(better) =
-                    self.improve(&best, &round.moves(&best.structure, &self.search.groups))
+                let Some(better) = self.improve(&best, &round.moves(&best.structure, groups))
                 else {
                     break;
                 };
@@ -227,7 +296,7 @@ impl Run<'_> {
             };
             grown = Some(better);
         }
-        self.refine(grown?, false).ok()
+        self.refine(grown?, &self.search.groups, false).ok()
     }
 
     /// Tries every move alone, then takes up the accepted ones one after another, the best first.

@@ -16,7 +16,7 @@ pub enum Inputs {
     Many(Vec<String>),
 }
 
-/// The inputs of the supplied model: the user's own columns, and the sets `thesis` and `perceptual`.
+/// The user's own columns, and the sets `thesis` and `perceptual`.
 pub(super) const COMPACT: &str = "compact";
 
 /// Names and sets, as the `offered` inputs that they stand for, in the order offered. A column comes before a set of its name.

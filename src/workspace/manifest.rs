@@ -209,7 +209,7 @@ impl Workspace {
         if path.is_file() && FileKind::of(path).is_some() {
             return Err(Error::in_file(
                 path,
-                "is a song, not a workspace; `affectid features` measures single songs",
+                "is a song, not a workspace; `affectid predict general` and `affectid features` take single songs",
             ));
         }
         Self::from_file(TomlFile::read(&if path.is_dir() {
@@ -217,6 +217,22 @@ impl Workspace {
         } else {
             path.to_owned()
         })?)
+    }
+
+    /// For songs that were named one by one. It has no file, so nothing can be saved in it.
+    pub fn of_loose_songs(title: String) -> Self {
+        Self {
+            file: TomlFile {
+                path: PathBuf::from(&title),
+                text: String::new(),
+            },
+            root: PathBuf::new(),
+            manifest: Manifest {
+                title: Some(title),
+                ..Manifest::default()
+            },
+            is_table: false,
+        }
     }
 
     pub fn from_file(file: TomlFile) -> Result<Self> {

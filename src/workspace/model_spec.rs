@@ -7,7 +7,7 @@ use super::input_sets::{COMPACT, Inputs};
 use super::provenance::Provenance;
 use crate::error::{Error, Result, unknown};
 use crate::model::{Centre, Family, Input, Link, Structure, Transform};
-use crate::series::Name;
+use crate::series::{Name, Prior};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -39,6 +39,8 @@ pub struct ModelSpec {
     nk: Option<PerInput>,
     transform: Option<IndexMap<String, Transform>>,
     pub centre: Option<Centre>,
+    /// `general`, `none` or the path of a saved model.
+    pub prior: Option<String>,
     pub chosen: Option<Provenance>,
 }
 
@@ -51,19 +53,24 @@ fn without_nulls<'de, D: Deserializer<'de>>(keys: D) -> std::result::Result<toml
         .collect())
 }
 
-const COMMON_KEYS: [&str; 7] = [
+pub const NO_PRIOR: &str = "none";
+/// The name of the built-in model.
+pub const GENERAL: &str = "general";
+
+const COMMON_KEYS: [&str; 8] = [
     "family",
     "inputs",
     "nb",
     "nk",
     "transform",
     "centre",
+    "prior",
     "chosen",
 ];
 
 impl ModelSpec {
-    /// For a workspace that has no model.
-    pub fn supplied() -> Self {
+    /// `lags` on the user's own columns and the sets `thesis` and `perceptual`.
+    pub fn compact() -> Self {
         Self {
             family: Some(Family::Lags),
             inputs: Some(Inputs::One(COMPACT.to_owned())),
@@ -80,7 +87,15 @@ impl ModelSpec {
     }
 
     pub fn family(&self) -> Family {
-        self.family.unwrap_or(Family::Arx)
+        self.family.unwrap_or(if self.prior_name().is_some() {
+            Family::Lags
+        } else {
+            Family::Arx
+        })
+    }
+
+    pub fn prior_name(&self) -> Option<&str> {
+        self.prior.as_deref().filter(|name| *name != NO_PRIOR)
     }
 
     /// The keys that are given, as TOML.
@@ -124,7 +139,12 @@ impl ModelSpec {
             .map_err(|cause| Error::at_key("inputs", cause))
     }
 
-    pub fn structure(&self, offered: &[String], outputs: usize) -> Result<Structure> {
+    pub fn structure(
+        &self,
+        offered: &[String],
+        outputs: usize,
+        priors: &[Prior],
+    ) -> Result<Structure> {
         self.check_keys()?;
         let names = self.input_names(offered)?;
         let mut structure = Structure::new(self.family(), &names, outputs);
@@ -147,6 +167,10 @@ impl ModelSpec {
             structure.inputs[input_of("transform", name, &names)?].transform = transform;
         }
         structure.centre = self.centre.unwrap_or_default();
+        structure.prior = self
+            .prior_name()
+            .map(|name| find_prior(name, priors))
+            .transpose()?;
         structure.share_links();
         structure.check()?;
         Ok(structure)
@@ -172,6 +196,7 @@ impl ModelSpec {
             nk: (!inputs.is_empty()).then(|| per_input(inputs, |link| link.nk)),
             transform: (!transforms.is_empty()).then_some(transforms),
             centre: Some(structure.centre),
+            prior: structure.prior.as_ref().map(|prior| prior.name.clone()),
             chosen: None,
         }
     }
@@ -192,6 +217,11 @@ impl ModelSpec {
             ..self
         }
     }
+}
+
+pub fn find_prior(name: &str, priors: &[Prior]) -> Result<Prior> {
+    let found = priors.iter().find(|prior| prior.name == name).cloned();
+    found.ok_or_else(|| Error::at_key("prior", format!("the prior `{name}` is not at hand")))
 }
 
 fn input_of(key: &str, name: &str, names: &[String]) -> Result<usize> {

@@ -6,12 +6,17 @@ use super::presets;
 use crate::error::{Error, Result, unknown};
 
 impl Workspace {
-    /// The named model or preset; without a name the first model, or the one that the workbench supplies.
-    pub fn model(&self, name: Option<&str>, outputs: &[String]) -> Result<(String, ModelSpec)> {
+    /// The named model or preset; without a name the first model, or else the `supplied` one.
+    pub fn model(
+        &self,
+        name: Option<&str>,
+        outputs: &[String],
+        supplied: impl FnOnce() -> ModelSpec,
+    ) -> Result<(String, ModelSpec)> {
         let models = &self.manifest.models;
         let Some(name) = name else {
             return Ok(models.first().map_or_else(
-                || ("default".to_owned(), ModelSpec::supplied()),
+                || ("default".to_owned(), supplied()),
                 |(name, spec)| (name.clone(), spec.clone()),
             ));
         };
@@ -23,7 +28,7 @@ impl Workspace {
             .find(|preset| preset.eq_ignore_ascii_case(name))
         {
             Some(preset) => Ok((preset.clone(), presets::spec(&preset, outputs)?)),
-            None if name == "default" => Ok((name.to_owned(), ModelSpec::supplied())),
+            None if name == "default" => Ok((name.to_owned(), supplied())),
             None => Err(Error::in_file(
                 &self.file.path,
                 unknown(

@@ -170,7 +170,7 @@ mod tests {
         for (name, count) in counts {
             let spec = spec(name, &["valence".to_owned(), "arousal".to_owned()]).unwrap();
             assert_eq!(
-                spec.structure(&offered, 2).unwrap().parameters(),
+                spec.structure(&offered, 2, &[]).unwrap().parameters(),
                 count,
                 "{name}"
             );

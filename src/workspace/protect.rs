@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{MANIFEST, Workspace};
+use super::{GENERAL, MANIFEST, ModelSpec, Workspace};
 use crate::error::{Error, Result};
 use crate::read::FileKind;
 use crate::store;
@@ -42,6 +42,16 @@ impl Workspace {
                 .derived
                 .values()
                 .map(|derived| (self.root.join(&derived.model), "derived inputs")),
+        );
+        let priors = self
+            .manifest
+            .models
+            .values()
+            .filter_map(ModelSpec::prior_name);
+        own.extend(
+            priors
+                .filter(|name| *name != GENERAL)
+                .map(|name| (self.root.join(name), "prior")),
         );
         for (pattern, kind, role) in [
             (&songs.ratings, FileKind::Table, "ratings"),

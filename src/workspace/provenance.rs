@@ -31,6 +31,9 @@ pub struct Provenance {
     /// Those that were on offer.
     pub inputs: Inputs,
     pub grid: Option<ScanGrid>,
+    /// The prior that a search could use, and the most inputs that it could take.
+    pub prior: Option<String>,
+    pub max_inputs: Option<usize>,
     /// The [`digest`] of what was chosen. A model that no longer has it has been edited by hand.
     pub structure: String,
     /// Digests of the names of the songs that it saw, and of those that were sealed from it.
@@ -49,6 +52,8 @@ impl Provenance {
             tried,
             inputs: Inputs::all(),
             grid: None,
+            prior: None,
+            max_inputs: None,
             structure,
             songs,
             picked_after: None,
@@ -72,7 +77,13 @@ pub fn digest(structure: &Structure) -> String {
     {
         parts.push(format!("{key} {}", serde_json::json!(value)));
     }
-    for input in &structure.inputs {
+    parts.extend(
+        structure
+            .prior
+            .iter()
+            .map(|prior| format!("prior {}", prior.name)),
+    );
+    for input in &structure.trimmed().inputs {
         for (output, link) in input.links.iter().enumerate().filter(|(_, link)| link.on) {
             parts.push(format!(
                 "{} {output} {} {}",

@@ -123,6 +123,7 @@ fn dataset() -> impl Strategy<Value = Dataset> {
                 .filter(|song| song.rows_used() > 0)
                 .collect();
             Dataset {
+                priors: Vec::new(),
                 rate: 1.0,
                 inputs: vec!["a".into(), "b".into()],
                 outputs: vec!["x".into(), "y".into()],

@@ -115,6 +115,7 @@ fn searched(data: &Dataset) -> Evaluation {
     let search = Search::new(
         &folded,
         &Structure::new(Family::Lags, &data.inputs, 2),
+        None,
         str::to_owned,
         &drop,
     );

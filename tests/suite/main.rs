@@ -16,6 +16,7 @@ mod leaks;
 mod lost_work;
 mod manual;
 mod midi;
+mod priors;
 mod real_data;
 mod recovery;
 mod regression;

@@ -171,7 +171,7 @@ fn deam_as_it_is_distributed() {
         affectid::internals::workspace::Workspace::open(&manifest).unwrap(),
     )
     .unwrap();
-    study.inputs.clear();
+    study.want(&[]).unwrap();
     study.load(&Default::default(), || ()).unwrap();
     for pair in study.songs.chunks(2) {
         paired += usize::from(
@@ -180,6 +180,29 @@ fn deam_as_it_is_distributed() {
         );
     }
     assert_eq!(paired, 12);
+}
+
+/// Each clip of `deam-45s` holds ten seconds that the general model learnt from, under another name here.
+#[test]
+#[ignore = "needs AFFECTID_DATA"]
+fn the_general_model_knows_its_songs_and_no_others() {
+    let sandbox = Sandbox::new();
+    let warnings = sandbox.warnings(&format!("predict general {}", data("deam-45s/audio")));
+    assert!(
+        warnings.contains("and 8 more: `general` learnt from this music"),
+        "{warnings}"
+    );
+    assert!(
+        !sandbox
+            .warnings(&format!("predict general {}", data("gtzan")))
+            .contains("learnt")
+    );
+    let fit = sandbox.json(&format!("fit {}", data("deam-45s")));
+    assert!(
+        fit["model"]["prior"] == "general" && held_out(&fit, "arousal") > 0.3,
+        "{}",
+        fit["scores"]
+    );
 }
 
 #[test]

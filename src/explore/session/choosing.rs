@@ -1,7 +1,7 @@
 //! The search and the scan. What they choose gets a new name, so that saving it replaces no model.
 
 use super::state::Session;
-use crate::analysis::{Background, NamedModel};
+use crate::analysis::{Background, NamedModel, Scope};
 use crate::error::{Error, Result};
 use crate::explore::analyses::{Scanning, Searching};
 use crate::explore::jobs::Worker;
@@ -63,7 +63,14 @@ impl Session {
 
     /// What it finds becomes the draft, as an edit that can be undone.
     pub fn start_search(&mut self) -> Result<()> {
-        let (modelling, centre) = (self.whole_data()?, self.draft.model.structure.centre);
+        let (modelling, structure) = (self.whole_data()?, &self.draft.model.structure);
+        let prior = structure.prior.as_ref().or(self.study.priors.first());
+        let scope = Scope {
+            inputs: Inputs::all(),
+            centre: structure.centre,
+            prior: prior.map(|prior| prior.name.clone()),
+            max_inputs: None,
+        };
         let before = Background::new(&self.study, &self.tried);
         self.analyses.search = Searching::default();
         let work = move |worker: &Worker<Self>| {
@@ -76,14 +83,7 @@ impl Session {
                     };
                 });
             };
-            modelling.search(
-                "found",
-                Inputs::all(),
-                centre,
-                &before,
-                &worker.cancel,
-                &report,
-            )
+            modelling.search("found", scope, &before, &worker.cancel, &report)
         };
         self.start(
             |session| &mut session.analyses.search.job,

@@ -51,7 +51,7 @@ impl Session {
     }
 
     pub(super) fn change(&mut self, mut draft: Draft) {
-        draft.model.structure = draft.model.structure.widened(&self.study.inputs);
+        draft.model.structure = self.study.widened(&draft.model.structure);
         if draft != self.draft {
             self.history
                 .record(std::mem::replace(&mut self.draft, draft));
@@ -76,7 +76,7 @@ impl Session {
     }
 
     fn follow_draft(&mut self) {
-        self.draft.model.structure = self.draft.model.structure.widened(&self.study.inputs);
+        self.draft.model.structure = self.study.widened(&self.draft.model.structure);
         if self.draft.selection == self.study.selection {
             self.refit();
         } else {

@@ -25,12 +25,13 @@ const PAUSE: Duration = Duration::from_millis(500);
 impl Session {
     /// With a `state` folder, the board and unsaved edits come back from it and are kept in it.
     pub fn open(
-        study: Study,
+        mut study: Study,
         model: Option<&str>,
         cache: Cache,
         state: Option<&Path>,
         workers: Workers<Self>,
     ) -> Result<Self> {
+        study.predict_if_unrated();
         let (name, saved) = study.model(model)?;
         let can_model = !study.inputs.is_empty() && !study.outputs.is_empty() && !study.is_static;
         let structure = if can_model {
@@ -40,7 +41,7 @@ impl Session {
         };
         let first = NamedModel {
             name,
-            structure: structure.widened(&study.inputs),
+            structure: study.widened(&structure),
             provenance: saved.chosen,
         };
         let measuring = study.measuring();
@@ -104,7 +105,7 @@ impl Session {
     fn finish_loading(&mut self) {
         self.study.finish_loading();
         self.data_digest = Some(self.study.digest());
-        self.draft.model.structure = self.draft.model.structure.widened(&self.study.inputs);
+        self.draft.model.structure = self.study.widened(&self.draft.model.structure);
         self.notices = self.study.notices();
         self.reassemble();
     }

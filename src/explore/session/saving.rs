@@ -12,10 +12,14 @@ use crate::workspace::{ModelSpec, Saved, save_model};
 
 impl Session {
     pub(super) fn model_of(&self, name: &str, spec: &ModelSpec) -> Result<NamedModel> {
-        let structure = spec.structure(&self.study.inputs, self.draft.model.structure.outputs)?;
+        let structure = spec.structure(
+            &self.study.inputs,
+            self.draft.model.structure.outputs,
+            &self.study.priors,
+        )?;
         Ok(NamedModel {
             name: name.to_owned(),
-            structure: structure.widened(&self.study.inputs),
+            structure: self.study.widened(&structure),
             provenance: spec.chosen.clone(),
         })
     }
@@ -35,12 +39,12 @@ impl Session {
 
     /// Whether the draft differs from the model of its name in the workspace.
     pub fn is_modified(&self) -> bool {
-        !self.study.inputs.is_empty() && !self.is_saved(&self.draft.model)
+        !self.study.inputs.is_empty() && !self.study.is_unrated && !self.is_saved(&self.draft.model)
     }
 
     /// Saves under another name if one is given.
     pub fn save(&mut self, name: Option<&str>) -> Result<String> {
-        if self.study.inputs.is_empty() || self.study.is_static {
+        if self.study.inputs.is_empty() || self.study.is_static || self.study.is_unrated {
             return Err(Error::new("there is no dynamic model to save"));
         }
         let asked = name.unwrap_or(&self.draft.model.name).to_owned();

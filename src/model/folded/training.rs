@@ -58,7 +58,11 @@ impl FoldedData {
     }
 }
 
-impl Preparation<'_> {
+impl<'a> Preparation<'a> {
+    pub fn outputs(self) -> &'a [String] {
+        &self.0.data.outputs
+    }
+
     /// How many rated rows have `lag` rows before them.
     pub fn rows_after(self, lag: usize) -> usize {
         self.0.data.rows_after(lag)

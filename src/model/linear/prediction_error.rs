@@ -289,7 +289,7 @@ mod tests {
             .iter()
             .map(|value| 0.15 * value)
             .collect();
-        let model = Fitted::new(structure, &names, 1.0, scaling, theta).unwrap();
+        let model = Fitted::new(&structure, &names, 1.0, scaling, theta).unwrap();
         let Some(predictor) = model.predictor() else {
             return;
         };

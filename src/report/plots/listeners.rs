@@ -1,11 +1,11 @@
 //! Plots of the raters themselves.
 
-use super::Scene;
 use super::song::simulation;
+use super::{Scene, predicted};
 use crate::ratings::{Consensus, Rater};
 use crate::report::words::count;
 use crate::report::{Chart, Figure, Ink, Layer, Shape};
-use crate::series::stats::extent;
+use crate::series::stats::{extent, mean};
 
 pub fn raters(scene: &Scene) -> Result<Figure, String> {
     let song = scene.song()?;
@@ -98,7 +98,10 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
     };
     let [x, y] = [across, up].map(|output| song.panel.consensus(output, scene.study.consensus()));
     let rated = path(x, y);
-    let simulated = simulation(scene, scene.evaluation, song)
+    let predicted = predicted::of(scene).ok();
+    let simulated = predicted
+        .map(|(prediction, _)| prediction.curves.clone())
+        .or_else(|| simulation(scene, scene.evaluation, song))
         .map(|curves| path(curves[across].clone(), curves[up].clone()))
         .unwrap_or_default();
     let ratings = song
@@ -124,9 +127,17 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
         .ratings
         .scale
         .map(<(f64, f64)>::from)
+        .or(predicted.map(|_| (-1.0, 1.0)))
         .or_else(seen);
+    let now = match predicted {
+        Some((_, model)) => predicted::cursor_row(scene, model).and_then(|row| simulated.get(row)),
+        None => scene.row().and_then(|row| rated.get(row)),
+    }
+    .copied();
     let (low, high) = range.ok_or("nobody has rated this song")?;
     let middle = low.midpoint(high);
+    let predictions = scene.study.songs.iter().flat_map(|song| &song.prediction);
+    let levels = predictions.map(|one| (mean(&one.curves[across]), mean(&one.curves[up])));
     let layers = [
         Layer::line(
             "",
@@ -139,14 +150,18 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
                 (middle, high),
             ],
         ),
+        Layer::new("all songs", Ink::Data, Shape::Dots, levels),
         Layer::line("rated", Ink::Data, rated.clone()),
-        Layer::line("simulated", Ink::Model, simulated),
-        Layer::new(
-            "now",
-            Ink::Alert,
-            Shape::Dots,
-            scene.row().and_then(|row| rated.get(row).copied()),
+        Layer::line(
+            if predicted.is_some() {
+                "predicted"
+            } else {
+                "simulated"
+            },
+            Ink::Model,
+            simulated,
         ),
+        Layer::new("now", Ink::Alert, Shape::Dots, now),
     ];
     Ok(Figure::new(
         "",

@@ -1,7 +1,9 @@
 //! Every plot, as a function of what is being looked at.
 
+mod contributions;
 mod diagnostics;
 mod listeners;
+mod predicted;
 mod responses;
 mod scene;
 mod song;
@@ -56,7 +58,7 @@ impl Plot {
         match self {
             Self::Fit => ("Fit", song::fit),
             Self::Feature => ("Feature", song::feature),
-            Self::Contributions => ("Contributions", song::contributions),
+            Self::Contributions => ("Contributions", contributions::contributions),
             Self::Step => ("Step", responses::step),
             Self::StepGrid => ("Steps", responses::grid),
             Self::Frequency => ("Frequency", responses::frequency),
@@ -73,7 +75,10 @@ impl Plot {
 
     /// A figure without panels says why in its note. Each plot gives only the part of its title that varies.
     pub fn figure(self, scene: &Scene) -> Figure {
-        let (title, draw) = self.declared();
+        let (mut title, draw) = self.declared();
+        if self == Self::Fit && scene.study.is_unrated {
+            title = "Predicted";
+        }
         match draw(scene) {
             Ok(figure) if figure.title.is_empty() => Figure {
                 title: title.to_owned(),

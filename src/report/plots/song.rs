@@ -1,10 +1,10 @@
 //! Plots along one song's time axis.
 
-use super::Scene;
+use super::{Scene, predicted};
 use crate::features::catalogue;
 use crate::model::{Centre, Fitted};
 use crate::report::words::{clock, significant};
-use crate::report::{Chart, Figure, Ink, Layer, Panel};
+use crate::report::{Chart, Figure, Ink, Layer};
 use crate::series::stats::quantile;
 use crate::series::{Curves, Recording};
 use crate::study::{Song, State};
@@ -59,7 +59,7 @@ impl Scene<'_> {
     }
 }
 
-fn recording(song: &Song) -> Result<&Recording, String> {
+pub(super) fn recording(song: &Song) -> Result<&Recording, String> {
     match &song.state {
         State::Ready(recording) => Ok(recording),
         State::Waiting => Err("this song is still being measured".to_owned()),
@@ -105,6 +105,9 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
     let song = scene.song()?;
     if let State::Failed(error) = &song.state {
         return Err(error.to_string());
+    }
+    if scene.study.is_unrated {
+        return predicted::curves(scene);
     }
     let is_rated = !song.panel.raters.is_empty();
     let (first_row, simulated) = (
@@ -221,16 +224,11 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
     let saved = scene
         .study
         .saved_model(model, None, &evaluation.folded.data);
+    let names = scene.study.columns();
     let columns: Vec<&[f64]> = saved
         .inputs
         .iter()
-        .filter_map(|input| {
-            scene
-                .study
-                .inputs
-                .iter()
-                .position(|name| *name == input.name)
-        })
+        .filter_map(|input| names.iter().position(|name| *name == input.name))
         .map(|input| &recording.music.inputs[input][..])
         .collect();
     let about_zero = (model.structure.centre == Centre::Song && recording.rows_used() == 0)
@@ -290,50 +288,4 @@ pub fn feature(scene: &Scene) -> Result<Figure, String> {
             )],
         )],
     ))
-}
-
-pub fn contributions(scene: &Scene) -> Result<Figure, String> {
-    let song = recording(scene.song()?)?;
-    let (model, _) = model_of(scene, scene.evaluation()?, song)?;
-    let row = scene
-        .row()
-        .unwrap_or(0)
-        .saturating_sub(song.music.first_row)
-        .min(song.music.rows - 1);
-    let ((base, parts), simulated) = (model.contributions(song), model.simulate(song));
-    let panel = |(output, name): (usize, &String)| {
-        let mut bars: Vec<(String, f64)> = model
-            .structure
-            .inputs
-            .iter()
-            .zip(&parts)
-            .map(|(input, part)| (input.label(), part[output][row]))
-            .collect();
-        let (total, sum) = (
-            simulated[output][row],
-            base[output][row] + bars.iter().map(|bar| bar.1).sum::<f64>(),
-        );
-        if (total - sum).abs() > 1e-9 * sum.abs() {
-            bars.push(("(end of the scale)".to_owned(), total - sum));
-        }
-        bars.retain(|bar| bar.1 != 0.0);
-        bars.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        Panel::Bars(
-            format!(
-                "{name} {} = base {} +",
-                significant(total, 3),
-                significant(base[output][row], 3)
-            ),
-            bars,
-        )
-    };
-    let panels: Vec<Panel> = scene.outputs().map(panel).collect();
-    Ok(Figure {
-        columns: panels.len(),
-        panels,
-        ..Figure::empty(
-            format!("at {}", clock(song.music.time(row, scene.study.rate()))),
-            "",
-        )
-    })
 }

@@ -3,7 +3,7 @@
 use super::model::{hint, setting_name, stroke_key};
 use crate::explore::Session;
 use crate::features::catalogue;
-use crate::model::Edit;
+use crate::model::{Edit, Setting};
 use crate::report::words::{clock, count};
 use crate::report::{self, Plot, advice};
 use crate::study::State;
@@ -41,6 +41,10 @@ pub fn describe_edit(session: &Session, edit: Edit) -> String {
             step,
         } => format!("{} the delay of {}", way(step), pair(input, output)),
         Edit::Transform { input, to } => format!("took the {} of {}", to.name(), pair(input, None)),
+        Edit::Step {
+            setting: Setting::Prior,
+            ..
+        } => "changed the prior".to_owned(),
         Edit::Step { setting, step } => format!("{} {}", way(step), setting_name(setting, outputs)),
     }
 }
@@ -92,6 +96,13 @@ fn song(app: &App) -> String {
         return String::new();
     };
     let facts = match &song.state {
+        State::Ready(_) if study.is_unrated => {
+            return [song.name()]
+                .into_iter()
+                .chain(song.warnings.iter().map(String::as_str))
+                .collect::<Vec<_>>()
+                .join("; ");
+        }
         State::Failed(error) => return error.to_string(),
         State::Ready(recording) => format!(
             "{}, {} used, ",
@@ -124,6 +135,8 @@ pub fn explain(app: &App) -> String {
         .find_map(|(leftover, output)| Some((leftover.as_ref()?, output)));
     match app.focus {
         Pane::Model => cell(app),
+        Pane::Verdict | Pane::Plot(Plot::Fit) if session.study.is_unrated => format!("predicted from the music alone; {} shows where listeners' ratings could lie", key(Action::Bands)),
+        Pane::Verdict => String::new(),
         Pane::Songs => song(app),
         Pane::Plot(Plot::Feature) => app.editor.input.as_deref().map(input).unwrap_or_default(),
         Pane::Plot(Plot::Autocorrelation | Plot::CrossCorrelation) => {

@@ -9,6 +9,7 @@ mod predictors;
 mod raters;
 mod scores;
 mod songs;
+mod verdict;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -81,6 +82,7 @@ pub(super) fn text(app: &App, pane: Pane, width: usize) -> Option<Content> {
                 .unwrap_or_default(),
         ),
         Pane::Agreement => raters::agreement(app),
+        Pane::Verdict => verdict::text(app),
         Pane::Findings => findings::text(app),
         Pane::RegressionScores => predictors::scores(app),
         _ => return None,

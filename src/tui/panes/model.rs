@@ -87,6 +87,7 @@ pub fn setting_name(setting: Setting, outputs: &[String]) -> String {
     match setting {
         Setting::Family => "family".to_owned(),
         Setting::Centre => "centre".to_owned(),
+        Setting::Prior => "prior".to_owned(),
         Setting::Key(name, Cell::Whole) => name.replace('_', " "),
         Setting::Key(name, Cell::Feedback { from, .. }) => {
             format!("{name} of {}", outputs.get(from).map_or("", String::as_str))

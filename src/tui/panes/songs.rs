@@ -29,10 +29,14 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 format!("{arrow}{}", heading(&study.outputs[output]))
             )
         };
-    let scored = if session.outcome.is_some() {
+    let scored = if session.outcome.is_some() || study.is_unrated {
         format!(
             "{:>name_width$}{:>status_width$}",
-            "R² within",
+            if study.is_unrated {
+                "mean"
+            } else {
+                "R² within"
+            },
             (0..outputs).map(column).collect::<String>()
         )
     } else {
@@ -56,7 +60,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 &crate::report::words::count(song.panel.raters.len(), "rater"),
                 theme.dim,
             ),
-            State::Ready(recording) if recording.rows_used() == 0 && !study.is_static => {
+            State::Ready(recording)
+                if recording.rows_used() == 0 && !study.is_static && !study.is_unrated =>
+            {
                 status("unrated", theme.dim)
             }
             State::Ready(_) => status(

@@ -76,6 +76,7 @@ pub fn simulate(
         ))
     };
     Dataset {
+        priors: Vec::new(),
         rate: 1.0,
         inputs: INPUTS.map(str::to_owned).to_vec(),
         outputs: OUTPUTS.map(str::to_owned).to_vec(),
@@ -120,7 +121,7 @@ pub fn folded(data: &Dataset) -> Arc<FoldedData> {
 pub fn structure(keys: &str) -> Structure {
     let spec: affectid::internals::workspace::ModelSpec =
         toml::from_str(&keys.replace(';', "\n")).unwrap();
-    spec.structure(&INPUTS.map(str::to_owned), OUTPUTS.len())
+    spec.structure(&INPUTS.map(str::to_owned), OUTPUTS.len(), &[])
         .unwrap()
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::changes::Changes;
 use super::form::{Kind, LagsModel};
 use super::impression::Summary;
+use super::prior::{self, CurveLevels};
 use super::ridge::LevelRegression;
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -25,6 +26,8 @@ pub(super) const LEVEL_RIDGE: &str = "level_ridge";
 /// Tuned on VGMIDI, DEAM and simulated systems.
 const CARRY_FROM: f64 = 0.6;
 const CARRY_FULLY_FROM: f64 = 0.9;
+/// Few songs line up by chance, so what r² leaves is multiplied by exp(this/(songs − 2)). Tuned on small draws.
+const CARRY_DOUBT: f64 = 4.0;
 
 #[derive(Debug, Clone, Copy)]
 struct ColumnMeans {
@@ -173,11 +176,30 @@ impl Estimator for LagsEstimator {
         given: &[Tuned],
         cancel: &Cancel,
     ) -> Result<Estimate> {
+        let widths = self
+            .form
+            .prior
+            .as_ref()
+            .map_or(&[][..], |prior| &prior.widths);
+        let first_curve = self.sources.len() - widths.len();
+        for bounds in scaling
+            .bounds
+            .iter_mut()
+            .flat_map(|all| &mut all.inputs[first_curve..])
+        {
+            prior::unbind(bounds);
+        }
         let summaries = if self.form.has_level {
             self.summaries(training, &mut scaling)
         } else {
             Vec::new()
         };
+        let curves: Vec<CurveLevels> = summaries
+            .iter()
+            .skip(first_curve)
+            .zip(widths)
+            .map(|(songs, width)| CurveLevels::new(songs, width.map(|width| *width)))
+            .collect();
         let units = Folds::units(training.songs().map(|song| song.group.as_deref()))
             .into_iter()
             .max()
@@ -213,6 +235,12 @@ impl Estimator for LagsEstimator {
             let (mut levels, settled) = self.levels(training, output, &weights, &summaries);
             let carry = carry(&settled, &levels);
             add_scaled(&mut levels, -carry, &settled);
+            let mut usual_gains = vec![0.0; curves.len()];
+            if let Some(own) = self.changes.own_curves[output] {
+                let bounds = scaling.bounds.as_ref().map(|all| all.outputs[output]);
+                usual_gains[own] = (1.0 - carry) * curves[own].usual_gain(&levels, bounds);
+                add_scaled(&mut levels, -usual_gains[own], &curves[own].values);
+            }
             let inputs = kinds.iter().filter_map(|kind| {
                 if let Kind::Impression { input } = *kind {
                     Some(input)
@@ -224,6 +252,7 @@ impl Estimator for LagsEstimator {
                 .entry(inputs.collect::<Vec<_>>())
                 .or_insert_with_key(|inputs| {
                     LevelRegression::new(
+                        &curves,
                         inputs
                             .iter()
                             .map(|&input| impressions(&summaries[input]))
@@ -231,7 +260,8 @@ impl Estimator for LagsEstimator {
                         units,
                     )
                 });
-            let level = regression.solve(&levels, given_or(LEVEL_RIDGE, self.level_ridge));
+            let mut level = regression.solve(&levels, given_or(LEVEL_RIDGE, self.level_ridge));
+            add_scaled(&mut level.weights[..curves.len()], 1.0, &usual_gains);
             theta.push(carry);
             theta.extend(level.weights);
             scaling.output_means[output] = level.intercept;
@@ -259,8 +289,10 @@ fn impressions(songs: &[Summary]) -> Vec<f64> {
 /// where the levels really are the changes writ large.
 fn carry(settled: &[f64], levels: &[f64]) -> f64 {
     let pairs = Paired::of_slices(settled, levels);
+    let doubt = (CARRY_DOUBT / (pairs.count - 2.0).max(0.5)).exp();
     let trust = pairs.r().map_or(0.0, |r| {
-        ((r * r - CARRY_FROM) / (CARRY_FULLY_FROM - CARRY_FROM)).clamp(0.0, 1.0)
+        ((1.0 - doubt * (1.0 - r * r) - CARRY_FROM) / (CARRY_FULLY_FROM - CARRY_FROM))
+            .clamp(0.0, 1.0)
     });
     finite(trust * pairs.xy / pairs.xx)
         .unwrap_or(0.0)

@@ -7,9 +7,9 @@ use crate::model::inputs::{Centre, Wiring};
 use crate::model::keys::Number;
 use crate::model::linear::{LinearModel, Predictor, System, Tap};
 use crate::model::signals::Signals;
-use crate::series::Curves;
 use crate::series::filter::{add_decay, pole, smooth};
 use crate::series::linalg::{Matrix, add_scaled};
+use crate::series::{Curves, Prior};
 
 /// A time constant is an index into `taus`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +19,10 @@ pub(super) enum Kind {
         delay: usize,
         tau: usize,
     },
+    /// The changes of one of the prior's curves.
+    PriorChange {
+        input: usize,
+    },
     /// A decay, alone or times the level of an output.
     Start {
         tau: usize,
@@ -26,6 +30,10 @@ pub(super) enum Kind {
     },
     /// The share of the lags' settled response that carries over into the level.
     Carry,
+    /// The level of one of the prior's curves.
+    PriorLevel {
+        input: usize,
+    },
     Impression {
         input: usize,
     },
@@ -39,14 +47,16 @@ pub(super) struct LagsModel {
     pub has_level: bool,
     pub rate: f64,
     inputs: usize,
+    pub prior: Option<Prior>,
 }
 
 impl LagsModel {
     pub fn new(taus: &[Number], wiring: Wiring) -> Self {
         let has_level = wiring.centre == Centre::Global;
+        let own = wiring.inputs.len() - wiring.prior.map_or(0, |prior| prior.outputs.len());
+        let curves = own..wiring.inputs.len();
         let of_output = |output: usize| {
-            let links = wiring
-                .inputs
+            let links = wiring.inputs[..own]
                 .iter()
                 .map(|input| input.links[output])
                 .enumerate()
@@ -59,6 +69,7 @@ impl LagsModel {
                     tau,
                 }));
             }
+            kinds.extend(curves.clone().map(|input| Kind::PriorChange { input }));
             for level_of in [None]
                 .into_iter()
                 .chain((0..wiring.outputs).filter(|_| has_level).map(Some))
@@ -67,6 +78,7 @@ impl LagsModel {
             }
             if has_level {
                 kinds.push(Kind::Carry);
+                kinds.extend(curves.clone().map(|input| Kind::PriorLevel { input }));
                 kinds.extend(links.map(|(input, _)| Kind::Impression { input }));
             }
             kinds
@@ -78,6 +90,7 @@ impl LagsModel {
             has_level,
             rate: wiring.rate,
             inputs: wiring.inputs.len(),
+            prior: wiring.prior.cloned(),
         }
     }
 
@@ -112,7 +125,10 @@ impl LagsModel {
                 None,
             ),
             Kind::Carry => ("carry~level".to_owned(), 0, None),
-            Kind::Impression { input } => {
+            Kind::PriorChange { input } => {
+                (format!("{}~change", names.inputs[input]), 0, Some(input))
+            }
+            Kind::Impression { input } | Kind::PriorLevel { input } => {
                 (format!("{}~level", names.inputs[input]), 0, Some(input))
             }
         };
@@ -127,13 +143,20 @@ impl LagsModel {
     /// A row per output. `start` has a block of one column per time constant for the plain decays, then one for each level.
     fn level_matrices(&self, theta: &[f64]) -> Vec<(&'static str, Matrix)> {
         let (taus, outputs) = (self.taus.len(), self.kinds.len());
-        let [mut gain, mut impression, mut carry, mut start] =
-            [self.inputs, self.inputs, 1, taus * (1 + outputs)]
-                .map(|columns| Matrix::zeros(outputs, columns));
+        let [mut gain, mut impression, mut offset, mut carry, mut start] = [
+            self.inputs,
+            self.inputs,
+            self.inputs,
+            1,
+            taus * (1 + outputs),
+        ]
+        .map(|columns| Matrix::zeros(outputs, columns));
         for (output, kind, value) in self.coefficients(theta) {
             match kind {
                 Kind::Lagged { input, .. } => gain[(output, input)] += value,
                 Kind::Impression { input } => impression[(output, input)] = value,
+                Kind::PriorLevel { input } => offset[(output, input)] = value,
+                Kind::PriorChange { .. } => {}
                 Kind::Carry => carry[(output, 0)] = value,
                 Kind::Start { tau, level_of } => {
                     start[(output, tau + taus * level_of.map_or(0, |of| of + 1))] = value
@@ -145,6 +168,7 @@ impl LagsModel {
             ("taus", taus),
             ("gain", gain),
             ("impression", impression),
+            ("offset", offset),
             ("carry", carry),
             ("start", start),
         ]
@@ -169,6 +193,7 @@ impl Model for LagsModel {
     fn respond(&self, theta: &[f64], signals: &Signals) -> Curves {
         let (rows, taus) = (signals.rows(), self.taus.len());
         let mut sums = vec![vec![0.0; rows]; self.kinds.len() * taus];
+        let mut curves = vec![vec![0.0; rows]; self.kinds.len()];
         for (output, kind, value) in self.coefficients(theta) {
             if let Kind::Lagged { input, delay, tau } = kind {
                 add_scaled(
@@ -176,9 +201,10 @@ impl Model for LagsModel {
                     value,
                     signals.input(input),
                 );
+            } else if let Kind::PriorChange { input } = kind {
+                add_scaled(&mut curves[output], value, signals.input(input));
             }
         }
-        let mut curves = vec![vec![0.0; rows]; self.kinds.len()];
         for (index, sum) in sums.iter_mut().enumerate() {
             smooth(sum, pole(*self.taus[index % taus], self.rate));
             add_scaled(&mut curves[index / taus], 1.0, sum);
@@ -204,7 +230,8 @@ impl Model for LagsModel {
                     Kind::Impression { input } => {
                         levels[output] += value * summaries[input].impression
                     }
-                    Kind::Start { .. } => {}
+                    Kind::PriorLevel { input } => levels[output] += value * summaries[input].offset,
+                    Kind::Start { .. } | Kind::PriorChange { .. } => {}
                 }
             }
         }
@@ -236,10 +263,12 @@ impl Model for LagsModel {
             for (_, kind, value) in self.coefficients(theta).filter(|&(of, ..)| of == output) {
                 let term = self.term(output, kind, names);
                 match kind {
-                    Kind::Lagged { .. } | Kind::Start { .. } => {
+                    Kind::Lagged { .. } | Kind::PriorChange { .. } | Kind::Start { .. } => {
                         changes.push((value, at(&term.name, term.lag)))
                     }
-                    Kind::Carry | Kind::Impression { .. } => level.push((value, term.name)),
+                    Kind::Carry | Kind::PriorLevel { .. } | Kind::Impression { .. } => {
+                        level.push((value, term.name))
+                    }
                 }
             }
             let given = || Equation::new("level", Vec::new(), Some("the song's mean rating"));
@@ -292,6 +321,9 @@ impl LinearModel for LagsModel {
     fn system(&self, theta: &[f64]) -> System {
         let (mut system, mut delayed) = (self.modes(theta), Vec::new());
         for (output, kind, value) in self.coefficients(theta) {
+            if let Kind::PriorChange { input } = kind {
+                system.d[(output, input)] += value;
+            }
             let Kind::Lagged { input, delay, tau } = kind else {
                 continue;
             };

@@ -16,7 +16,7 @@ const STEEPNESS: f64 = 1.5;
 
 /// What one input says about one song as a whole. Both are 0 at the training mean.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Summary {
+pub struct Summary {
     /// The song's mean less the training mean.
     pub offset: f64,
     /// The weighted mean of z/√(1 + z²) over the rows, which no outlier can move far.

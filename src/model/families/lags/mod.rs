@@ -4,17 +4,21 @@
 //! - Start: decays exp(−t/τ), alone and times the level, so that listeners may begin anywhere between
 //!   the centre and already settled.
 //! - Level: a share of what the lags would settle at, plus each input's impression (see [`impression`]).
+//! - A prior's curves add their changes and their levels, each times a gain (see [`prior`]).
 
 mod changes;
 mod estimator;
 mod form;
 mod impression;
+mod prior;
 mod ridge;
 
 use std::sync::Arc;
 
 use self::estimator::LagsEstimator;
 use self::form::LagsModel;
+#[cfg(feature = "internals")]
+pub use self::impression::Summary;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::model::family::{Estimator, Model, Spec, Traits};
@@ -28,6 +32,16 @@ pub struct Lags {
     taus: Vec<Number>,
     ridge: Ridge,
     level_ridge: Ridge,
+}
+
+impl Lags {
+    /// With two time constants, which do nearly as well as the default four on VGMIDI and DEAM.
+    pub fn brief() -> Self {
+        Self {
+            taus: numbers(&[3.0, 10.0]),
+            ..Self::defaults(0)
+        }
+    }
 }
 
 impl Spec for Lags {

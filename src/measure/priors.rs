@@ -1,0 +1,117 @@
+//! Applies priors to a song, each on the features and at the rate that it was fitted to.
+
+use std::sync::Arc;
+
+use super::tracks::Tracks;
+use crate::cancel::Cancel;
+use crate::error::{Result, fail};
+use crate::features::Track;
+use crate::inventory::SongFiles;
+use crate::saved::{Identity, Offer, PriorModel, Recipe, SavedModel};
+use crate::series::grid::resampled;
+use crate::series::stats::{finite, mean};
+use crate::series::{Curves, Music};
+use crate::store::Cache;
+
+/// A model's curves for one song, at the model's rate.
+#[derive(Debug)]
+pub struct Prediction {
+    pub model: Arc<SavedModel>,
+    /// Its columns are the model's inputs.
+    pub music: Music,
+    pub curves: Curves,
+}
+
+impl PriorModel {
+    pub(super) fn is_among(&self, wanted: &[String]) -> bool {
+        self.curves().columns().any(|curve| wanted.contains(&curve))
+    }
+}
+
+impl Recipe {
+    /// Whether the model can take its inputs from tracks that this recipe measures.
+    pub(super) fn suits(&self, model: &SavedModel) -> bool {
+        (self.rate, &self.settings) == (model.rate, &model.features)
+    }
+
+    /// Adds the prior's curves to the `tracks`, unless it has learnt from this song or cannot hear it.
+    pub(super) fn add_prior(
+        &self,
+        prior: &PriorModel,
+        tracks: &mut Tracks,
+        song: &SongFiles,
+        cache: &Cache,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let (name, digests) = (
+            &prior.name,
+            [tracks.digests(song), song.rating_digests()].concat(),
+        );
+        let identity = Identity {
+            name: (!song.panel.raters.is_empty()).then_some(&song.name),
+            prints: [&tracks.audio_print, &tracks.midi_print],
+            digests: &digests,
+        };
+        let model = match prior.offer(prior.place_for(song.audio.is_some()), identity)? {
+            Offer::Whole(model) => model,
+            Offer::Blind(model) => {
+                tracks.warnings.push(format!("`{name}` learnt from this music, or from a song of this name, so a version of it that did not is used"));
+                model
+            }
+            Offer::Withheld => {
+                tracks.warnings.push(format!("`{name}` learnt from this music, or from a song of this name, so it is not used there"));
+                return Ok(());
+            }
+        };
+        let (recipe, inputs) = (Self::of_model(&model), model.input_names());
+        let own = if self.suits(&model) {
+            let mut own = tracks.clone();
+            recipe.derive(&mut own, &inputs, song, cache, cancel)?;
+            own
+        } else if inputs.iter().any(|input| song.has_column(input)) && self.rate != model.rate {
+            fail!(
+                "the prior `{name}` reads tables at a `rate` of {}, not {}",
+                model.rate,
+                self.rate
+            );
+        } else {
+            let files = SongFiles {
+                table: if self.rate == model.rate {
+                    song.table.clone()
+                } else {
+                    Vec::new()
+                },
+                ..song.clone()
+            };
+            if !files.has_music() {
+                return Ok(());
+            }
+            recipe.measure(&files, &inputs, cache, cancel)?
+        };
+        let music = own.into_music(&inputs);
+        if music.inputs.iter().all(Vec::is_empty) {
+            tracks
+                .warnings
+                .push(format!("none of the inputs of the prior `{name}`"));
+            return Ok(());
+        }
+        let curves = model.predict(&music)?;
+        for (column, curve) in prior.curves().columns().zip(&curves) {
+            let rows = tracks.first_row..tracks.first_row + tracks.rows;
+            let rows = resampled(curve, music.first_row, [model.rate, self.rate], rows);
+            tracks.by_name.insert(
+                column,
+                Track {
+                    whole: finite(mean(curve)),
+                    rows,
+                },
+            );
+        }
+        tracks.prediction = Some(Arc::new(Prediction {
+            model,
+            music,
+            curves,
+        }));
+        Ok(())
+    }
+}

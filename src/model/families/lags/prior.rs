@@ -1,0 +1,65 @@
+//! How a prior enters a model. Its curves get gains, which start from what is usual and follow the study's own
+//! evidence as that grows. The constants were tuned on draws of 3 to 40 songs from VGMIDI and DEAM.
+
+use super::impression::Summary;
+use crate::limits;
+use crate::model::bounds::{InputBounds, OutputBounds};
+use crate::series::linalg::dot;
+use crate::series::stats::{Span, finite, mean};
+
+/// The usual gain of a curve's level counts for as much as this many songs.
+pub(super) const LEVEL_SONGS: f64 = 8.0;
+/// That of its changes counts for this many.
+pub(super) const CHANGE_SONGS: f64 = 10.0;
+/// The correlation that is expected between its changes and those of the ratings.
+pub(super) const USUAL_CHANGE_R: f64 = 0.35;
+/// The correlation that is expected between a prior's levels and those of another study.
+const USUAL_R: f64 = 0.67;
+/// The standard deviation of songs' levels, as a share of the width of the scale.
+const USUAL_SD: f64 = 0.135;
+/// That share counts for as much as this many songs.
+const SCALE_SONGS: f64 = 2.0;
+
+/// A prior has bounds of its own. Those of a few training songs would take away what it knows of other music.
+pub(super) fn unbind(bounds: &mut InputBounds) {
+    (bounds.values, bounds.swing) = (Span::about(0.0, limits::MAGNITUDE), limits::MAGNITUDE);
+}
+
+/// One curve's levels in the training songs.
+pub(super) struct CurveLevels {
+    pub values: Vec<f64>,
+    /// How far they are expected to differ.
+    pub sd: f64,
+}
+
+/// Σ (x − mean)².
+fn squares(values: &[f64]) -> f64 {
+    let deviations: Vec<f64> = values.iter().map(|value| value - mean(values)).collect();
+    dot(&deviations, &deviations)
+}
+
+impl CurveLevels {
+    /// `width` is that of the prior's own scale.
+    pub fn new(songs: &[Summary], width: Option<f64>) -> Self {
+        let values: Vec<f64> = songs.iter().map(|song| song.offset).collect();
+        let seen = || (squares(&values) / values.len() as f64).sqrt();
+        Self {
+            sd: width.map_or_else(seen, |width| USUAL_R * USUAL_SD * width),
+            values,
+        }
+    }
+
+    /// The gain to expect before it is known how the curve and the ratings go together: that which brings the one to
+    /// the other's scale. Few songs do not show that scale, so its ends count too, where they are known.
+    pub fn usual_gain(&self, levels: &[f64], bounds: Option<OutputBounds>) -> f64 {
+        let explained = USUAL_R * USUAL_R;
+        let mut total = squares(levels);
+        let mut songs = explained * squares(&self.values) / self.sd.powi(2)
+            + (1.0 - explained) * (levels.len() - 1) as f64;
+        if let Some(bounds) = bounds.filter(|bounds| bounds.is_closed) {
+            total += SCALE_SONGS * (USUAL_SD * bounds.scale.width()).powi(2);
+            songs += SCALE_SONGS;
+        }
+        finite(USUAL_R * (total / songs).sqrt() / self.sd).unwrap_or(0.0)
+    }
+}
