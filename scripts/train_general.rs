@@ -296,7 +296,12 @@ fn train(set: &str, studies: &[&Study]) -> (SavedModel, Vec<Version>) {
             .map(|(song, &fold)| blind[fold].simulate(song))
             .collect();
         let sums = ScoreSums::new(data.songs.clone(), &curves, Centre::Global);
-        for (output, half) in sums.band(&curves).unwrap().into_iter().enumerate() {
+        for (output, half) in sums
+            .band(&curves, blind[0].level)
+            .unwrap()
+            .into_iter()
+            .enumerate()
+        {
             band[output] = band[output].max(half);
             println!(
                 "{set}, {} songs, {}: band {half:.2}, {:.3?}",

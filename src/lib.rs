@@ -21,6 +21,8 @@ mod model;
 
 mod validate;
 
+mod effects;
+
 mod regress;
 
 mod store;
@@ -58,6 +60,6 @@ pub mod internals {
     macro_rules! open {
         ($($layer:ident)*) => { $(pub mod $layer { pub use crate::$layer::*; })* };
     }
-    open!(error cancel series read features ratings model validate regress store workspace);
+    open!(error cancel series read features ratings model validate effects regress store workspace);
     open!(saved study analysis demo explore report tui);
 }

@@ -16,8 +16,12 @@ pub const ORDER: usize = 30;
 pub const DELAY: usize = 200;
 /// A time constant, in seconds.
 pub const TAU: RangeInclusive<f64> = 0.001..=SONG_SECONDS;
+/// Of an interval. Beyond it, the random draws behind a test are too few.
+pub const LEVEL: RangeInclusive<f64> = 0.5..=0.999;
 pub const RIDGE: RangeInclusive<f64> = 0.0..=1e9;
 pub const PARAMETERS: usize = 4000;
+/// Inputs whose effects are estimated together.
+pub const EFFECT_INPUTS: usize = 40;
 pub const OUTPUTS: usize = 32;
 /// Size of a table or a MIDI file, which are read whole.
 pub const FILE_BYTES: u64 = 1 << 30;

@@ -9,7 +9,7 @@ use super::named::NamedModel;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::series::Recording;
-use crate::validate::{Evaluation, Residuals, Validated, validate_on};
+use crate::validate::{Criteria, Evaluation, Residuals, Validated, validate_on};
 
 pub struct Compared {
     pub model: NamedModel,
@@ -21,10 +21,10 @@ pub struct Measures {
     pub is_stable: bool,
     pub converged: bool,
     pub scores: Result<Validated>,
-    /// On one song only: the widest 98% interval of each output's simulation.
+    /// On one song only: the widest interval of each output's simulation.
     pub widest_band: Vec<Option<f64>>,
-    /// On all songs only: the FPE on the rows that all the models share.
-    pub fpe: Option<f64>,
+    /// On all songs only: on the rows that all the models share.
+    pub criteria: Criteria,
     residuals: Residuals,
 }
 
@@ -64,7 +64,7 @@ pub fn compare(
             .map(|measures| measures.residuals.skip)
             .max();
         for measures in all.iter_mut().flat_map(|one| &mut one.measures) {
-            measures.fpe = measures.residuals.fpe(skip.unwrap_or(0));
+            measures.criteria = measures.residuals.criteria(skip.unwrap_or(0));
         }
     }
     all
@@ -91,7 +91,7 @@ impl Measures {
             converged: model.converged,
             scores,
             widest_band: (0..model.structure.outputs).map(widest).collect(),
-            fpe: None,
+            criteria: Criteria::default(),
             residuals: evaluation.residuals,
         }
     }

@@ -8,8 +8,10 @@ use super::modelling::Modelling;
 use super::named::NamedModel;
 use super::summary::Summary;
 use crate::cancel::Cancel;
+use crate::effects::{Effects, StepEstimate, StepOptions, graded_steps};
 use crate::error::Result;
-use crate::validate::{StepEstimate, StepOptions, estimate_steps};
+use crate::model::{Family, Structure};
+use crate::workspace::plain_inputs;
 
 /// The presets that the thesis takes on to its Table 5.6, with the ARX models of Table 5.4.
 const COMPARED_PRESETS: [&str; 9] = [
@@ -21,6 +23,8 @@ pub struct Dossier<'a> {
     pub summary: Summary<'a>,
     /// From the data.
     pub steps: Vec<StepEstimate>,
+    /// Of the inputs that `affectid effects` takes by itself, which no rating has chosen.
+    pub effects: Result<Effects>,
     /// The model, the workspace's others, and those of the thesis's that these data allow.
     pub comparison: Vec<Compared>,
     pub listeners: Listeners,
@@ -44,18 +48,22 @@ impl<'a> Dossier<'a> {
                 .and_then(|(name, spec)| NamedModel::of(study, &name, &spec))
         });
         let models: Vec<NamedModel> = [model.clone()].into_iter().chain(others).collect();
-        let steps = estimate_steps(
+        let steps = graded_steps(
             &modelling.folded,
             &model.structure,
             StepOptions::default(),
             cancel,
         )
         .unwrap_or_default();
+        let inputs = Structure::new(Family::Arx, &plain_inputs(&study.inputs), 1).inputs;
+        let effects = Effects::new(&modelling.folded.data, &inputs, 0, cancel)
+            .and_then(|effects| effects.with_gains(cancel));
         let comparison = compare(modelling, &models, None, cancel, || ());
         cancel.check()?;
         Ok(Self {
             summary,
             steps,
+            effects,
             comparison,
             listeners: Listeners::of(study),
         })

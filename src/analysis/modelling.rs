@@ -207,7 +207,7 @@ impl Modelling {
         report: &(dyn Fn(Progress) + Sync),
     ) -> Result<(Choices, usize)> {
         self.choices.try_get(procedure.clone(), || {
-            let (folded, key) = (&self.folded, self.key(&procedure));
+            let (folded, key) = (self.folded.validation(), self.key(&procedure));
             if let Some(known) = self.load(key) {
                 return Ok(known);
             }
@@ -272,7 +272,7 @@ impl Modelling {
             procedure,
             data.rate,
             data.scale,
-            &self.folded.folds.of_song,
+            &self.folded.validation().folds.of_song,
             songs,
         );
         hasher.update(format!("{settings:?}").as_bytes());

@@ -5,7 +5,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::ratings::{self, Ceiling};
 use crate::study::Study;
-use crate::validate::{Evaluation, Leftover, ScoreSums};
+use crate::validate::{Criteria, Differences, Evaluation, Leftover, ScoreSums};
 
 pub struct Summary<'a> {
     pub study: &'a Study,
@@ -18,7 +18,9 @@ pub struct Summary<'a> {
     pub interpolated: f64,
     pub no_inputs: Option<ScoreSums>,
     pub fitted_start: Option<ScoreSums>,
-    pub fpe: Option<f64>,
+    pub criteria: Criteria,
+    /// By output.
+    pub differences: Vec<Differences>,
     pub collinear: Vec<([String; 2], f64)>,
 }
 
@@ -41,8 +43,11 @@ impl<'a> Summary<'a> {
             fitted_start: evaluation
                 .validated()
                 .ok()
-                .map(|scores| scores.fitted_start),
-            fpe: evaluation.residuals.fpe(0),
+                .and_then(|scores| scores.fitted_start),
+            criteria: evaluation.residuals.criteria(0),
+            differences: (0..outputs)
+                .map(|output| evaluation.differences(output))
+                .collect(),
             collinear: evaluation.collinear_inputs(cancel)?,
             study,
             model,

@@ -20,6 +20,7 @@ Examples:
   affectid init study               write study/workspace.toml for the files in it
   affectid study                    edit a model while its scores follow
   affectid features song.mp3        the thesis's 18 features, as CSV
+  affectid effects study            which features move the ratings, how strongly and how late
   affectid search study             find a model, and score the finding honestly
   affectid fit study --model found --save model.json
   affectid predict model.json new/*.flac";
@@ -48,6 +49,9 @@ pub struct Common {
     /// Neither read nor write the cache of features
     #[arg(long, global = true)]
     pub no_cache: bool,
+    /// The level of every interval [default: 0.95, but the thesis's 0.98 for a model's coefficients and bands]
+    #[arg(long, global = true, value_name = "SHARE", value_parser = level)]
+    pub level: Option<f64>,
 }
 
 #[derive(Debug, Args)]
@@ -107,6 +111,16 @@ pub enum Command {
         after_help = "Examples:\n  affectid fit study --model ARX21S_2\n  affectid fit study --save model.json --export model.mat"
     )]
     Fit(Fit),
+    /// Which features move the ratings, how strongly and how late
+    #[command(
+        after_help = "Examples:\n  affectid effects study\n  affectid effects study --inputs speed,dynamics,modality --song morning"
+    )]
+    Effects(Effects),
+    /// Stationarity and Granger tests, song by song
+    #[command(
+        after_help = "Example:\n  affectid series study --inputs loudness --song morning --lags 3"
+    )]
+    Series(Series),
     /// Step responses from the data, or from a model
     #[command(
         after_help = "Examples:\n  affectid steps study --inputs thesis\n  affectid steps study --model mine --json"
@@ -240,6 +254,42 @@ pub struct Fit {
 }
 
 #[derive(Debug, Args)]
+pub struct InputChoice {
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    /// Inputs or sets [default: your own columns if they are few, or else the perceptual set]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub inputs: Vec<String>,
+    /// Only this song
+    #[arg(long, value_name = "NAME")]
+    pub song: Option<String>,
+    /// One listener instead of the consensus
+    #[arg(long, value_name = "NAME")]
+    pub rater: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Effects {
+    #[command(flatten)]
+    pub choice: InputChoice,
+    /// Of the tests' random draws
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Debug, Args)]
+pub struct Series {
+    #[command(flatten)]
+    pub choice: InputChoice,
+    /// Past rows in a Granger test
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=100))]
+    pub lags: u8,
+    /// Run the Granger tests on the series themselves, and not on their differences
+    #[arg(long)]
+    pub undifferenced: bool,
+}
+
+#[derive(Debug, Args)]
 pub struct Steps {
     #[command(flatten)]
     pub model: ModelChoice,
@@ -254,7 +304,7 @@ pub struct Steps {
     /// Rows of response [default: up to 15 from the data, 60 from a model]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub lags: Option<u16>,
-    /// Of the random subsets of inputs
+    /// Of the random subsets of inputs, and the tests' draws
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
 }
@@ -358,14 +408,14 @@ pub struct Predict {
     pub model: PathBuf,
     #[arg(required = true, value_name = "WORKSPACE-or-SONGS")]
     pub songs: Vec<PathBuf>,
-    /// Add the ends of the 98% band
+    /// Add the ends of the band
     #[arg(long)]
     pub bands: bool,
     /// Rows per second [default: the model's]
     #[arg(long, allow_negative_numbers = true)]
     pub rate: Option<f64>,
     /// One row of means for each whole song
-    #[arg(long, conflicts_with_all = ["bands", "rate"])]
+    #[arg(long, conflicts_with = "rate")]
     pub per_song: bool,
 }
 
@@ -381,6 +431,13 @@ pub enum KernelName {
     Rbf,
     #[value(alias = "poly")]
     Polynomial,
+}
+
+fn level(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|level| crate::limits::LEVEL.contains(level))
+        .ok_or("write a share from 0.5 to 0.999, such as 0.95")
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

@@ -13,6 +13,7 @@ use crate::study::Study;
 
 pub struct Console {
     pub json: bool,
+    pub level: Option<f64>,
     pub cache: Cache,
 }
 
@@ -61,6 +62,7 @@ impl Console {
             .unwrap_or_default();
         Ok(Self {
             json: common.json,
+            level: common.level,
             cache,
         })
     }

@@ -45,7 +45,7 @@ pub fn workbench(arguments: &Workbench, console: &Console) -> Result<()> {
         [path] if is_table(path) || FileKind::of(path).is_none() => Some(path.clone()),
         _ => None,
     };
-    let (study, state) = match workspace {
+    let (mut study, state) = match workspace {
         Some(path) => (Study::open(Workspace::open(&path)?)?, state.ok()),
         None => {
             let title = if let [path] = &arguments.paths[..] {
@@ -59,6 +59,7 @@ pub fn workbench(arguments: &Workbench, console: &Console) -> Result<()> {
             )
         }
     };
+    study.level = console.level;
     tui::workbench(
         study,
         arguments.model.as_deref(),

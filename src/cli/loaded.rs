@@ -14,7 +14,7 @@ use crate::series::Name;
 use crate::store::folders;
 use crate::study::{Selection, Study};
 use crate::validate::{Evaluation, Progress};
-use crate::workspace::{ModelSpec, Workspace};
+use crate::workspace::{ModelSpec, Workspace, plain_inputs};
 
 pub struct Loaded {
     pub study: Study,
@@ -48,6 +48,20 @@ impl Opened {
         self.study.model(name)
     }
 
+    /// For one model of these `inputs`, or else of the plain ones.
+    pub fn load_inputs(self, inputs: &[String], console: &Console) -> Result<Loaded> {
+        let names = match (inputs, plain_inputs(&self.study.offered)) {
+            ([], plain) if plain.is_empty() => vec!["all".to_owned()],
+            ([], plain) => plain,
+            _ => inputs.to_vec(),
+        };
+        self.load(
+            &[("--inputs".to_owned(), ModelSpec::of_inputs(&names))],
+            Vec::new(),
+            console,
+        )
+    }
+
     /// Measures the inputs of the `models`, and those of the `others` that can be.
     pub fn load(
         self,
@@ -56,6 +70,7 @@ impl Opened {
         console: &Console,
     ) -> Result<Loaded> {
         let mut study = self.study;
+        study.level = console.level;
         others.retain(|(_, spec)| spec.input_names(&study.offered).is_ok());
         study.want(&[models, &others].concat())?;
         let named = |study: &Study| {
@@ -86,7 +101,12 @@ impl Loaded {
 
     /// Runs `work`, with a bar for any search that it begins.
     pub fn with_progress<T>(&self, work: impl FnOnce(&(dyn Fn(Progress) + Sync)) -> T) -> T {
-        let bar = LazyLock::new(|| progress("choosing", self.modelling.folded.folds.count() + 1));
+        let bar = LazyLock::new(|| {
+            progress(
+                "choosing",
+                self.modelling.folded.validation().folds.count() + 1,
+            )
+        });
         work(&|progress| {
             bar.set_position(progress.searches_done as u64);
             bar.set_message(format!("{} structures tried", progress.tried));

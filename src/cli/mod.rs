@@ -2,6 +2,7 @@
 
 mod arguments;
 mod console;
+mod effects;
 mod interactive;
 mod loaded;
 mod models;
@@ -74,7 +75,9 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Ratings(arguments) => ratings::agreement(&arguments, &console),
         Command::Regress(arguments) => regress::regress(&arguments, &console),
         Command::Fit(arguments) => models::fit(&arguments, &console),
-        Command::Steps(arguments) => models::steps(&arguments, &console),
+        Command::Effects(arguments) => effects::effects(&arguments, &console),
+        Command::Series(arguments) => effects::series(&arguments, &console),
+        Command::Steps(arguments) => effects::steps(&arguments, &console),
         Command::Compare(arguments) => models::compare(&arguments, &console),
         Command::Scan(arguments) => models::scan(&arguments, &console),
         Command::Search(arguments) => models::search(&arguments, &console),

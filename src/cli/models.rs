@@ -8,10 +8,12 @@ use super::console::{Console, progress, tell, warn, warn_of};
 use super::loaded::{Loaded, Opened, check_destinations};
 use crate::analysis::{Background, Dossier, Origin, Scope};
 use crate::cancel::Cancel;
-use crate::error::{Error, InFile, Result, fail};
+use crate::error::{InFile, Result, fail};
 use crate::series::Name;
-use crate::validate::{self, Progress, ScanGrid, StepOptions, best_point};
-use crate::workspace::{GENERAL, Inputs, ModelSpec, NO_PRIOR, add_model, presets, save_model};
+use crate::validate::{self, Progress, ScanGrid, best_point};
+use crate::workspace::{
+    GENERAL, Inputs, ModelSpec, NO_PRIOR, add_model, plain_inputs, presets, save_model,
+};
 use crate::{analysis, report, store};
 
 pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
@@ -47,45 +49,6 @@ pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
         store::write(path, report::matrices::mat_file(fitted, &study.outputs)?)?;
     }
     Ok(())
-}
-
-pub fn steps(arguments: &arguments::Steps, console: &Console) -> Result<()> {
-    let ModelChoice {
-        workspace,
-        model: name,
-        rater,
-    } = &arguments.model;
-    let opened = Opened::new(workspace, rater.as_ref())?;
-    let (label, spec) = match &arguments.inputs[..] {
-        [] => opened.model(name.as_deref())?,
-        inputs => ("--inputs".to_owned(), ModelSpec::of_inputs(inputs)),
-    };
-    if let Some(chosen) = &spec.chosen {
-        warn(&format!(
-            "a {} selected this model on the same songs, so bands and grades are too sure of it",
-            chosen.by.name()
-        ));
-    }
-    let loaded = opened.load(&[(label, spec.chosen_by(None))], Vec::new(), console)?;
-    let (model, lags) = (&loaded.models[0], arguments.lags.map(usize::from));
-    let steps = if name.is_some() {
-        let evaluation = loaded.evaluate(model)?;
-        warn_of(evaluation.training.as_ref().err().map(Error::to_string));
-        validate::model_steps(&evaluation.model, &loaded.study.outputs, lags.unwrap_or(60))
-    } else {
-        let options = StepOptions {
-            seed: arguments.seed,
-            lags,
-        };
-        validate::estimate_steps(
-            &loaded.modelling.folded,
-            &model.structure,
-            options,
-            &Cancel::default(),
-        )
-        .in_file(workspace)?
-    };
-    console.report(&report::steps::report(&steps, loaded.study.rate()))
 }
 
 pub fn compare(arguments: &arguments::Compare, console: &Console) -> Result<()> {
@@ -128,6 +91,7 @@ pub fn compare(arguments: &arguments::Compare, console: &Console) -> Result<()> 
         &compared,
         &data.outputs,
         song.map(|song| song.name.as_str()),
+        console.level,
     );
     let tried = loaded.count_tried(&loaded.models);
     report.document.texts(report::origin::of_tries(
@@ -155,8 +119,14 @@ pub fn scan(arguments: &arguments::Scan, console: &Console) -> Result<()> {
         || bar.inc(1),
     )?;
     drop(bar);
+    let is_blocked = loaded.modelling.folded.blocks().is_some();
     let Some((name, best)) = arguments.save_as.as_ref().zip(best_point(&points)) else {
-        console.report(&report::scan::report(&points, &study.outputs, None))?;
+        console.report(&report::scan::report(
+            &points,
+            &study.outputs,
+            is_blocked,
+            None,
+        ))?;
         if arguments.save_as.is_some() {
             fail!("no point of the scan has a held-out score, so none was saved");
         }
@@ -173,6 +143,7 @@ pub fn scan(arguments: &arguments::Scan, console: &Console) -> Result<()> {
     console.report(&report::scan::report(
         &points,
         &study.outputs,
+        is_blocked,
         Some(&loaded.summary(&model, &evaluation)?),
     ))?;
     let save = if arguments.replace {
@@ -261,6 +232,10 @@ pub fn report(choice: &ModelChoice, output: &PathBuf, console: &Console) -> Resu
     others.push((
         "thesis".to_owned(),
         ModelSpec::of_inputs(&["thesis".to_owned()]),
+    ));
+    others.push((
+        "effects".to_owned(),
+        ModelSpec::of_inputs(&plain_inputs(&opened.study.offered)),
     ));
     let loaded = opened.load(&[model], others, console)?;
     let evaluation = loaded.evaluate(&loaded.models[0])?;

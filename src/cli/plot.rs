@@ -2,13 +2,14 @@
 
 use super::arguments;
 use super::console::{Console, warn_of};
-use super::loaded::{Opened, check_destinations};
+use super::loaded::{Loaded, Opened, check_destinations};
 use crate::cancel::Cancel;
+use crate::effects::{Effects, StepOptions, graded_steps};
 use crate::error::{Error, Result};
 use crate::report::{self, Plot, Scene};
 use crate::series::Name;
 use crate::store;
-use crate::validate::{self, ScanGrid, StepOptions};
+use crate::validate::{self, ScanGrid};
 use crate::workspace::ModelSpec;
 
 pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {
@@ -16,6 +17,18 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
     let opened = Opened::new(&arguments.workspace, None)?;
     if arguments.plot == Plot::Raters || opened.study.offered.is_empty() {
         return write(arguments, Scene::new(&opened.study), console);
+    }
+    if arguments.plot == Plot::Effects && arguments.model.is_none() {
+        let loaded = opened.load_inputs(&[], console)?;
+        let effects = effects_of(&loaded);
+        return write(
+            arguments,
+            Scene {
+                effects: Some(&effects),
+                ..Scene::new(&loaded.study)
+            },
+            console,
+        );
     }
     let mut specs = vec![opened.model(arguments.model.as_deref())?];
     if let Some(input) = &arguments.input {
@@ -31,8 +44,8 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
     let (mut steps, mut singular_values, mut scan) = (Vec::new(), Vec::new(), Vec::new());
     match arguments.plot {
         Plot::Step | Plot::StepGrid => {
-            steps = validate::estimate_steps(folded, structure, StepOptions::default(), &cancel)
-                .unwrap_or_default()
+            steps =
+                graded_steps(folded, structure, StepOptions::default(), &cancel).unwrap_or_default()
         }
         Plot::SingularValues => singular_values = structure.singular_values(folded, &cancel)?,
         Plot::Scan => {
@@ -40,7 +53,9 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
         }
         _ => {}
     }
+    let effects = (arguments.plot == Plot::Effects).then(|| effects_of(&loaded));
     let scene = Scene {
+        effects: effects.as_ref(),
         evaluation: Some(&evaluation),
         input: loaded
             .models
@@ -53,6 +68,15 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
         ..Scene::new(&loaded.study)
     };
     write(arguments, scene, console)
+}
+
+fn effects_of(loaded: &Loaded) -> Result<Effects> {
+    Effects::new(
+        &loaded.modelling.folded.data,
+        &loaded.models[0].structure.trimmed().inputs,
+        0,
+        &Cancel::default(),
+    )
 }
 
 fn write(arguments: &arguments::PlotArguments, scene: Scene, console: &Console) -> Result<()> {

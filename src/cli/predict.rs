@@ -1,5 +1,6 @@
 //! `affectid predict`.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::arguments::Predict;
@@ -44,7 +45,14 @@ pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
             let Some(prediction) = tracks.prediction else {
                 fail!("`{}` has neither audio nor MIDI", song.name)
             };
-            over_time(arguments, song, &prediction.model, &prediction.music, false)
+            over_time(
+                arguments,
+                console.level,
+                song,
+                &prediction.model,
+                (&prediction.music, prediction.rows.clone()),
+                false,
+            )
         },
     )
 }
@@ -83,7 +91,14 @@ fn with_saved(arguments: &Predict, console: &Console) -> Result<()> {
             );
         }
         let Some(value) = saved.combine(|input| wholes[input]) else {
-            return over_time(arguments, song, &saved, &music, is_training_song);
+            return over_time(
+                arguments,
+                console.level,
+                song,
+                &saved,
+                (&music, music.first_row..music.first_row + music.rows),
+                is_training_song,
+            );
         };
         Ok((
             whole(song, [value]),
@@ -130,21 +145,22 @@ fn whole(song: &SongFiles, values: impl IntoIterator<Item = f64>) -> SongRows {
     }
 }
 
-/// A dynamic model's rows for one song, with its doubts.
+/// A dynamic model's `rows` for one song, with its doubts. Beyond the `music`, its ends hold.
 fn over_time(
     arguments: &Predict,
+    level: Option<f64>,
     song: &SongFiles,
     model: &SavedModel,
-    music: &Music,
+    (music, rows): (&Music, Range<usize>),
     is_training_song: bool,
 ) -> Result<(SongRows, Vec<String>)> {
     let mut curves = model.predict(music)?;
     let mut doubts = model.doubts(&Vec::from_iter(music.inputs.iter().map(Vec::as_slice)));
-    if arguments.per_song {
-        return Ok((whole(song, curves.iter().map(|curve| mean(curve))), doubts));
-    }
     if let Some(fitted) = model.fitted()?.filter(|_| arguments.bands) {
-        match fitted.band(music, &curves, is_training_song) {
+        match fitted
+            .at_level(level.unwrap_or(fitted.level))
+            .band(music, &curves, is_training_song)
+        {
             Ok(bands) => {
                 for band in bands {
                     curves.push(band.iter().map(|row| row.low).collect());
@@ -157,14 +173,14 @@ fn over_time(
             }
         }
     }
+    if arguments.per_song {
+        return Ok((whole(song, curves.iter().map(|curve| mean(curve))), doubts));
+    }
     let rate = arguments.rate.unwrap_or(model.rate);
-    limits::check_length(music.time(music.rows, model.rate), rate)?;
+    limits::check_length(rows.end as f64 / model.rate, rate)?;
     let [first_row, end] =
-        [0, music.rows].map(|row| (music.time(row, model.rate) * rate - 1e-9).ceil() as usize);
-    for curve in curves
-        .iter_mut()
-        .filter(|curve| !curve.is_empty() && rate != model.rate)
-    {
+        [rows.start, rows.end].map(|row| (row as f64 / model.rate * rate - 1e-9).ceil() as usize);
+    for curve in curves.iter_mut().filter(|curve| !curve.is_empty()) {
         *curve = resampled(curve, music.first_row, [model.rate, rate], first_row..end);
     }
     let grid = Music {

@@ -2,8 +2,10 @@
 
 use super::jobs::Job;
 use crate::analysis::{Listeners, NamedModel};
-use crate::model::Structure;
-use crate::validate::{Evaluation, Leftover, Progress, ScanPoint, StepEstimate};
+use crate::effects::{Delay, Effects, StepEstimate};
+use crate::error::Result;
+use crate::model::{Input, Structure};
+use crate::validate::{Evaluation, Leftover, Progress, ScanPoint};
 
 #[derive(Default)]
 pub struct Searching {
@@ -28,6 +30,19 @@ pub struct Comparison {
     pub evaluation: Option<Evaluation>,
 }
 
+/// The effects of the draft's inputs. They are estimated only while someone looks at them, or waits for their delays.
+#[derive(Default)]
+pub struct Estimating {
+    pub job: Job,
+    pub(super) is_wanted: bool,
+    pub(super) adopts_delays: bool,
+    /// Those that the results are, or will be, about.
+    pub(super) inputs: Option<Vec<Input>>,
+    /// The last result, which is stale while the job runs.
+    pub result: Option<Result<Effects>>,
+    pub(super) delays: Option<Vec<Delay>>,
+}
+
 #[derive(Default)]
 pub struct Analyses {
     pub(super) listeners_job: Job,
@@ -36,6 +51,7 @@ pub struct Analyses {
     pub steps: Vec<StepEstimate>,
     /// The inputs that `steps` is, or will be, about.
     pub(super) stepped: Option<Structure>,
+    pub effects: Estimating,
     pub(super) diagnosis_job: Job,
     /// Whether anyone is looking at the singular values and leftovers.
     pub(super) wants_diagnosis: bool,

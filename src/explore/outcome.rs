@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::analysis::NamedModel;
-use crate::validate::{Evaluation, Interval, Score};
+use crate::validate::{Criteria, Evaluation, Interval, Score};
 
 /// An evaluation with the figures that are drawn from it.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub struct Outcome {
     pub no_inputs: Vec<Option<f64>>,
     /// Held out, by output and song of the data set.
     pub song_r2: Vec<Vec<Option<f64>>>,
-    pub fpe: Option<f64>,
+    pub criteria: Criteria,
     /// Since the structure before, where both scored the same thing.
     pub r2_changes: Vec<Option<f64>>,
     /// Over that of the structure before, on common rows.
@@ -33,6 +33,11 @@ impl Outcome {
     ) -> Self {
         let outputs = 0..evaluation.folded.data.outputs.len();
         let held_out = evaluation.held_out_sums();
+        let by_song = evaluation
+            .held_out
+            .as_ref()
+            .ok()
+            .map(|simulated| simulated.by_song());
         let before = before.filter(|before| Arc::ptr_eq(&before.folded, &evaluation.folded));
         // A nested score and a plain one do not measure the same thing.
         let alike =
@@ -40,8 +45,8 @@ impl Outcome {
         let change = |output| Some(held_out?.gain_over(alike?.held_out_sums()?, output)?.0);
         let common = |before: &Evaluation| {
             Some(
-                evaluation.residuals.fpe(before.model.skip())?
-                    / before.residuals.fpe(evaluation.model.skip())?,
+                evaluation.residuals.criteria(before.model.skip()).fpe?
+                    / before.residuals.criteria(evaluation.model.skip()).fpe?,
             )
         };
         Self {
@@ -59,13 +64,9 @@ impl Outcome {
                 .unwrap_or(vec![None; outputs.len()]),
             song_r2: outputs
                 .clone()
-                .map(|output| {
-                    held_out
-                        .map(|sums| sums.song_r2(output))
-                        .unwrap_or_default()
-                })
+                .map(|output| by_song.map(|sums| sums.song_r2(output)).unwrap_or_default())
                 .collect(),
-            fpe: evaluation.residuals.fpe(0),
+            criteria: evaluation.residuals.criteria(0),
             r2_changes: outputs.map(change).collect(),
             fpe_ratio: before.and_then(common).filter(|ratio| ratio.is_finite()),
             time: started.elapsed(),

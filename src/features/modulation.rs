@@ -23,6 +23,8 @@ const SCALES: [usize; 7] = [0, 1, 2, 4, 8, 16, BANDS];
 const FEATURES: usize = RATES.len() - 1 + SCALES.len() - 1;
 /// The power, in dB², that a feature is measured from, so that silence and a steady sound have 0.
 const FLOOR: f64 = 1e-3;
+/// In dB: what rounding leaves of a constant once its mean is removed.
+const ROUNDING: f64 = 1e-6;
 
 pub(super) fn declared() -> Vec<Declared> {
     let hertz = |cycles: usize| cycles as f64 * FRAMES_PER_SECOND / WINDOW as f64;
@@ -103,8 +105,9 @@ impl ModulationRows {
                 powers[of_scale] += scale * f64::from(power);
             }
         }
+        let levels = powers.map(|power| 10.0 * (power / FLOOR).log10());
         self.windows
-            .push(powers.map(|power| 10.0 * (power / FLOOR).log10()));
+            .push(levels.map(|level| if level < ROUNDING { 0.0 } else { level }));
     }
 
     pub fn finish(mut self, clock: Clock) -> Named {

@@ -1,11 +1,11 @@
-//! The 98% band around a simulation.
+//! The band around a simulation.
 
 use super::fitted::Fitted;
 use super::inputs::Centre;
 use super::linear::spectral_radius;
 use crate::error::{Result, fail};
 use crate::series::linalg::Matrix;
-use crate::series::stats::{Span, Z98};
+use crate::series::stats::{Span, normal_width};
 use crate::series::{Curves, Music};
 
 /// Rows after which a stationary noise filter is taken to have forgotten an innovation.
@@ -53,13 +53,27 @@ impl Fitted {
         Ok((0..curves.len()).map(of_output).collect())
     }
 
+    /// With its held-out band stretched as a normal interval would be.
+    pub fn at_level(&self, level: f64) -> Self {
+        let stretch = normal_width(level) / normal_width(self.level);
+        let held_out_band = self
+            .held_out_band
+            .as_ref()
+            .map(|halves| halves.iter().map(|half| stretch * half).collect());
+        Self {
+            level,
+            held_out_band,
+            ..self.clone()
+        }
+    }
+
     /// Half-widths from the coefficients' uncertainty, and from the noise through the model's noise filter.
     fn formula_band(&self, music: &Music) -> Curves {
-        let outputs = self.structure.outputs;
+        let (outputs, width) = (self.structure.outputs, normal_width(self.level));
         let Some(linear) = self.linear().filter(|linear| linear.predictor().is_some()) else {
             // This noise is that of held-out simulations, so it holds the coefficients' errors already.
             return (0..outputs)
-                .map(|output| vec![Z98 * self.noise[(output, output)].sqrt(); music.rows])
+                .map(|output| vec![width * self.noise[(output, output)].sqrt(); music.rows])
                 .collect();
         };
         let signals = self.signals(music, self.inputs(music));
@@ -83,7 +97,7 @@ impl Fitted {
         }
         for (output, curve) in variances.iter_mut().enumerate() {
             for variance in curve.iter_mut() {
-                *variance = Z98 * (*variance + noise[(output, output)]).sqrt();
+                *variance = width * (*variance + noise[(output, output)]).sqrt();
             }
         }
         variances

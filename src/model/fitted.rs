@@ -13,7 +13,7 @@ use super::signals::{RatedSignals, Signals};
 use super::spec::Structure;
 use crate::error::{Error, Result};
 use crate::series::linalg::Matrix;
-use crate::series::stats::mean;
+use crate::series::stats::{THESIS_LEVEL, mean};
 use crate::series::{Curves, Music, Recording};
 
 /// Why a model's coefficients have no standard errors.
@@ -43,7 +43,9 @@ pub struct Fitted {
     pub withheld: Option<Withheld>,
     /// The coefficients whose terms are constant, or repeat others.
     pub undetermined: Vec<usize>,
-    /// By output: half the width of the band that holds 98% of a new song's ratings.
+    /// Of its marks and bands.
+    pub level: f64,
+    /// By output: half the width of the band that holds that share of a new song's ratings.
     pub held_out_band: Option<Vec<f64>>,
     pub converged: bool,
     pub tuned: Vec<Tuned>,
@@ -75,6 +77,7 @@ impl Fitted {
             covariance_factor: Vec::new(),
             withheld: None,
             undetermined: Vec::new(),
+            level: THESIS_LEVEL,
             held_out_band: None,
             converged: true,
             tuned: Vec::new(),

@@ -24,13 +24,14 @@ impl StructureLearner {
         if folded.data.rows_used() == 0 {
             fail!("no song has both music and ratings");
         }
-        let blank = Fitted::new(
+        let mut blank = Fitted::new(
             structure,
             &folded.data.columns(),
             folded.data.rate,
             Scaling::default(),
             Vec::new(),
         )?;
+        blank.level = folded.data.level.unwrap_or(blank.level);
         degrees_of_freedom(&blank, folded.all())?;
         let wiring = blank.structure.wiring(blank.rate);
         let estimator = blank.structure.spec.get().estimator(

@@ -4,7 +4,7 @@
 use super::fitted::{Fitted, Withheld, difference};
 use crate::series::Curves;
 use crate::series::linalg::{self, Cholesky, Matrix, add_scaled};
-use crate::series::stats::{Z98, student_width};
+use crate::series::stats::{normal_width, student_width};
 
 /// Errors that forget slowly leave few independent rows, but even a random walk's t statistic has tails no longer
 /// than Student's with about this many degrees of freedom. Tuned on unrelated synthetic ratings.
@@ -54,8 +54,9 @@ impl Fitted {
         if let Err(reason) = self.check_formula(residuals) {
             (self.covariance_factor, self.withheld) = (Vec::new(), Some(reason));
         }
-        let widening =
-            student_width(0.98, self.independent_rows(residuals)).unwrap_or(f64::NAN) / Z98;
+        let widening = student_width(self.level, self.independent_rows(residuals))
+            .unwrap_or(f64::NAN)
+            / normal_width(self.level);
         for value in self.covariance_factor.iter_mut().flatten() {
             *value *= widening;
         }
@@ -100,12 +101,12 @@ impl Fitted {
     }
 
     /// Deviations are taken from the fit to all songs, not from the folds' mean, since the folds may all have found
-    /// another local minimum. They are widened by Student's t, so that ±2.33 of them cover 98%.
+    /// another local minimum. They are widened by Student's t, so that a normal interval of them has the model's level.
     fn jackknife(&self, folds: &[Vec<f64>]) -> Vec<Vec<f64>> {
         let count = folds.len() as f64;
         let scale = ((count - 1.0) / count).sqrt()
-            * student_width(0.98, count - 1.0).unwrap_or(f64::NAN)
-            / Z98;
+            * student_width(self.level, count - 1.0).unwrap_or(f64::NAN)
+            / normal_width(self.level);
         let deviations = |fold: &Vec<f64>| {
             fold.iter()
                 .zip(&self.theta)
@@ -115,8 +116,21 @@ impl Fitted {
         folds.iter().map(deviations).collect()
     }
 
-    /// None for a coefficient that the data do not determine.
+    /// Whether this input is a prior's curve whose gains start from what is usual. That they differ from 0 is then no
+    /// finding.
+    pub fn is_anchored(&self, input: usize) -> bool {
+        let curves = self
+            .structure
+            .prior
+            .as_ref()
+            .map_or(0, |prior| prior.outputs.len());
+        self.predictor().is_none() && input + curves >= self.structure.inputs.len()
+    }
+
+    /// None for a coefficient that the data do not determine, or that is anchored.
     pub fn standard_errors(&self) -> Vec<Option<f64>> {
+        let terms = self.terms(&vec![String::new(); self.structure.outputs]);
+        let is_free = |i: usize| terms[i].input.is_none_or(|input| !self.is_anchored(input));
         let deviation = |i: usize| {
             let sd = self
                 .covariance_factor
@@ -124,17 +138,19 @@ impl Fitted {
                 .map(|direction| direction[i].powi(2))
                 .sum::<f64>()
                 .sqrt();
-            (sd > 0.0 && sd.is_finite() && !self.undetermined.contains(&i)).then_some(sd)
+            (sd > 0.0 && sd.is_finite() && is_free(i) && !self.undetermined.contains(&i))
+                .then_some(sd)
         };
         (0..self.theta.len()).map(deviation).collect()
     }
 
-    /// Whether each coefficient's 98% interval leaves out 0; none where it has no interval.
+    /// Whether each coefficient's interval leaves out 0; none where it has no interval.
     pub fn marks(&self) -> Vec<Option<bool>> {
+        let width = normal_width(self.level);
         self.theta
             .iter()
             .zip(self.standard_errors())
-            .map(|(value, sd)| Some(value.abs() > Z98 * sd?))
+            .map(|(value, sd)| Some(value.abs() > width * sd?))
             .collect()
     }
 
@@ -182,7 +198,7 @@ impl Fitted {
     /// The standard error of [`Self::step_response`]; NaN where it is withheld.
     pub fn step_standard_error(&self, input: usize, rows: usize) -> Curves {
         let deviation = |variance: f64| {
-            if self.withheld.is_some() {
+            if self.withheld.is_some() || self.is_anchored(input) {
                 f64::NAN
             } else {
                 variance.sqrt()

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::scores::{by_output, scores_json};
-use super::words::{ABSENT, fixed, number, percent, score};
+use super::words::{ABSENT, fixed, held_out, level, number, percent, score};
 use super::{Document, Report, Table, origin};
 use crate::analysis::{Compared, Measures, Origin};
-use crate::validate::{ScoreSums, Validated};
+use crate::series::stats::THESIS_LEVEL;
+use crate::validate::{Criteria, ScoreSums, Validated};
 
 /// Songs get a column each, as in the thesis's Table 5.6, up to this many.
 const MAX_SONG_COLUMNS: usize = 12;
@@ -20,7 +21,7 @@ fn blind(entry: &Compared) -> Option<&ScoreSums> {
 }
 
 fn fitted_start(entry: &Compared) -> Option<&ScoreSums> {
-    Some(&scores(entry)?.fitted_start)
+    scores(entry)?.fitted_start.as_ref()
 }
 
 fn note(entry: &Compared) -> Option<String> {
@@ -34,7 +35,16 @@ fn note(entry: &Compared) -> Option<String> {
     }
 }
 
-pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) -> Report {
+pub fn comparison(
+    entries: &[Compared],
+    outputs: &[String],
+    song: Option<&str>,
+    band_level: Option<f64>,
+) -> Report {
+    let is_blocked = entries
+        .iter()
+        .find_map(blind)
+        .is_some_and(ScoreSums::is_of_blocks);
     let mut document = Document::default();
     let measures: &[&str] = if song.is_some() {
         &["R²", "R²*", "MSE*", "band"]
@@ -54,7 +64,12 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
         .map(str::to_owned)
         .into_iter()
         .chain(per_output)
-        .chain(song.is_none().then(|| "FPE".to_owned()));
+        .chain(
+            ["FPE", "AIC", "BIC"]
+                .map(str::to_owned)
+                .into_iter()
+                .filter(|_| song.is_none()),
+        );
     let row = |entry: &Compared| {
         let compared = entry.measures.as_ref().ok();
         let mut row = vec![
@@ -79,23 +94,40 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
                 song.map(|_| number(compared.and_then(|compared| compared.widest_band[output]))),
             );
         }
-        row.extend(
-            song.is_none()
-                .then(|| number(compared.and_then(|compared| compared.fpe))),
-        );
+        if song.is_none() {
+            let Criteria { fpe, aic, bic } = compared
+                .map(|compared| compared.criteria)
+                .unwrap_or_default();
+            row.push(number(fpe));
+            row.extend(
+                [aic, bic]
+                    .map(|value| value.map_or(ABSENT.to_owned(), |value| format!("{value:.1}"))),
+            );
+        }
         row
     };
-    document.text(song.map_or(
-        "Every song is held out once, with its fold.".to_owned(),
-        |song| format!("Fitted to the other songs, and validated on {song}."),
-    ));
+    document.text(
+        song.map_or(
+            if is_blocked {
+                "Blocks of time are held out, so the scores are of change within a piece."
+            } else {
+                "Every song is held out once, with its fold."
+            }
+            .to_owned(),
+            |song| format!("Fitted to the other songs, and validated on {song}."),
+        ),
+    );
     document.text(
         "R² is of the blind simulation. * marks scores with the start fitted to the song's own ratings, which are not blind.",
     );
     document.text(if song.is_some() {
-        "The band is the widest 98% interval of the simulation."
+        format!(
+            "The band is the widest {} interval of the simulation.",
+            level(band_level.unwrap_or(THESIS_LEVEL))
+        )
     } else {
-        "FPE is on the rows that all these models share."
+        "FPE, AIC and BIC are on the rows that all these models share. `lags` has no likelihood."
+            .to_owned()
     });
     document.table(Table::new(2, header, entries.iter().map(row)));
     for entry in entries {
@@ -157,7 +189,9 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
             "stable": compared.map(|compared| compared.is_stable),
             "converged": compared.map(|compared| compared.converged),
             "significant_share": compared.and_then(|compared| compared.significant_share),
-            "fpe": compared.and_then(|compared| compared.fpe),
+            "fpe": compared.and_then(|compared| compared.criteria.fpe),
+            "aic": compared.and_then(|compared| compared.criteria.aic),
+            "bic": compared.and_then(|compared| compared.criteria.bic),
             "widest_band": by_output(outputs, |output| compared.and_then(|compared| compared.widest_band[output])),
             "scores": { "held_out": scores_json(outputs, blind(entry)), "held_out_fitted_start": scores_json(outputs, fitted_start(entry)) },
             "chosen": origin::chosen_json(&entry.model, None),
@@ -167,6 +201,6 @@ pub fn comparison(entries: &[Compared], outputs: &[String], song: Option<&str>) 
     };
     Report {
         document,
-        json: json!({ "validated_on": song, "models": entries.iter().map(model).collect::<Vec<_>>() }),
+        json: json!({ "validated_on": song, "validation": held_out(is_blocked), "models": entries.iter().map(model).collect::<Vec<_>>() }),
     }
 }

@@ -1,7 +1,7 @@
 //! A plot as data, with nothing of how it is drawn.
 
 use super::rows::number_cell;
-use crate::series::stats::extent;
+use crate::series::stats::{Span, extent};
 use crate::store::tables::{csv, text_cell};
 
 /// What a layer stands for. A theme gives each its colour, and each also has its own stroke.
@@ -179,8 +179,31 @@ impl Chart {
     }
 }
 
+/// An estimate with its interval.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ForestRow {
+    pub name: String,
+    pub value: f64,
+    pub interval: Span,
+    pub ink: Ink,
+    pub remark: String,
+}
+
+impl ForestRow {
+    /// How far from 0 an axis must reach for these rows. The long intervals of faint ones may run off it.
+    pub fn reach(rows: &[Self]) -> f64 {
+        let reach = |row: &Self| match row.ink {
+            Ink::Faint => row.value.abs().max(0.5 * row.interval.width()),
+            _ => row.interval.high.max(-row.interval.low),
+        };
+        rows.iter().map(reach).fold(f64::MIN_POSITIVE, f64::max)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Panel {
+    /// A label, and estimates on one axis about 0.
+    Forest(String, Vec<ForestRow>),
     Chart(Chart),
     /// A label, and named values.
     Bars(String, Vec<(String, f64)>),
@@ -274,6 +297,15 @@ impl Figure {
                         for (index, &(x, y)) in layer.points.iter().enumerate() {
                             add(&caption, &name, [x, y, upper(index)]);
                         }
+                    }
+                }
+                Panel::Forest(label, rows) => {
+                    for row in rows {
+                        add(
+                            label,
+                            &row.name,
+                            [row.value, row.interval.low, row.interval.high],
+                        );
                     }
                 }
                 Panel::Bars(label, bars) => {

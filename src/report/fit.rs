@@ -9,7 +9,8 @@ use super::words::{self, count, number, percent, score};
 use super::{Document, Report, Table, advice, origin, scores};
 use crate::analysis::{Origin, Summary};
 use crate::model::Term;
-use crate::validate::{Leftover, ScoreSums};
+use crate::series::stats::normal_width;
+use crate::validate::{Criteria, Differences, Leftover, ScoreSums};
 
 /// Pairs of collinear inputs that are named.
 const MAX_PAIRS: usize = 6;
@@ -121,8 +122,9 @@ pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
     } = *summary;
     let label = origin::label(model).map_or(String::new(), |label| format!(" ({label})"));
     document.heading(format!(
-        "Held-out songs, blind simulation of {}{label}",
-        words::centring(model.structure.centre)
+        "Held-out {}, blind simulation of {}{label}",
+        words::held_out(evaluation.is_blocked()),
+        words::centring(model.structure.centre, evaluation.is_blocked())
     ));
     if let Err(reason) = &evaluation.held_out {
         document.text(format!("There is no held-out score: {reason}."));
@@ -133,19 +135,36 @@ pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
 
 fn write_diagnostics(document: &mut Document, summary: &Summary) {
     let (evaluation, model) = (summary.evaluation, &summary.evaluation.model);
-    let fpe = summary
-        .fpe
-        .map_or("needs more rows than parameters".to_owned(), number);
+    let Criteria { fpe, aic, bic } = summary.criteria;
+    let criteria = aic.zip(bic).map_or(String::new(), |(aic, bic)| {
+        format!(", AIC {aic:.1}, BIC {bic:.1}")
+    });
+    let fpe = fpe.map_or("needs more rows than parameters".to_owned(), number);
     document.heading("Diagnostics");
-    document.text(format!("FPE {fpe}. Poles: {}.", advice::on_poles(model)));
+    document.text(format!(
+        "FPE {fpe}{criteria}. Poles: {}.",
+        advice::on_poles(model)
+    ));
     for (output, name) in summary.study.outputs.iter().enumerate() {
         let acf = evaluation.residuals.autocorrelation(output);
         document.text(format!(
-            "Residuals of {name}: {} ({} of {} lags outside the 98% band, Ljung-Box p {}).",
+            "Residuals of {name}: {} ({} of {} lags outside the {} band, Ljung-Box p {}).",
             advice::on_autocorrelation(acf, model.structure.family()),
             acf.outside(),
             acf.lags.len(),
+            words::level(acf.level),
             words::p_value(acf.ljung_box.map(|test| test.1))
+        ));
+        let Differences { one_step, held_out } = summary.differences[output];
+        let one_step = one_step.map_or(String::new(), |r2| {
+            format!(
+                "; {} one step ahead on the training songs, as Schubert gives it",
+                score(r2)
+            )
+        });
+        document.text(format!(
+            "R² of the differences of {name}: {} held out and blind{one_step}.",
+            score(held_out)
         ));
         if let Some(Leftover { input, lag }) = &summary.leftovers[output] {
             document.text(format!("For {name}, {}.", advice::on_leftover(input, *lag)));
@@ -175,20 +194,30 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
     if let Some(reason) = model.withheld {
         document.text(format!("Standard errors and marks are withheld: {reason}."));
     } else {
+        let (level, width) = (words::level(model.level), normal_width(model.level));
         let share = percent(model.significant_share());
         document.text(match is_selected {
             true => format!(
-                "{share} lie beyond 2.33 sd. These terms were selected on the same songs, so a star is no test of one."
+                "{share} lie beyond {width:.2} standard errors (SE). These terms were selected on the same songs, so a star is no test of one."
             ),
-            false => format!("* marks the {share} that are significant at 98%: beyond 2.33 sd."),
+            false => format!("* marks the {share} that are significant at {level}: beyond {width:.2} standard errors (SE)."),
         });
         if !is_selected && summary.tried.by_hand() + summary.tried.by_program() > 1 {
             document.text(
                 "That holds for a model fixed beforehand, and not for the best of those tried.",
             );
         }
-        if standard_errors.contains(&None) {
-            document.text("A coefficient has no sd where the data do not determine it.");
+        if model
+            .structure
+            .inputs
+            .len()
+            .checked_sub(1)
+            .is_some_and(|last| model.is_anchored(last))
+        {
+            document.text("The prior's gains start from what is usual, so they get no standard error or star. The other terms only correct it.");
+        } else if standard_errors.contains(&None) {
+            document
+                .text("A coefficient has no standard error where the data do not determine it.");
         }
     }
     let star = if is_selected { "* selected" } else { "*" };
@@ -206,7 +235,7 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
     };
     document.table(Table::new(
         2,
-        ["output", "term", "lag", "value", "sd", ""],
+        ["output", "term", "lag", "value", "SE", ""],
         model.terms(outputs).into_iter().enumerate().map(row),
     ));
 }
@@ -255,7 +284,11 @@ fn as_json(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -
         "songs": evaluation.folded.data.songs.len(),
         "samples": evaluation.samples(),
         "interpolated": summary.interpolated,
-        "fpe": summary.fpe,
+        "fpe": summary.criteria.fpe,
+        "aic": summary.criteria.aic,
+        "bic": summary.criteria.bic,
+        "differences": by_output(outputs, |output| summary.differences[output]),
+        "validation": words::held_out(evaluation.is_blocked()),
         "seconds": { "load": load_time.as_secs_f64(), "fit": evaluation.fit_time.as_secs_f64(), "validate": evaluation.validation_time.as_secs_f64() },
         "scores": scores,
         "context": Headline::of(summary).json(outputs),

@@ -5,6 +5,7 @@ pub mod catalogue;
 pub mod check;
 pub mod compare;
 mod document;
+pub mod effects;
 pub mod equations;
 mod figure;
 pub mod fit;
@@ -21,10 +22,11 @@ pub mod scores;
 pub mod search;
 pub mod steps;
 mod svg;
+pub mod time_series;
 pub mod words;
 
 pub use document::{Block, Document, Table};
-pub use figure::{Chart, Figure, Ink, Layer, Panel, Shape};
+pub use figure::{Chart, Figure, ForestRow, Ink, Layer, Panel, Shape};
 pub use plots::{Plot, Scene};
 
 /// A command's result in both of its forms.

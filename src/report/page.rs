@@ -1,7 +1,9 @@
 //! The HTML report: one model's results, with all that is needed to repeat them.
 
 use super::words::{count, number, score};
-use super::{Block, Document, Plot, Scene, Table, compare, equations, fit, ratings, steps};
+use super::{
+    Block, Document, Plot, Scene, Table, compare, effects, equations, fit, ratings, steps,
+};
 use crate::analysis::{Dossier, Origin, Summary};
 use crate::error::Result;
 use crate::features;
@@ -14,6 +16,7 @@ pub fn html(dossier: &Dossier) -> Result<String> {
     let Dossier {
         summary,
         steps: estimated,
+        effects: found,
         comparison,
         listeners,
     } = dossier;
@@ -27,6 +30,7 @@ pub fn html(dossier: &Dossier) -> Result<String> {
     let mut scene = Scene {
         evaluation: Some(evaluation),
         steps: estimated,
+        effects: Some(found),
         interpolated,
         show_bands: true,
         ..Scene::new(study)
@@ -36,6 +40,12 @@ pub fn html(dossier: &Dossier) -> Result<String> {
         [Plot::Autocorrelation, Plot::Poles].map(|plot| Block::Figure(plot.figure(&scene))),
     );
 
+    if let Ok(found) = found {
+        page.heading("Effects");
+        page.blocks
+            .push(Block::Figure(Plot::Effects.figure(&scene)));
+        page.blocks.extend(effects::report(found).document.blocks);
+    }
     page.heading("Songs");
     for song in write_songs(&mut page, summary) {
         scene.song = song;
@@ -54,12 +64,15 @@ pub fn html(dossier: &Dossier) -> Result<String> {
             ..scene
         })));
     if !estimated.is_empty() {
-        page.blocks
-            .extend(steps::report(estimated, study.rate()).document.blocks);
+        page.blocks.extend(
+            steps::report(estimated, &evaluation.folded.data)
+                .document
+                .blocks,
+        );
     }
     page.heading("Comparison with the workspace's models and the thesis's");
     page.blocks.extend(
-        compare::comparison(comparison, &study.outputs, None)
+        compare::comparison(comparison, &study.outputs, None, study.level)
             .document
             .blocks,
     );
@@ -79,7 +92,7 @@ fn write_songs(page: &mut Document, summary: &Summary) -> Vec<usize> {
     let Some(shown) = summary.evaluation.shown() else {
         return Vec::new();
     };
-    let (sums, outputs) = (&shown.sums, &summary.study.outputs);
+    let (sums, outputs) = (shown.by_song(), &summary.study.outputs);
     let by_output: Vec<_> = (0..outputs.len())
         .map(|output| {
             (
@@ -132,7 +145,7 @@ fn write_settings(page: &mut Document, summary: &Summary) {
     let study = summary.study;
     page.heading("To repeat this run");
     page.text(format!(
-        "affectid {}, features of version {}. Songs are dealt into folds by name, and nothing depends on chance.",
+        "affectid {}, features of version {}. Songs are dealt into folds by name, and every random draw has a fixed seed.",
         env!("CARGO_PKG_VERSION"),
         features::VERSION
     ));

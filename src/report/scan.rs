@@ -13,8 +13,16 @@ pub fn describe_point(point: &ScanPoint) -> String {
 }
 
 /// `saved` is the best point, if it was added to the workspace.
-pub fn report(points: &[ScanPoint], outputs: &[String], saved: Option<&Summary>) -> Report {
+pub fn report(
+    points: &[ScanPoint],
+    outputs: &[String],
+    is_blocked: bool,
+    saved: Option<&Summary>,
+) -> Report {
     let mut document = Document::default();
+    document.texts(is_blocked.then(|| {
+        "Blocks of time are held out, so the scores are of change within a piece.".to_owned()
+    }));
     document.text("Held-out R² of ARX models in which each output feeds back on itself. An unstable model has none.");
     let row = |point: &ScanPoint| {
         let sizes = [point.na, point.nb, point.nk, point.structure.parameters()]

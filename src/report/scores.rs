@@ -49,8 +49,13 @@ impl<'a> Headline<'a> {
         Self {
             sums,
             no_inputs: summary.no_inputs.as_ref(),
-            ceilings: &summary.ceilings,
-            centre,
+            // They are of whole songs.
+            ceilings: if summary.evaluation.is_blocked() {
+                &[]
+            } else {
+                &summary.ceilings
+            },
+            centre: sums.map_or(centre, |sums| sums.centre),
         }
     }
 
@@ -100,10 +105,15 @@ impl<'a> Headline<'a> {
             ]
             .concat()
         };
+        let interval = format!(
+            "{} over {}",
+            words::level(sums.level),
+            words::held_out(sums.is_of_blocks())
+        );
         let header = [
             "output",
             "R²",
-            "95% over songs",
+            &interval,
             "no inputs",
             "ceiling",
             "R² level",
@@ -135,7 +145,12 @@ impl<'a> Headline<'a> {
                 count(sums.songs.len(), "mean")
             ));
         }
-        if (0..outputs.len()).any(|output| self.ceiling(output).is_none()) {
+        if sums.is_of_blocks() {
+            document.text(format!(
+                "The songs are too few to hold out, so {} of time are, with gaps between them. Only change within a block is scored. This is within a piece, and says nothing of other music.",
+                count(sums.songs.len(), "block")
+            ));
+        } else if (0..outputs.len()).any(|output| self.ceiling(output).is_none()) {
             document.text("A ceiling needs at least two raters of a song.");
         }
         if (0..outputs.len()).any(|output| sums.r2(output).is_none()) {
@@ -153,7 +168,7 @@ pub fn sealed(sums: &ScoreSums, evaluation: &Evaluation, ceilings: &[Ceiling]) -
         count(sums.songs.len(), "sealed song")
     ));
     let headline = Headline {
-        sums: Some(sums),
+        sums: Some(&sums.clone().at_level(folded.data.level)),
         no_inputs: Some(&no_inputs),
         ceilings,
         centre,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::scores::{Headline, by_output, scores_json};
-use super::words::count;
+use super::words::{count, held_out};
 use super::{Document, Report, fit, origin};
 use crate::analysis::Summary;
 use crate::model::Structure;
@@ -53,6 +53,7 @@ pub fn report(summary: &Summary, saved_as: Option<&str>, time: Duration) -> Repo
     let json = json!({
         "model": { "name": saved_as, "family": structure.family(), "parameters": structure.parameters(), "structure": model.spec().table() },
         "chosen": origin::chosen_json(model, Some(evaluation)),
+        "validation": held_out(evaluation.is_blocked()),
         "flattered": model.is_flattered(),
         "songs": evaluation.folded.data.songs.len(),
         "tried": model.provenance.as_ref().map(|provenance| provenance.tried),

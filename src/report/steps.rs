@@ -2,42 +2,54 @@
 
 use serde_json::json;
 
-use super::words::{ABSENT, number, significant};
+use super::words::{self, ABSENT, number, significant};
 use super::{Document, Report, Table};
-use crate::validate::StepEstimate;
+use crate::effects::StepEstimate;
+use crate::series::Dataset;
+use crate::series::stats::{THESIS_LEVEL, USUAL_LEVEL};
 
-pub fn grade(step: &StepEstimate) -> String {
-    step.grade
-        .map_or(ABSENT.to_owned(), |grade| format!("{grade:?}"))
-}
-
-pub fn report(steps: &[StepEstimate], rate: f64) -> Report {
+pub fn report(steps: &[StepEstimate], data: &Dataset) -> Report {
     let mut document = Document::default();
-    let seconds = steps.first().map_or(0, |step| step.response.len() - 1) as f64 / rate;
-    document.text(format!("The response to a rise of one unit, {seconds} s later. Delays are in rows; a pair without a significant response has none."));
+    let last = steps.first().map_or(0, |step| step.response.len() - 1);
+    document.text(format!(
+        "The response to a rise of one unit, {} s later, with its standard error (SE). Delays are in rows, as is where the band first leaves out 0.",
+        last as f64 / data.rate
+    ));
     if steps.iter().any(|step| step.grade.is_some()) {
-        document.text(
-            "The grade is the share of input subsets that agree: A 90%, B 75%, C 50%, otherwise D.",
-        );
-        document
-            .text("B also needs a response beyond chance among all these pairs (98%), and A one far beyond (99.98%).");
+        document.text(format!(
+            "Delays are those of `affectid effects`. Grade C is an effect that is significant at {}, and D is none.",
+            words::level(data.level.unwrap_or(USUAL_LEVEL))
+        ));
+        document.text("B also stays significant among all these pairs, and its band leaves out 0. A also has a delay that is known to within a row or a second.");
     }
     let row = |step: &StepEstimate| {
-        let delay = step
-            .delay
-            .map_or(ABSENT.to_owned(), |delay| delay.to_string());
+        let [delay, leaves] = [step.delay, step.leaves_zero()]
+            .map(|row| row.map_or(ABSENT.to_owned(), |row| row.to_string()));
+        let band = step.sd[last].is_finite().then(|| {
+            format!(
+                "{} to {}",
+                significant(step.low[last], 3),
+                significant(step.high[last], 3)
+            )
+        });
         vec![
             step.input.clone(),
             step.output.clone(),
             delay,
-            grade(step),
-            number(step.response.last().copied()),
-            significant(step.sd[step.sd.len() - 1], 3),
+            step.grade
+                .map_or(ABSENT.to_owned(), |grade| grade.to_string()),
+            number(step.response[last]),
+            significant(step.sd[last], 3),
+            band.unwrap_or(ABSENT.to_owned()),
+            leaves,
         ]
     };
+    let band = format!("{} band", words::level(data.level.unwrap_or(THESIS_LEVEL)));
     document.table(Table::new(
         2,
-        ["input", "output", "delay", "grade", "response", "sd"],
+        [
+            "input", "output", "delay", "grade", "response", "SE", &band, "leaves 0",
+        ],
         steps.iter().map(row),
     ));
     Report {

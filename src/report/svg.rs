@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::words::{fixed, safe, significant};
-use super::{Chart, Figure, Ink, Layer, Panel, Shape};
+use super::{Chart, Figure, ForestRow, Ink, Layer, Panel, Shape};
 use crate::error::{Error, Result};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -43,6 +43,7 @@ impl Figure {
             Panel::Chart(_) if rows > 3 => 130,
             Panel::Chart(_) => 200,
             Panel::Bars(_, bars) => 30 + 18 * bars.len() as u32,
+            Panel::Forest(_, rows) => 60 + 20 * rows.len() as u32,
             Panel::Heat(names, _) => 30 + 22 * names.len() as u32,
         };
         let body = self.panels.iter().map(height).max().unwrap_or(0) * rows as u32;
@@ -95,6 +96,7 @@ impl Figure {
             match panel {
                 Panel::Chart(chart) => draw_chart(&cell, chart)?,
                 Panel::Bars(label, bars) => draw_bars(&cell, label, bars)?,
+                Panel::Forest(label, rows) => draw_forest(&cell, label, rows)?,
                 Panel::Heat(names, cells) => draw_heat(&cell, names, cells)?,
             }
         }
@@ -222,6 +224,54 @@ fn draw_bars(area: &Area, label: &str, bars: &[(String, f64)]) -> Drawn {
             ],
             ink.filled(),
         ))?;
+    }
+    Ok(())
+}
+
+fn draw_forest(area: &Area, label: &str, rows: &[ForestRow]) -> Drawn {
+    let (width, reach) = (area.dim_in_pixel().0 as i32, ForestRow::reach(rows));
+    let (zero, half, bottom) = (width / 2, width / 4, 22 + 20 * rows.len() as i32);
+    let x = |value: f64| zero + ((value / reach).clamp(-1.0, 1.0) * f64::from(half)) as i32;
+    area.draw_text(&safe(label), &font(16, HPos::Center), (zero, 10))?;
+    let axes = [
+        vec![(zero, 22), (zero, bottom)],
+        vec![(zero - half, bottom), (zero + half, bottom)],
+    ];
+    for line in axes {
+        area.draw(&PathElement::new(line, colour(Ink::Faint)))?;
+    }
+    for value in [-reach, 0.0, reach] {
+        area.draw_text(
+            &significant(value, 2),
+            &font(13, HPos::Center),
+            (x(value), bottom + 12),
+        )?;
+    }
+    for (y, row) in (32..).step_by(20).zip(rows) {
+        let ink = colour(row.ink);
+        area.draw_text(
+            &safe(&row.name),
+            &font(14, HPos::Right),
+            (zero - half - 12, y),
+        )?;
+        area.draw(&PathElement::new(
+            [(x(row.interval.low), y), (x(row.interval.high), y)],
+            ink.stroke_width(2),
+        ))?;
+        area.draw(&Circle::new(
+            (x(row.value), y),
+            4,
+            if row.ink == Ink::Model {
+                ink.filled()
+            } else {
+                ink.stroke_width(2)
+            },
+        ))?;
+        area.draw_text(
+            &safe(&row.remark),
+            &font(14, HPos::Left),
+            (zero + half + 12, y),
+        )?;
     }
     Ok(())
 }

@@ -54,6 +54,11 @@ pub fn percent(share: impl Into<Option<f64>>) -> String {
         .map_or(ABSENT.to_owned(), |share| format!("{:.0}%", 100.0 * share))
 }
 
+/// Of an interval, as in `95%` or `99.5%`.
+pub fn level(level: f64) -> String {
+    format!("{}%", (1e6 * level).round() / 1e4)
+}
+
 pub fn interval(interval: Option<Interval>, decimals: usize) -> String {
     interval.map_or(ABSENT.to_owned(), |Interval { low, high }| {
         format!("{} to {}", fixed(low, decimals), fixed(high, decimals))
@@ -83,9 +88,15 @@ pub fn clock(seconds: f64) -> String {
     format!("{}:{:02}{fraction}", tenths / 600, tenths / 10 % 60)
 }
 
+/// What is held out.
+pub fn held_out(is_blocked: bool) -> &'static str {
+    if is_blocked { "blocks" } else { "songs" }
+}
+
 /// What a score under this centring is a score of.
-pub fn centring(centre: Centre) -> &'static str {
+pub fn centring(centre: Centre, is_blocked: bool) -> &'static str {
     match centre {
+        _ if is_blocked => "change within a piece",
         Centre::Global => "level and change",
         Centre::Song => "change within songs",
     }

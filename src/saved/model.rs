@@ -91,6 +91,8 @@ enum Body {
         spread: Vec<Vec<f64>>,
         bounds: Option<Bounds>,
         held_out_band: Option<Vec<f64>>,
+        /// Of the band.
+        level: Option<f64>,
     },
     /// From `regress`: a weighted sum of the inputs, for a song or for each row.
     Linear { intercept: f64, weights: Vec<f64> },
@@ -175,6 +177,7 @@ impl SavedModel {
             spread: model.covariance_factor.clone(),
             bounds: model.scaling.bounds.clone(),
             held_out_band: model.held_out_band.clone(),
+            level: Some(model.level),
         };
         Self::new(
             trained,
@@ -371,6 +374,7 @@ impl SavedModel {
             spread,
             bounds,
             held_out_band,
+            level,
         } = &self.body
         else {
             return Ok(None);
@@ -414,6 +418,9 @@ impl SavedModel {
             Matrix::from_row_slice(outputs, outputs, noise),
             spread.clone(),
         );
+        model.level = level
+            .filter(|level| crate::limits::LEVEL.contains(level))
+            .unwrap_or(model.level);
         model.held_out_band.clone_from(held_out_band);
         model.withheld = (spread.is_empty() && bounds.is_some()).then_some(Withheld::NoFormula);
         Ok(Some(model))

@@ -81,8 +81,6 @@ impl PriorModel {
         Ok(match general::folds_of(song)?[..] {
             [] => Offer::Whole(whole.clone()),
             [fold] => Offer::Blind(general::without_fold(place, fold)?),
-            // A medley of its songs. Without ratings there is nothing to flatter.
-            _ if song.name.is_none() => Offer::Whole(whole.clone()),
             _ => Offer::Withheld,
         })
     }

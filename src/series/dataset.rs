@@ -32,6 +32,18 @@ impl Music {
         }
     }
 
+    /// Only these of its rows, at their own times.
+    pub fn cut(&self, rows: Range<usize>) -> Self {
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|column| column.get(rows.clone()).unwrap_or_default().to_vec());
+        Self {
+            first_row: self.first_row + rows.start,
+            ..Self::new(rows.len(), inputs.collect())
+        }
+    }
+
     /// The mean of `column` over the rows that were heard; NaN for an empty one.
     pub fn mean_of(&self, column: &[f64]) -> f64 {
         mean(&column[..self.heard_rows.min(column.len())])
@@ -49,6 +61,8 @@ pub struct Recording {
     pub name: String,
     /// Songs of one group stay in one fold.
     pub group: Option<String>,
+    /// If this is a block of time: the place of the song that it was cut from.
+    pub piece: Option<usize>,
     pub music: Music,
     /// A column per output, with NaN where there is no rating.
     pub outputs: Vec<Vec<f64>>,
@@ -143,6 +157,8 @@ pub struct Dataset {
     pub outputs: Vec<String>,
     /// The ends of the rating scale, if they were declared.
     pub scale: Option<Span>,
+    /// Of every interval, if one was asked for.
+    pub level: Option<f64>,
     pub songs: Vec<Arc<Recording>>,
 }
 
@@ -178,6 +194,7 @@ impl Dataset {
             priors: self.priors.clone(),
             outputs: self.outputs.clone(),
             scale: self.scale,
+            level: self.level,
             songs,
         }
     }

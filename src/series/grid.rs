@@ -119,11 +119,19 @@ pub fn resampled(
         let before = place as usize;
         values[before] + place.fract() * (values[last.min(before + 1)] - values[before])
     };
-    let points = ratio.ceil();
     let mean = |row: usize| {
-        let places =
-            (0..points as usize).map(|point| (row as f64 + (point as f64 + 0.5) / points) * ratio);
-        places.map(at).sum::<f64>() / points
+        let (mut start, mut width) = (row as f64 * ratio, ratio);
+        // A long row may reach beyond the values, and is then the mean of those that it has.
+        if ratio > 1.0 {
+            let [from, to] = [start, start + ratio]
+                .map(|edge| edge.clamp(first_row as f64, (first_row + last + 1) as f64));
+            (start, width) = (from, to - from);
+        }
+        let points = width.ceil().max(1.0);
+        (0..points as usize)
+            .map(|point| at(start + width * (point as f64 + 0.5) / points))
+            .sum::<f64>()
+            / points
     };
     rows.map(mean).collect()
 }
@@ -193,6 +201,7 @@ mod tests {
     fn a_curve_keeps_its_times_at_another_rate() {
         let values = [0.0, 4.0, 8.0, 4.0];
         assert_eq!(resampled(&values, 1, [1.0, 1.0], 1..5), values);
+        assert_eq!(resampled(&values, 0, [1.0, 0.01], 0..1), [4.0]);
         assert_eq!(resampled(&values, 0, [1.0, 0.5], 0..2), [2.0, 6.0]);
         assert_eq!(
             resampled(&values, 0, [1.0, 2.0], 0..4),

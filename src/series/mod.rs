@@ -2,6 +2,7 @@
 //!
 //! Inside the program a gap is a NaN. It leaves as an empty cell or a `null`.
 
+mod blocks;
 mod dataset;
 pub mod filter;
 mod folds;
@@ -12,6 +13,7 @@ mod name;
 mod prior;
 pub mod stats;
 
+pub use blocks::in_blocks;
 pub use dataset::{Curves, Dataset, Music, Recording};
 pub use folds::{FoldSet, Folds};
 pub use memo::{MEGABYTE, Memo};

@@ -5,8 +5,10 @@ use statrs::distribution::{ChiSquared, ContinuousCDF, Normal, StudentsT};
 
 use super::linalg::sum;
 
-/// Standard deviations on each side of a 98% interval.
-pub const Z98: f64 = 2.326_347_874_040_841;
+/// The level of the thesis's intervals, which a model's coefficients and bands have unless another is asked for.
+pub const THESIS_LEVEL: f64 = 0.98;
+/// That of all other intervals.
+pub const USUAL_LEVEL: f64 = 0.95;
 
 /// NaN for no values.
 pub fn mean(values: &[f64]) -> f64 {
@@ -284,9 +286,9 @@ pub fn chi_squared_p(statistic: f64, degrees_of_freedom: f64) -> Option<f64> {
     )
 }
 
-/// The z beyond which one of `tests` two-sided tests counts at 98% overall (Bonferroni).
-pub fn z98_among(tests: usize) -> f64 {
-    Normal::standard().inverse_cdf(1.0 - 0.01 / tests.max(1) as f64)
+/// Standard deviations on each side of a normal interval.
+pub fn normal_width(level: f64) -> f64 {
+    Normal::standard().inverse_cdf(0.5 + level / 2.0)
 }
 
 /// A standard normal draw.
@@ -319,6 +321,6 @@ mod tests {
     fn tail_probabilities_match_printed_tables() {
         assert!((student_p(2.228, 10.0).unwrap() - 0.05).abs() < 1e-4);
         assert!((chi_squared_p(18.307, 10.0).unwrap() - 0.05).abs() < 1e-4);
-        assert!((z98_among(1) - Z98).abs() < 1e-9);
+        assert!((normal_width(0.98) - 2.326).abs() < 1e-3);
     }
 }

@@ -53,6 +53,7 @@ impl Study {
             priors: self.priors.clone(),
             outputs: self.outputs.clone(),
             scale,
+            level: self.level,
             songs,
         })
     }

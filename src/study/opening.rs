@@ -90,6 +90,7 @@ impl Study {
             twins: BTreeSet::new(),
             priors: Vec::new(),
             is_unrated: false,
+            level: None,
         };
         for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
             let state = files.fault.clone().map_or(

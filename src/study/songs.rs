@@ -45,6 +45,8 @@ pub struct Study {
     /// Whether each rating is one value for a whole song.
     pub is_static: bool,
     pub selection: Selection,
+    /// Of every interval, if one was asked for.
+    pub level: Option<f64>,
     pub(super) file_notices: Vec<String>,
     pub readings: Arc<Readings>,
     /// Every file that a pattern matched.

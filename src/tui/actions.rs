@@ -35,7 +35,7 @@ actions! {
         Centre "centre" ["c"] "centre globally, or by song";
         TakeBest "take_best" ["a"] "take the best hint";
         NextHints "next_hints" ["i"] "show hints for toggling, for orders or for delays";
-        AdoptDelays "adopt_delays" ["d"] "adopt the delays that the data's step responses show";
+        AdoptDelays "adopt_delays" ["d"] "adopt the delays of the significant effects";
         Undo "undo" ["u"] "undo";
         Redo "redo" ["U", "ctrl-r"] "redo";
         Save "save" ["s"] "save the model in the workspace";
@@ -83,7 +83,8 @@ actions! {
         PageDiagnose "page_diagnose" ["5"] "page: diagnostics";
         PageBoard "page_board" ["6"] "page: the board, the scan and the search";
         PageRegress "page_regress" ["7"] "page: one value per song";
-        Bands "bands" ["b"] "show or hide the model's 98% bands";
+        PageEffects "page_effects" ["8"] "page: the effects of the inputs that are on";
+        Bands "bands" ["b"] "show or hide the model's bands";
         SongResiduals "song_residuals" ["y"] "the residual ACF of this song, or of all";
         Glyphs "glyphs" ["g"] "draw plots in Braille, blocks or ASCII";
         Theme "theme" ["T"] "the next theme";

@@ -119,6 +119,8 @@ impl App {
         (self.page, self.focus, self.shared, self.is_zoomed) =
             (page, page.first_focus(), page.first_shared(), false);
         self.session.want_diagnosis(page == Page::Diagnose);
+        self.session
+            .want_effects(matches!(page, Page::Effects | Page::Steps));
         if page == Page::Regress {
             self.session.want_regression();
         }
@@ -255,6 +257,7 @@ impl App {
             show_bands: self.show_bands,
             residuals_of_song: self.residuals_of_song,
             interpolated: analyses.listeners.interpolated,
+            effects: analyses.effects.result.as_ref(),
             steps: &analyses.steps,
             singular_values: &analyses.singular_values,
             scan: &analyses.scan.points,

@@ -289,7 +289,7 @@ fn draw_keys(buffer: &mut Buffer, area: Rect, app: &App) {
             (&[Play], "play"),
             (&[Glyphs], "glyphs"),
         ],
-        _ if app.page == Page::Steps => &[
+        _ if matches!(app.page, Page::Steps | Page::Effects) => &[
             (&[AdoptDelays], "adopt delays"),
             (&[Bands], "bands"),
             (&[NextFamily], "family"),

@@ -92,6 +92,7 @@ impl App {
             PageDiagnose => self.open_page(Page::Diagnose),
             PageBoard => self.open_page(Page::Board),
             PageRegress => self.open_page(Page::Regress),
+            PageEffects => self.open_page(Page::Effects),
             Worst => self.jump_to_worst(is_repeated),
             Play => self.play()?,
 
@@ -151,7 +152,7 @@ impl App {
                 step,
             }),
             TakeBest => told = Some(self.take_best()?),
-            AdoptDelays => told = Some(session.adopt_delays()?),
+            AdoptDelays => session.adopt_delays()?,
             Undo => session.undo(),
             Redo => session.redo(),
             Search => self.begin(Session::start_search, Pane::Findings)?,
@@ -291,7 +292,9 @@ impl App {
                 () if hints.job.is_running() || self.session.fit.is_running() => {
                     "no hint so far gains anything"
                 }
-                () if hints.total == 0 => "hints are for arx and lags, on two songs or more",
+                () if hints.total == 0 => {
+                    "hints are for arx and lags, where something can be held out"
+                }
                 () => "no single edit raises the held-out score",
             })
         })?;

@@ -49,6 +49,12 @@ impl App {
                     report::Plot::Scan if figure.panels.is_empty() => {
                         figure.noted(panes::scan_status(self))
                     }
+                    report::Plot::Effects if self.session.analyses.effects.job.is_running() => {
+                        Figure {
+                            title: "Effects · STALE, estimating…".to_owned(),
+                            ..figure
+                        }
+                    }
                     _ => figure,
                 }
             }

@@ -39,6 +39,8 @@ pub enum Pane {
     RegressionScores,
     /// What the general model says of a song, and how far to trust it.
     Verdict,
+    /// The effects in sentences.
+    Sentences,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +52,7 @@ pub enum Page {
     Diagnose,
     Board,
     Regress,
+    Effects,
     /// The only page for music without ratings.
     Predict,
 }
@@ -63,7 +66,7 @@ struct Plan {
 }
 
 impl Page {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Model,
         Self::Explain,
         Self::Ratings,
@@ -71,11 +74,13 @@ impl Page {
         Self::Diagnose,
         Self::Board,
         Self::Regress,
+        Self::Effects,
     ];
 
     pub fn name(self) -> &'static str {
         [
-            "model", "explain", "ratings", "steps", "diagnose", "board", "regress", "predict",
+            "model", "explain", "ratings", "steps", "diagnose", "board", "regress", "effects",
+            "predict",
         ][self as usize]
     }
 
@@ -96,6 +101,7 @@ impl Page {
                 (1, &[P(Plot::Fit)]),
                 (1, &[P(Plot::Contributions), Pane::Equations]),
             ]),
+            Self::Effects => modelling(&[(5, &[P(Plot::Effects)]), (2, &[Pane::Sentences])]),
             Self::Steps => modelling(&[(1, &[P(Plot::StepGrid)])]),
             Self::Diagnose => modelling(&[
                 (1, &[P(Plot::Autocorrelation), P(Plot::CrossCorrelation)]),

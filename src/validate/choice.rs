@@ -18,7 +18,7 @@ impl Choices {
     pub fn of(chooser: &dyn Learner, folded: &FoldedData, cancel: &Cancel) -> Result<Self> {
         if folded.folds.count() < MIN_FOLDS {
             fail!(
-                "choosing a model and scoring the choice takes at least three songs, or groups of songs"
+                "choosing a model and scoring the choice takes three songs or groups of songs, or songs long enough for blocks of time"
             );
         }
         let structure = |model: &Fitted| model.structure.trimmed();

@@ -34,7 +34,9 @@ pub(super) fn cross_validate(
     cancel: &Cancel,
 ) -> Result<CrossValidation> {
     if folded.folds.count() < 2 {
-        fail!("one song, or one group of songs, leaves nothing to hold out");
+        fail!(
+            "one group of songs, or one song too short for blocks of time, leaves nothing to hold out"
+        );
     }
     let hold_out = |fold: usize| {
         let model = learner.fit(folded.all().without(FoldSet::only(fold)), cancel)?;
@@ -78,12 +80,21 @@ pub fn held_out_r2(
     structure: &Structure,
     cancel: &Cancel,
 ) -> Result<Vec<Option<f64>>> {
+    let (whole, folded) = (folded, folded.validation());
     let score = || -> Result<ScoreSums> {
         let learner = StructureLearner::new(structure, folded, cancel)?;
         let CrossValidation { models, curves } = cross_validate(&learner, folded, cancel)?;
         // Only a fit to the one-step errors can be unstable.
         if models[0].predictor().is_some() {
-            learner.fit(folded.all(), cancel)?.check_stable()?;
+            let of_whole = whole
+                .blocks()
+                .map(|_| StructureLearner::new(structure, whole, cancel))
+                .transpose()?;
+            of_whole
+                .as_ref()
+                .unwrap_or(&learner)
+                .fit(whole.all(), cancel)?
+                .check_stable()?;
         }
         Ok(ScoreSums::new(
             folded.data.songs.clone(),
@@ -100,7 +111,8 @@ pub fn held_out_r2(
 #[derive(Debug, Clone)]
 pub struct Validated {
     pub blind: ScoreSums,
-    pub fitted_start: ScoreSums,
+    /// None for blocks of time, which have no start of their own.
+    pub fitted_start: Option<ScoreSums>,
 }
 
 pub fn validate_on(model: &Fitted, songs: &[Arc<Recording>]) -> Result<Validated> {
@@ -110,7 +122,7 @@ pub fn validate_on(model: &Fitted, songs: &[Arc<Recording>]) -> Result<Validated
         [blind, started].map(|all| ScoreSums::new(songs.to_vec(), &all, model.structure.centre));
     Ok(Validated {
         blind,
-        fitted_start,
+        fitted_start: Some(fitted_start),
     })
 }
 

@@ -12,9 +12,11 @@ use super::residuals::Residuals;
 use super::scores::ScoreSums;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
-use crate::model::{Column, Fitted, FoldedData, Learner, Source, Structure, StructureLearner};
+use crate::model::{
+    Centre, Column, Fitted, FoldedData, Learner, Source, Structure, StructureLearner,
+};
 use crate::series::linalg::products;
-use crate::series::{Curves, FoldSet};
+use crate::series::{Curves, FoldSet, Recording};
 
 /// Inputs that correlate beyond this have standard errors five times those of unrelated ones.
 const COLLINEAR: f64 = 0.98;
@@ -23,7 +25,15 @@ const COLLINEAR: f64 = 0.98;
 #[derive(Debug, Clone)]
 pub struct Simulated {
     pub curves: Vec<Curves>,
+    /// By song, or by block of time.
     pub sums: ScoreSums,
+    by_piece: Option<ScoreSums>,
+}
+
+impl Simulated {
+    pub fn by_song(&self) -> &ScoreSums {
+        self.by_piece.as_ref().unwrap_or(&self.sums)
+    }
 }
 
 #[derive(Debug)]
@@ -87,6 +97,7 @@ pub fn evaluate(
         Simulated {
             sums: ScoreSums::new(songs.clone(), &curves, structure.centre),
             curves,
+            by_piece: None,
         }
     });
     let mut evaluation = Evaluation {
@@ -102,6 +113,15 @@ pub fn evaluate(
         validation_time,
     };
     evaluation.take_held_out(validation);
+    if let Some(blocks) = folded.blocks() {
+        let validation = evaluation
+            .model
+            .check_stable()
+            .and_then(|()| StructureLearner::new(structure, blocks, cancel))
+            .and_then(|learner| cross_validate(&learner, blocks, cancel));
+        cancel.check()?;
+        evaluation.take_blocks(blocks, validation);
+    }
     evaluation.own_sums = evaluation
         .held_out
         .as_ref()
@@ -119,7 +139,10 @@ impl Evaluation {
             self.fold_models = models;
             let sums = ScoreSums::new(songs.clone(), &curves, self.model.structure.centre);
             Ok(Simulated {
-                sums: sums.cross_validated(&training.sums),
+                sums: sums
+                    .cross_validated(&training.sums)
+                    .at_level(self.folded.data.level),
+                by_piece: None,
                 curves,
             })
         });
@@ -127,7 +150,7 @@ impl Evaluation {
             .held_out
             .as_ref()
             .ok()
-            .and_then(|held_out| held_out.sums.band(&held_out.curves));
+            .and_then(|held_out| held_out.sums.band(&held_out.curves, self.model.level));
         if let Some(shown) = self.shown().filter(|_| self.model.predictor().is_none()) {
             let mut errors = vec![Vec::new(); self.model.structure.outputs];
             for (song, curves) in songs.iter().zip(&shown.curves) {
@@ -139,22 +162,55 @@ impl Evaluation {
         }
     }
 
+    /// The score is then of the `blocks`. They say nothing of other songs, so the band stays as it was.
+    fn take_blocks(&mut self, blocks: &FoldedData, validation: Result<CrossValidation>) {
+        let (pieces, blocks) = (&self.folded.data.songs, &blocks.data.songs);
+        self.fold_models.clear();
+        self.held_out = validation
+            .and_then(|validation| validation.curves)
+            .map(|by_block| {
+                let unscored = |song: &Arc<Recording>| {
+                    vec![vec![f64::NAN; song.music.rows]; song.outputs.len()]
+                };
+                let mut curves: Vec<Curves> = pieces.iter().map(unscored).collect();
+                for (block, simulated) in blocks.iter().zip(&by_block) {
+                    let piece = block.piece.unwrap_or(0);
+                    let first = block.music.first_row - pieces[piece].music.first_row;
+                    for (output, simulated) in simulated.iter().enumerate() {
+                        let shift =
+                            block.mean_of(&block.outputs[output]) - block.mean_of(simulated);
+                        for row in block.used() {
+                            curves[piece][output][first + row] = simulated[row] + shift;
+                        }
+                    }
+                }
+                let sums = ScoreSums::new(blocks.clone(), &by_block, Centre::Song)
+                    .at_level(self.folded.data.level);
+                Simulated {
+                    curves,
+                    by_piece: Some(sums.by_piece(pieces)),
+                    sums,
+                }
+            });
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.folded.blocks().is_some()
+    }
+
     /// For a structure that came from these `choices`: its held-out simulations become the nested ones.
     pub fn nested(mut self, choices: Result<Choices>, cancel: &Cancel) -> Result<Self> {
         let started = Instant::now();
-        let replay = |choices| {
-            cross_validate(
-                &Replay {
-                    choices,
-                    folded: &self.folded,
-                },
-                &self.folded,
-                cancel,
-            )
-        };
+        let whole = self.folded.clone();
+        let folded = whole.validation();
+        let replay = |choices| cross_validate(&Replay { choices, folded }, folded, cancel);
         let validation = choices.as_ref().map_err(Clone::clone).and_then(replay);
         cancel.check()?;
-        self.take_held_out(validation);
+        if self.is_blocked() {
+            self.take_blocks(folded, validation)
+        } else {
+            self.take_held_out(validation)
+        }
         self.choices = choices.ok();
         self.validation_time += started.elapsed();
         Ok(self)
@@ -197,13 +253,14 @@ impl Evaluation {
         let fitted_start = ScoreSums::new(songs.clone(), &curves, self.model.structure.centre);
         Ok(Validated {
             blind: held_out.sums.clone(),
-            fitted_start,
+            fitted_start: (!self.is_blocked()).then_some(fitted_start),
         })
     }
 
     pub fn no_inputs(&self) -> Option<ScoreSums> {
-        (self.folded.folds.count() > 1)
-            .then(|| ScoreSums::without_inputs(&self.folded, self.model.structure.centre))
+        let folded = self.folded.validation();
+        (folded.folds.count() > 1)
+            .then(|| ScoreSums::without_inputs(folded, self.model.structure.centre))
     }
 
     /// The rows that the estimate used.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::model::{Centre, Fitted, Structure};
 use crate::series::linalg::{Matrix, add_products, dot};
-use crate::series::stats::{Z98, chi_squared_p, finite, mean_of_known, z98_among};
+use crate::series::stats::{chi_squared_p, finite, mean_of_known, normal_width};
 use crate::series::{Curves, Dataset};
 
 /// The longest lag examined, in rows. A convention: the Ljung-Box test is usually given 20 to 30.
@@ -19,7 +19,8 @@ const MIN_INFLATION: f64 = 0.05;
 pub struct Correlogram {
     pub lags: Vec<isize>,
     pub values: Vec<f64>,
-    /// Half the width of the 98% band around 0.
+    pub level: f64,
+    /// Half the width of the band around 0.
     pub band: f64,
     /// For an autocorrelation, the Ljung-Box statistic and its p.
     pub ljung_box: Option<(f64, f64)>,
@@ -40,7 +41,8 @@ impl Correlogram {
             .iter()
             .zip(&self.values)
             .max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
-        (largest.1.abs() > self.band * z98_among(self.lags.len()) / Z98)
+        let among_all = normal_width(1.0 - (1.0 - self.level) / self.lags.len() as f64);
+        (largest.1.abs() > self.band * among_all / normal_width(self.level))
             .then_some((*largest.0, *largest.1))
     }
 }
@@ -114,6 +116,16 @@ impl Stretches {
     }
 }
 
+/// The lower, the better the model.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Criteria {
+    /// Akaike's final prediction error, (N + d)/(N − d) · det Λ.
+    pub fpe: Option<f64>,
+    /// From the Gaussian likelihood of the one-step errors, with Λ among the parameters.
+    pub aic: Option<f64>,
+    pub bic: Option<f64>,
+}
+
 /// One of the model's inputs that is clearly left in an output's residuals.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Leftover {
@@ -132,6 +144,8 @@ pub struct Residuals {
     /// Rows at the start of each segment that have none.
     pub skip: usize,
     parameters: usize,
+    has_likelihood: bool,
+    level: f64,
     /// By output.
     noise_parameters: Vec<usize>,
     autocorrelations: Vec<OnceLock<Correlogram>>,
@@ -150,6 +164,8 @@ impl Residuals {
             structure: model.structure.clone(),
             skip: model.skip(),
             parameters: model.theta.len(),
+            has_likelihood: model.predictor().is_some(),
+            level: model.level,
             noise_parameters: outputs
                 .clone()
                 .map(|o| model.predictor().map_or(0, |one| one.noise_parameters(o)))
@@ -158,9 +174,9 @@ impl Residuals {
         }
     }
 
-    /// Akaike's final prediction error, (N + d)/(N − d) · det Λ, leaving out at least `skip` rows of each segment.
-    /// Models are comparable on the same rows only, which the largest of their skips gives.
-    pub fn fpe(&self, skip: usize) -> Option<f64> {
+    /// Leaves out at least `skip` rows of each segment. Models are comparable on the same rows only, which the largest
+    /// of their skips gives.
+    pub fn criteria(&self, skip: usize) -> Criteria {
         let (skip, outputs) = (skip.max(self.skip), self.structure.outputs);
         let mut squares = Matrix::zeros(outputs, outputs);
         for (song, residuals) in self.data.songs.iter().zip(&self.by_song) {
@@ -177,7 +193,17 @@ impl Residuals {
         }
         squares.fill_lower_triangle_with_upper_triangle();
         let (n, d) = (self.data.rows_after(skip) as f64, self.parameters as f64);
-        finite((n + d) / (n - d) * (squares / (n - d)).determinant().max(0.0)).filter(|_| n > d)
+        let (determinant, m) = ((squares / n).determinant().max(0.0), outputs as f64);
+        let deviance = n * (determinant.ln() + m * (1.0 + std::f64::consts::TAU.ln()));
+        let penalised = |weight: f64| {
+            finite(deviance + weight * (d + m * (m + 1.0) / 2.0))
+                .filter(|_| n > d && self.has_likelihood)
+        };
+        Criteria {
+            fpe: finite((n + d) / (n - d) * determinant * (n / (n - d)).powf(m)).filter(|_| n > d),
+            aic: penalised(2.0),
+            bic: penalised(n.ln()),
+        }
     }
 
     fn stretches(&self, output: usize, song: Option<usize>) -> Stretches {
@@ -205,7 +231,8 @@ impl Residuals {
         Correlogram {
             lags: (1..=reach).collect(),
             values,
-            band: Z98 / rows.max(1.0).sqrt(),
+            level: self.level,
+            band: normal_width(self.level) / rows.max(1.0).sqrt(),
             ljung_box,
         }
     }
@@ -245,7 +272,9 @@ impl Residuals {
         Correlogram {
             lags: (-reach..=reach).collect(),
             values: errors.correlate(&inputs, -reach..=reach),
-            band: Z98 * (inflation.max(MIN_INFLATION) / errors.pairs(0).max(1.0)).sqrt(),
+            level: self.level,
+            band: normal_width(self.level)
+                * (inflation.max(MIN_INFLATION) / errors.pairs(0).max(1.0)).sqrt(),
             ljung_box: None,
         }
     }

@@ -89,6 +89,11 @@ pub fn scan(
     cancel: &Cancel,
     on_point: impl Fn() + Sync,
 ) -> Result<Vec<ScanPoint>> {
+    if base.trimmed().inputs.is_empty() {
+        fail!(
+            "a scan varies a model's own inputs, and this one has none; name another with `--model`"
+        );
+    }
     let score = |point: ScanPoint| {
         let r2 = held_out_r2(folded, &point.structure, cancel)?;
         on_point();

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::model::{Centre, FoldedData};
-use crate::series::stats::{Paired, Z98, finite, mean_of_known, quantile, student_width, variance};
+use crate::series::stats::{
+    Paired, USUAL_LEVEL, finite, mean_of_known, normal_width, quantile, student_width, variance,
+};
 use crate::series::{Curves, FoldSet, Folds, Recording};
-
-/// How often an interval over songs covers the score of all songs like these.
-const COVERAGE: f64 = 0.95;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Score {
@@ -54,7 +53,9 @@ pub fn mean_r2(r2: &[Option<f64>]) -> Option<f64> {
 #[derive(Debug, Clone)]
 pub struct ScoreSums {
     pub songs: Vec<Arc<Recording>>,
-    centre: Centre,
+    pub centre: Centre,
+    /// Of the intervals.
+    pub level: f64,
     sums: Vec<Vec<Paired>>,
     /// By output, for cross-validated simulations: the share of their error that training on a song would remove.
     optimism: Vec<f64>,
@@ -83,13 +84,52 @@ impl ScoreSums {
                 .map(|(song, curves)| of_song(output, song, curves))
                 .collect()
         };
-        Self {
-            sums: (0..simulations.first().map_or(0, Vec::len))
-                .map(of_output)
-                .collect(),
+        let sums = (0..simulations.first().map_or(0, Vec::len))
+            .map(of_output)
+            .collect();
+        Self::of_sums(songs, sums, centre)
+    }
+
+    /// A block's level could be told from its neighbours' without any music, so only change within it is scored.
+    fn of_sums(songs: Vec<Arc<Recording>>, sums: Vec<Vec<Paired>>, centre: Centre) -> Self {
+        let mut all = Self {
             songs,
+            sums,
             centre,
+            level: USUAL_LEVEL,
             optimism: Vec::new(),
+        };
+        if all.is_of_blocks() {
+            all.centre = Centre::Song;
+            for block in all.sums.iter_mut().flatten() {
+                (block.mean_x, block.mean_y) = (0.0, 0.0);
+            }
+        }
+        all
+    }
+
+    pub fn is_of_blocks(&self) -> bool {
+        self.songs.first().is_some_and(|song| song.piece.is_some())
+    }
+
+    /// With the blocks of each of the `pieces` joined.
+    pub(super) fn by_piece(&self, pieces: &[Arc<Recording>]) -> Self {
+        let mut sums = vec![vec![Paired::default(); pieces.len()]; self.outputs()];
+        for (joined, blocks) in sums.iter_mut().zip(&self.sums) {
+            for (block, piece) in blocks
+                .iter()
+                .zip(self.songs.iter().flat_map(|song| song.piece))
+            {
+                joined[piece].join(block);
+            }
+        }
+        Self::of_sums(pieces.to_vec(), sums, Centre::Song)
+    }
+
+    pub fn at_level(self, level: Option<f64>) -> Self {
+        Self {
+            level: level.unwrap_or(self.level),
+            ..self
         }
     }
 
@@ -135,12 +175,8 @@ impl ScoreSums {
                 .map(|song| of_song(output, song))
                 .collect()
         };
-        Self {
-            sums: (0..folded.data.outputs.len()).map(of_output).collect(),
-            songs,
-            centre,
-            optimism: Vec::new(),
-        }
+        let sums = (0..folded.data.outputs.len()).map(of_output).collect();
+        Self::of_sums(songs, sums, centre)
     }
 
     /// Marks these as cross-validated, given the same songs' sums under the model that was fitted to them all.
@@ -283,17 +319,17 @@ impl ScoreSums {
             .collect()
     }
 
-    /// The half-width of a 95% interval, with a group of songs counting as one.
+    /// The half-width of an interval, with a group of songs counting as one.
     fn half_width(&self, influences: &[f64]) -> Option<f64> {
         let by_unit = self.by_unit(influences.iter().copied());
         let count = by_unit.len() as f64;
         finite(
-            student_width(COVERAGE, count - 1.0)?
+            student_width(self.level, count - 1.0)?
                 * (by_unit.iter().map(|x| x * x).sum::<f64>() * count / (count - 1.0)).sqrt(),
         )
     }
 
-    /// The 95% interval of R² over songs, by a jackknife of the logarithm of the share that is error. That keeps it
+    /// The interval of R² over songs, by a jackknife of the logarithm of the share that is error. That keeps it
     /// below 1, and lets a song that decides the score alone show for what it is.
     pub fn interval(&self, output: usize) -> Result<Interval, NoInterval> {
         let (errors, variation) = (
@@ -332,7 +368,7 @@ impl ScoreSums {
         let standard_error =
             (variance(&logs) * (count - 1.0).powi(2) / count + shared_training).sqrt();
         let factor =
-            (student_width(COVERAGE, count - 1.0).unwrap_or(f64::NAN) * standard_error).exp();
+            (student_width(self.level, count - 1.0).unwrap_or(f64::NAN) * standard_error).exp();
         let unexplained = total_error / variation;
         let interval = Interval {
             low: 1.0 - unexplained * factor,
@@ -345,10 +381,10 @@ impl ScoreSums {
         }
     }
 
-    /// By output: half the width of a band that holds 98% of a new song's ratings, given that these errors are held out.
-    /// It is the wider of the normal band and the errors' own 98% quantile, widened by Student's t for how few songs
+    /// By output: half the width of a band that holds the share `level` of a new song's ratings, given that these errors are held out.
+    /// It is the wider of the normal band and the errors' own quantile, widened by Student's t for how few songs
     /// the RMSE rests on (Satterthwaite's rule).
-    pub fn band(&self, simulations: &[Curves]) -> Option<Vec<f64>> {
+    pub fn band(&self, simulations: &[Curves], level: f64) -> Option<Vec<f64>> {
         let of_output = |output: usize| {
             let squares = self.by_unit(self.sums[output].iter().map(error));
             let rows = self.by_unit(self.sums[output].iter().map(|song| song.count));
@@ -370,14 +406,16 @@ impl ScoreSums {
                 );
             }
             finite(
-                student_width(0.98, degrees_of_freedom)?
-                    * mean_square.sqrt().max(quantile(&mut sizes, 0.98) / Z98),
+                student_width(level, degrees_of_freedom)?
+                    * mean_square
+                        .sqrt()
+                        .max(quantile(&mut sizes, level) / normal_width(level)),
             )
         };
         (0..self.outputs()).map(of_output).collect()
     }
 
-    /// How much more this explains than `other`, with its paired 95% interval; none unless both scored the same thing.
+    /// How much more this explains than `other`, with its paired interval; none unless both scored the same thing.
     pub fn gain_over(&self, other: &Self, output: usize) -> Option<(f64, Option<Interval>)> {
         let same_songs = self
             .songs

@@ -18,4 +18,4 @@ pub use model_spec::{GENERAL, ModelSpec, NO_PRIOR, find_prior};
 pub use pattern::{Pattern, is_clutter};
 pub use provenance::{Chooser, Provenance, digest};
 pub use save::{Saved, add_model, save_model, set_ratings_pattern};
-pub use supplied::supplied;
+pub use supplied::{plain_inputs, supplied};

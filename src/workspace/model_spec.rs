@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::input_sets::{COMPACT, Inputs};
 use super::provenance::Provenance;
+use super::supplied::plain_inputs;
 use crate::error::{Error, Result, unknown};
 use crate::model::{Centre, Family, Input, Link, Structure, Transform};
 use crate::series::{Name, Prior};
@@ -132,6 +133,9 @@ impl ModelSpec {
     }
 
     pub fn input_names(&self, offered: &[String]) -> Result<Vec<String>> {
+        if self.inputs.is_none() && self.prior_name().is_some() {
+            return Ok(plain_inputs(offered));
+        }
         self.inputs
             .clone()
             .unwrap_or(Inputs::all())

@@ -9,17 +9,35 @@ use crate::model::{Family, FamilySpec, Structure};
 /// draws of these sizes from VGMIDI and DEAM.
 const FEWEST_SONGS: usize = 2;
 const FEW_SONGS: usize = 20;
+/// Twice the perceptual set.
+const FEW_COLUMNS: usize = 18;
 /// The cues that bear most on emotion in the literature (Gabrielsson & Lindström 2010).
 const CUES: [&str; 4] = ["speed", "dynamics", "modality", "brightness"];
 
 /// The user's own columns and the perceptual set: of the audio if there is any, or else of the MIDI.
-pub fn perceptual_inputs(offered: &[String]) -> Vec<String> {
-    let has_audio = offered.iter().any(|name| name == "loudness");
+fn perceptual_inputs(offered: &[String]) -> Vec<String> {
+    let has_audio = offered
+        .iter()
+        .filter_map(|name| catalogue::find(name))
+        .any(|feature| feature.is_proxy && !feature.family.is_midi());
     let is_taken = |name: &&String| {
         catalogue::find(name)
             .is_none_or(|feature| feature.is_proxy && feature.family.is_midi() != has_audio)
     };
     offered.iter().filter(is_taken).cloned().collect()
+}
+
+/// Those whose effects are given unless others are named: the user's own columns if they are few, or else the
+/// perceptual set.
+pub fn plain_inputs(offered: &[String]) -> Vec<String> {
+    let (own, measured): (Vec<String>, Vec<String>) = perceptual_inputs(offered)
+        .into_iter()
+        .partition(|name| catalogue::find(name).is_none());
+    match (own.len(), measured.len()) {
+        (1..=FEW_COLUMNS, 1..) => own,
+        (_, 1..) => measured,
+        (_, 0) => offered.to_vec(),
+    }
 }
 
 /// For this many rated `songs`. `has_music` if any has audio or MIDI, which the general model can hear.

@@ -94,9 +94,9 @@ fn fit_prints_the_public_json() {
 }
 
 #[test]
-fn one_song_has_no_held_out_score_and_says_why() {
+fn one_short_song_has_no_held_out_score_and_says_why() {
     let sandbox = Sandbox::new();
-    sandbox.write_study(&plain(1, 1, 80), "");
+    sandbox.write_study(&plain(1, 1, 45), "");
     assert_eq!(
         sandbox.json("fit")["scores"]["held_out"]["valence"]["r2"],
         Value::Null

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use affectid::internals::analysis::{Listeners, Modelling, NamedModel, Summary};
 use affectid::internals::cancel::Cancel;
+use affectid::internals::effects::{StepOptions, graded_steps};
 use affectid::internals::model::{Centre, Family, Structure};
 use affectid::internals::read::{self, Naming};
 use affectid::internals::regress::{Kernel, Method, Resampling, SongValues, Svr, regress};
@@ -11,7 +12,7 @@ use affectid::internals::report::{Plot, Scene};
 use affectid::internals::series::{Dataset, Music, Recording};
 use affectid::internals::store::Cache;
 use affectid::internals::study::Study;
-use affectid::internals::validate::{self, StepOptions, evaluate};
+use affectid::internals::validate::evaluate;
 use affectid::internals::workspace::Workspace;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -124,6 +125,7 @@ fn dataset() -> impl Strategy<Value = Dataset> {
                 .collect();
             Dataset {
                 priors: Vec::new(),
+                level: None,
                 rate: 1.0,
                 inputs: vec!["a".into(), "b".into()],
                 outputs: vec!["x".into(), "y".into()],
@@ -172,11 +174,13 @@ proptest! {
         let structure = Structure { centre: if by_song { Centre::Song } else { Centre::Global }, ..Structure::new(family, &data.inputs, 2) };
         if let Some(evaluation) = is_answer(evaluate(&folded, &structure, &cancel)) {
             prop_assert!(evaluation.model.theta.iter().chain(&evaluation.model.noise).all(|value| value.is_finite()));
-            prop_assert!(evaluation.shown().iter().flat_map(|shown| shown.curves.iter().flatten().flatten()).all(|value| value.is_finite()));
+            // The rows between blocks of time are not simulated.
+            let is_gap = |value: &f64| value.is_nan() && evaluation.is_blocked();
+            prop_assert!(evaluation.shown().iter().flat_map(|shown| shown.curves.iter().flatten().flatten()).all(|value| value.is_finite() || is_gap(value)));
             prop_assert!(evaluation.residuals.autocorrelation(0).values.iter().all(|value| value.is_finite()));
             is_answer(evaluation.validated());
         }
-        let steps = is_answer(validate::estimate_steps(&folded, &structure, StepOptions::default(), &cancel)).unwrap_or_default();
+        let steps = is_answer(graded_steps(&folded, &structure, StepOptions::default(), &cancel)).unwrap_or_default();
         prop_assert!(steps.iter().flat_map(|step| step.response.iter().chain(&step.sd)).all(|value| value.is_finite()));
     }
 

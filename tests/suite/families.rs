@@ -60,7 +60,11 @@ fn a_clear_effect_is_found_whatever_the_units() {
         }
     });
     for family in Family::ALL {
-        let keys = keys(family).replace("loud = 0", "loud = 1");
+        let mut keys = keys(family).replace("loud = 0", "loud = 1");
+        // It has no dynamics but its inputs' lags.
+        if family == Family::Arimax {
+            keys += "; nb = 5";
+        }
         let [r2, again] = [&data, &rescaled].map(|data| fit(data, &keys).held_out_r2());
         for output in 0..2 {
             assert!(r2[output].unwrap() > 0.6, "{family:?}: {r2:?}");

@@ -8,6 +8,7 @@ mod commands;
 mod degenerate;
 mod doubts;
 mod durability;
+mod effects;
 mod exploring;
 mod families;
 mod honesty;

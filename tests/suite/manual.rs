@@ -86,7 +86,7 @@ fn the_json_page_lists_every_key() {
     let sandbox = Sandbox::new();
     sandbox.write_study(&plain(1, 12, 40), "sealed = ['song000']");
     let page = include_str!("../../docs/json.md");
-    let commands = "check, search, fit --open-seal, scan --nb 1 --nk 1 --save-as s, compare, steps, ratings, features ., \
+    let commands = "check, search, fit --open-seal, scan --nb 1 --nk 1 --save-as s, compare, steps, effects, series, ratings, features ., \
                     features --list, regress . --target valence --inputs loud --correlations";
     for command in commands.split(", ") {
         let mut keys = Vec::new();

@@ -138,6 +138,18 @@ fn the_general_model_predicts_from_audio_or_midi_at_any_rate() {
     };
     assert_eq!(at(4.0).len(), 4 * at(1.0).len());
     assert_near(mean(&at(4.0)), mean(&at(1.0)), 1e-9);
+    let mut reader = hound::WavReader::open(sandbox.path("d/audio/jig.wav")).unwrap();
+    let rate = reader.spec().sample_rate;
+    let music = reader
+        .samples::<i16>()
+        .map(|sample| f32::from(sample.unwrap()) / 32_767.0);
+    sandbox.write_wav(
+        "padded.wav",
+        rate,
+        std::iter::repeat_n(0.0, 10 * rate as usize).chain(music),
+    );
+    let padded = column(&sandbox.run("predict general padded.wav"), "valence");
+    assert_near(mean(&padded[10..]), mean(&at(1.0)), 0.02);
     sandbox.write("a.csv", "time,x\n0,1\n1,2\n");
     assert_contains(
         &sandbox.error("predict general a.csv"),
@@ -160,6 +172,16 @@ fn the_default_suits_the_study_and_is_saved_with_its_prior() {
             "DEAM",
             "R² level rests on only 6 means",
         ],
+    );
+    let coefficients = fit["model"]["coefficients"].as_array().unwrap().iter();
+    let is_of_prior =
+        |term: &&serde_json::Value| term["term"].as_str().unwrap().starts_with("general:");
+    assert_eq!(
+        coefficients
+            .filter(is_of_prior)
+            .filter(|term| term["sd"].is_null())
+            .count(),
+        8
     );
     let plotted = sandbox.run("predict model.json d/audio/jig.wav");
     assert_eq!(column(&plotted, "time")[1], 0.5);

@@ -1,10 +1,11 @@
 //! Each family finds the system that made its data, and is honest about how sure it is.
 
 use affectid::internals::cancel::Cancel;
+use affectid::internals::effects::{self, Grade, StepOptions};
 use affectid::internals::model::{Fitted, Link, Structure};
 use affectid::internals::series::Dataset;
-use affectid::internals::series::stats::Z98;
-use affectid::internals::validate::{self, Grade, Leftover, ScanGrid, StepOptions, evaluate};
+use affectid::internals::series::stats::{THESIS_LEVEL, normal_width};
+use affectid::internals::validate::{self, Leftover, ScanGrid, evaluate};
 
 use crate::support::assert_near;
 use crate::support::systems::*;
@@ -144,8 +145,10 @@ fn check_recovery(keys: &str, system: fn(&Signals, &Signals) -> Signals, truth: 
                 "{keys}, seed {seed}"
             );
             for (index, sd) in model.standard_errors().into_iter().enumerate() {
-                covered +=
-                    usize::from((model.theta[index] - truth[index]).abs() <= Z98 * sd.unwrap());
+                covered += usize::from(
+                    (model.theta[index] - truth[index]).abs()
+                        <= normal_width(THESIS_LEVEL) * sd.unwrap(),
+                );
                 means[index] += model.theta[index] / trials as f64;
             }
         }
@@ -256,7 +259,8 @@ fn lags_are_recovered_and_their_intervals_cover() {
                 .unwrap();
             assert_near(model.theta[index], value, 0.15);
             covered += usize::from(
-                (model.theta[index] - value).abs() <= Z98 * model.standard_errors()[index].unwrap(),
+                (model.theta[index] - value).abs()
+                    <= normal_width(THESIS_LEVEL) * model.standard_errors()[index].unwrap(),
             );
         }
     }
@@ -352,7 +356,7 @@ fn a_fitted_start_recovers_what_each_song_began_with() {
     ] {
         assert!(scores.blind.score(0).rmse.unwrap() > 5.0 * undisturbed);
         assert_near(
-            scores.fitted_start.score(0).rmse,
+            scores.fitted_start.unwrap().score(0).rmse,
             undisturbed,
             0.15 * undisturbed,
         );
@@ -362,7 +366,7 @@ fn a_fitted_start_recovers_what_each_song_began_with() {
 #[test]
 fn the_data_s_step_responses_give_the_delays() {
     let (data, base) = (plain(9, 6, 300), structure(""));
-    let steps = validate::estimate_steps(
+    let steps = effects::graded_steps(
         &folded(&data),
         &base,
         StepOptions::default(),
@@ -384,8 +388,9 @@ fn the_data_s_step_responses_give_the_delays() {
             4.0 * steps[0].sd[row],
         )
     });
+    let delays = effects::delays(&data, &base.inputs, 0, &Cancel::default()).unwrap();
     assert_eq!(
-        validate::adopt_delays(&base, &steps, &data.outputs).inputs[1].links[1].nk,
+        effects::adopt_delays(&base, &delays).inputs[1].links[1].nk,
         2
     );
 }

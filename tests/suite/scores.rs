@@ -1,10 +1,13 @@
 //! Scores, predictions and marks stay true on the awkward data that real studies have.
 
+use std::sync::Arc;
+
 use affectid::internals::cancel::Cancel;
+use affectid::internals::effects::{Grade, StepOptions, graded_steps};
 use affectid::internals::model::{Centre, Family, Structure};
 use affectid::internals::series::stats::gaussian;
-use affectid::internals::series::{Dataset, Music, Recording};
-use affectid::internals::validate::{self, Grade, ScoreSums, StepOptions, evaluate};
+use affectid::internals::series::{Dataset, Music, Recording, in_blocks};
+use affectid::internals::validate::{ScoreSums, evaluate};
 use serde_json::Value;
 
 use crate::support::sandbox::sine;
@@ -384,8 +387,15 @@ fn what_one_song_cannot_tell_is_withheld_with_the_reason() {
 #[test]
 fn intervals_of_cross_validated_scores_cover_or_are_withheld() {
     let unseen = unrelated(1000, 300);
-    for (songs, least_answered) in [(2, 0), (3, 0), (5, 100), (12, 290)] {
+    let cut = |song: &Arc<Recording>| {
+        in_blocks(&unseen.with_songs(vec![song.clone()]))
+            .unwrap()
+            .songs
+    };
+    let blocks = unseen.with_songs(unseen.songs.iter().flat_map(cut).collect());
+    for (songs, least_answered) in [(1, 100), (2, 100), (3, 0), (5, 100), (12, 290)] {
         let (mut answered, mut covered) = (0, 0);
+        let unseen = if songs <= 2 { &blocks } else { &unseen };
         for seed in 0..150 {
             let evaluation = fit(&unrelated(seed, songs), "na = 1");
             let simulations: Vec<_> = unseen
@@ -414,7 +424,7 @@ fn intervals_of_cross_validated_scores_cover_or_are_withheld() {
         );
     }
     let sandbox = Sandbox::new();
-    sandbox.write_study(&plain(1, 2, 60), "");
+    sandbox.write_study(&plain(1, 3, 60), "");
     assert_contains(&sandbox.run("fit"), &["no interval", "at least 5 songs"]);
 }
 
@@ -422,7 +432,7 @@ fn intervals_of_cross_validated_scores_cover_or_are_withheld() {
 fn unrelated_ratings_never_get_grade_a() {
     for seed in 0..60 {
         let folded = folded(&unrelated(seed, 4));
-        let steps = validate::estimate_steps(
+        let steps = graded_steps(
             &folded,
             &structure(""),
             StepOptions::default(),

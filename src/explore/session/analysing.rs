@@ -2,13 +2,13 @@
 
 use super::state::Session;
 use crate::analysis::{Listeners, NamedModel};
-use crate::error::{Error, Result};
+use crate::effects::{StepOptions, estimate_steps};
+use crate::error::Result;
 use crate::explore::Priority;
 use crate::explore::analyses::{Analyses, Comparison};
 use crate::explore::jobs::Worker;
 use crate::model::{Input, Structure};
-use crate::validate;
-use crate::validate::{Evaluation, ScoreSums, StepOptions};
+use crate::validate::{Evaluation, ScoreSums};
 
 impl Session {
     /// After the data have changed. The old agreement stays on show until the new one is in.
@@ -17,6 +17,7 @@ impl Session {
             wants_diagnosis,
             comparison,
             listeners,
+            effects,
             ..
         } = std::mem::take(&mut self.analyses);
         self.analyses = Analyses {
@@ -24,6 +25,7 @@ impl Session {
             listeners,
             ..Analyses::default()
         };
+        self.analyses.effects.is_wanted = effects.is_wanted;
         self.start_agreement();
         self.compare_with(comparison.with);
     }
@@ -45,6 +47,7 @@ impl Session {
     /// After a new fit. The data's step responses are kept until an input is switched on that they lack.
     pub(super) fn follow_outcome(&mut self) {
         self.diagnose();
+        self.follow_inputs();
         let (Some(modelling), mut wanted) =
             (self.modelling.clone(), self.draft.model.structure.clone())
         else {
@@ -74,14 +77,17 @@ impl Session {
             |session| &mut session.analyses.steps_job,
             Priority::Background,
             move |worker| {
-                validate::estimate_steps(
+                estimate_steps(
                     &modelling.folded,
                     &wanted,
                     StepOptions::default(),
                     &worker.cancel,
                 )
             },
-            |session, steps| session.analyses.steps = steps.unwrap_or_default(),
+            |session, steps| {
+                session.analyses.steps = steps.unwrap_or_default();
+                session.grade_steps();
+            },
         );
     }
 
@@ -128,30 +134,6 @@ impl Session {
                     result.unwrap_or_default();
             },
         );
-    }
-
-    pub fn adopt_delays(&mut self) -> Result<String> {
-        self.whole_data()?;
-        if self.analyses.steps_job.is_running() {
-            return Err(Error::new(
-                "the data's step responses are still being estimated",
-            ));
-        }
-        let found = self
-            .analyses
-            .steps
-            .iter()
-            .filter(|step| step.delay.is_some())
-            .count();
-        self.adopt(validate::adopt_delays(
-            &self.draft.model.structure,
-            &self.analyses.steps,
-            &self.study.outputs,
-        ));
-        Ok(format!(
-            "adopted the {found} delays that the data show, of {} pairs",
-            self.analyses.steps.len()
-        ))
     }
 
     /// Sets an entry of the board beside the draft, or takes it away again.

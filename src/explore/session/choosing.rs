@@ -125,7 +125,7 @@ impl Session {
                 tried
                     / (self
                         .whole_data()
-                        .map_or(0, |data| data.folded.folds.count())
+                        .map_or(0, |data| data.folded.validation().folds.count())
                         + 1),
             );
             self.put_on_board(&NamedModel {

@@ -156,7 +156,7 @@ impl Session {
             self.draft.model.structure.clone(),
             outcome.evaluation.folded.clone(),
         );
-        if folded.folds.count() < 2 || !structure.family().is_closed_form() {
+        if folded.validation().folds.count() < 2 || !structure.family().is_closed_form() {
             return;
         }
         let edits = edits(&structure, self.hints.near);

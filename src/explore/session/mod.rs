@@ -3,6 +3,7 @@
 mod analysing;
 mod choosing;
 mod editing;
+mod estimating;
 mod loading;
 mod regressing;
 mod saving;

@@ -71,6 +71,7 @@ impl Session {
         let Analyses {
             listeners_job,
             steps_job,
+            effects,
             diagnosis_job,
             scan,
             search,
@@ -88,6 +89,7 @@ impl Session {
             listeners_job,
             steps_job,
             diagnosis_job,
+            &effects.job,
             &scan.job,
             &search.job,
             &comparison.job,
@@ -171,7 +173,7 @@ impl Session {
             .held_out
             .as_ref()
             .ok()?
-            .sums
+            .by_song()
             .song_misfits();
         let mut order: Vec<usize> = (0..data.songs.len()).collect();
         order.sort_by(|&a, &b| misfits[b].total_cmp(&misfits[a]));
@@ -189,7 +191,10 @@ impl Session {
                 })
                 .sum::<f64>()
         };
-        let row = song.used().max_by(|&a, &b| miss(a).total_cmp(&miss(b)))?;
+        let row = song
+            .used()
+            .filter(|&row| miss(row).is_finite())
+            .max_by(|&a, &b| miss(a).total_cmp(&miss(b)))?;
         Some((
             self.study.song_index(&song.name)?,
             song.music.time(row, data.rate),

@@ -53,6 +53,7 @@ families! {
     Armax(polynomial::Armax),
     Bj(polynomial::BoxJenkins),
     Schubert(polynomial::Schubert),
+    Arimax(polynomial::Arimax),
 }
 
 impl Family {

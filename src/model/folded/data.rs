@@ -3,13 +3,13 @@
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::model::inputs::Source;
 use crate::model::signals::ROUNDING;
 use crate::series::linalg::sum_of;
 use crate::series::stats::Span;
-use crate::series::{Dataset, FoldSet, Folds, MEGABYTE, Memo, Recording};
+use crate::series::{Dataset, FoldSet, Folds, MEGABYTE, Memo, Recording, in_blocks};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Signal {
@@ -78,6 +78,7 @@ impl Statistics {
 pub struct FoldedData {
     pub data: Arc<Dataset>,
     pub folds: Folds,
+    blocks: OnceLock<Option<Arc<Self>>>,
     /// By fold.
     statistics: Memo<Signal, Arc<[Statistics]>>,
     /// One of each type, so that a family can keep its own.
@@ -99,8 +100,21 @@ impl FoldedData {
             folds: Folds::deal(&data),
             data: data.into(),
             statistics,
+            blocks: OnceLock::new(),
             caches: Mutex::default(),
         })
+    }
+
+    /// The same data in blocks of time, if its songs are too few to hold out.
+    pub fn blocks(&self) -> Option<&Self> {
+        self.blocks
+            .get_or_init(|| in_blocks(&self.data).map(Self::new))
+            .as_deref()
+    }
+
+    /// What scores are cross-validated on.
+    pub fn validation(&self) -> &Self {
+        self.blocks().unwrap_or(self)
     }
 
     pub fn songs(&self, set: FoldSet) -> impl Iterator<Item = &Arc<Recording>> + Clone {

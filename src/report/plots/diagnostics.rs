@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::Scene;
-use crate::report::words::p_value;
+use crate::report::words::{level, p_value};
 use crate::report::{Chart, Figure, Ink, Layer, Shape, advice};
 use crate::validate::Correlogram;
 
@@ -18,7 +18,7 @@ fn correlogram(label: String, found: &Correlogram) -> Chart {
     };
     let ends = found.lags.first().into_iter().chain(found.lags.last());
     let band = Layer::band(
-        "98% band",
+        format!("{} band", level(found.level)),
         Ink::Data,
         ends.map(|&lag| (lag as f64, -found.band, found.band)),
     );

@@ -130,7 +130,7 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
         .or(predicted.map(|_| (-1.0, 1.0)))
         .or_else(seen);
     let now = match predicted {
-        Some((_, model)) => predicted::cursor_row(scene, model).and_then(|row| simulated.get(row)),
+        Some(_) => predicted::cursor_row(scene).and_then(|row| simulated.get(row)),
         None => scene.row().and_then(|row| rated.get(row)),
     }
     .copied();

@@ -2,6 +2,7 @@
 
 mod contributions;
 mod diagnostics;
+mod forest;
 mod listeners;
 mod predicted;
 mod responses;
@@ -27,6 +28,8 @@ pub enum Plot {
     Step,
     /// The step responses of all pairs
     StepGrid,
+    /// The effect of each input, with its interval
+    Effects,
     /// The gain of one input by frequency
     Frequency,
     /// The residuals' autocorrelation
@@ -61,6 +64,7 @@ impl Plot {
             Self::Contributions => ("Contributions", contributions::contributions),
             Self::Step => ("Step", responses::step),
             Self::StepGrid => ("Steps", responses::grid),
+            Self::Effects => ("Effects", forest::effects),
             Self::Frequency => ("Frequency", responses::frequency),
             Self::Autocorrelation => ("Residual ACF", diagnostics::autocorrelation),
             Self::CrossCorrelation => ("Residuals", diagnostics::cross_correlation),

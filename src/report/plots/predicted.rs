@@ -4,7 +4,7 @@ use super::Scene;
 use super::song::recording;
 use crate::measure::Prediction;
 use crate::model::Fitted;
-use crate::report::words::fixed;
+use crate::report::words::{fixed, level};
 use crate::report::{Chart, Figure, Ink, Layer};
 use crate::series::stats::Span;
 
@@ -28,23 +28,25 @@ pub(super) fn of<'a>(scene: &Scene<'a>) -> Result<(&'a Prediction, &'a Fitted), 
 }
 
 /// The row of the prediction that the cursor is in.
-pub(super) fn cursor_row(scene: &Scene, model: &Fitted) -> Option<usize> {
-    scene.cursor.map(|time| (time * model.rate + 1e-6) as usize)
+pub(super) fn cursor_row(scene: &Scene) -> Option<usize> {
+    let (prediction, model) = of(scene).ok()?;
+    ((scene.cursor? * model.rate + 1e-6) as usize).checked_sub(prediction.music.first_row)
 }
 
 pub(super) fn curves(scene: &Scene) -> Result<Figure, String> {
     let (Prediction { music, curves, .. }, model) = of(scene)?;
-    let bands = model
+    let at_level = model.at_level(scene.study.level.unwrap_or(model.level));
+    let bands = at_level
         .band(music, curves, false)
         .ok()
         .filter(|_| scene.show_bands);
     let times = || (0..music.rows).map(|row| music.time(row, model.rate));
     let chart = |(output, name): (usize, &String)| {
         let edges = bands.iter().flat_map(|bands| times().zip(&bands[output]));
-        let now = cursor_row(scene, model).and_then(|row| curves[output].get(row));
+        let now = cursor_row(scene).and_then(|row| curves[output].get(row));
         let layers = [
             Layer::band(
-                "98% band",
+                format!("{} band", level(at_level.level)),
                 Ink::Model,
                 edges.map(|(time, band)| (time, band.low, band.high)),
             ),

@@ -1,12 +1,12 @@
 //! Step and frequency responses.
 
 use super::scene::{Scene, place_in};
+use crate::effects::StepEstimate;
 use crate::model::Fitted;
-use crate::report::steps::grade;
-use crate::report::words::significant;
+use crate::report::words::{self, significant};
 use crate::report::{Chart, Figure, Ink, Layer};
-use crate::series::stats::Z98;
-use crate::validate::{StepEstimate, frequency_response};
+use crate::series::stats::{THESIS_LEVEL, normal_width};
+use crate::validate::frequency_response;
 
 /// Seconds of a model's response that are drawn.
 const SECONDS: f64 = 30.0;
@@ -46,25 +46,32 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
             model.step_standard_error(place, rows),
         )
     });
+    let level = scene.study.level.unwrap_or(THESIS_LEVEL);
+    let (width, level) = (normal_width(level), words::level(level));
     let band = |name: &str, ink, values: &[f64], sds: &[f64]| {
         Layer::band(
             name,
             ink,
             scene
                 .timed(0, values.iter().zip(sds))
-                .map(|(time, (value, sd))| (time, value - Z98 * sd, value + Z98 * sd)),
+                .map(|(time, (value, sd))| (time, value - width * sd, value + width * sd)),
         )
     };
     let chart = |(output, name): (usize, &String)| {
         let data = estimated(name);
         let mut layers = vec![Layer::line("", Ink::Faint, scene.timed(0, vec![0.0; rows]))];
-        layers.extend(data.map(|step| band("98%", Ink::Data, &step.response, &step.sd)));
+        layers.extend(data.map(|step| band(&level, Ink::Data, &step.response, &step.sd)));
         layers.extend(
             modelled
                 .iter()
                 .filter(|(_, sds)| (scene.show_bands || data.is_none()) && !sds[output][0].is_nan())
                 .map(|(values, sds)| {
-                    band("model's 98%", Ink::Model, &values[output], &sds[output])
+                    band(
+                        &format!("model's {level}"),
+                        Ink::Model,
+                        &values[output],
+                        &sds[output],
+                    )
                 }),
         );
         layers.extend(
@@ -77,7 +84,8 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
             let delay = step.delay.map_or("no delay found".to_owned(), |delay| {
                 format!("delay {delay}")
             });
-            vec![format!("grade {}", grade(step)), delay]
+            step.grade
+                .map_or(Vec::new(), |grade| vec![format!("grade {grade}"), delay])
         };
         let pair = if with_input {
             format!("{input} → {name}")

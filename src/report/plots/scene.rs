@@ -1,8 +1,9 @@
 //! What the plots are drawn from.
 
+use crate::effects::{Effects, StepEstimate};
 use crate::model::Fitted;
 use crate::study::{Song, Study};
-use crate::validate::{Evaluation, ScanPoint, StepEstimate};
+use crate::validate::{Evaluation, ScanPoint};
 
 /// What is being looked at, and the results that are at hand.
 #[derive(Clone, Copy)]
@@ -26,6 +27,7 @@ pub struct Scene<'a> {
     /// For the grid of step responses, which begins at `input` if it cannot show all.
     pub max_inputs: usize,
     pub interpolated: f64,
+    pub effects: Option<&'a crate::error::Result<Effects>>,
     pub steps: &'a [StepEstimate],
     pub singular_values: &'a [f64],
     pub scan: &'a [ScanPoint],
@@ -51,6 +53,7 @@ impl<'a> Scene<'a> {
             residuals_of_song: false,
             max_inputs: usize::MAX,
             interpolated: 0.0,
+            effects: None,
             steps: &[],
             singular_values: &[],
             scan: &[],

@@ -3,9 +3,9 @@
 use super::{Scene, predicted};
 use crate::features::catalogue;
 use crate::model::{Centre, Fitted};
-use crate::report::words::{clock, significant};
+use crate::report::words::{clock, level, significant};
 use crate::report::{Chart, Figure, Ink, Layer};
-use crate::series::stats::quantile;
+use crate::series::stats::{THESIS_LEVEL, quantile};
 use crate::series::{Curves, Recording};
 use crate::study::{Song, State};
 use crate::validate::Evaluation;
@@ -93,12 +93,16 @@ pub(super) fn simulation(
     song: &Song,
 ) -> Option<Curves> {
     let recording = song.recording()?;
-    Some(
-        model_of(scene, evaluation?, recording)
-            .ok()?
-            .0
-            .simulate(recording),
-    )
+    let (evaluation, (model, _)) = (evaluation?, model_of(scene, evaluation?, recording).ok()?);
+    let blocks = evaluation
+        .held_out
+        .as_ref()
+        .ok()
+        .filter(|_| evaluation.is_blocked());
+    let in_blocks = blocks
+        .zip(evaluation.folded.data.song_index(song.name()))
+        .map(|(blocks, song)| blocks.curves[song].clone());
+    Some(in_blocks.unwrap_or_else(|| model.simulate(recording)))
 }
 
 pub fn fit(scene: &Scene) -> Result<Figure, String> {
@@ -138,7 +142,11 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
             let edges = scene
                 .timed(first_row, &bands[output])
                 .map(|(time, band)| (time, band.low, band.high));
-            layers.push(Layer::band("98% band", Ink::Model, edges));
+            layers.push(Layer::band(
+                format!("{} band", level(scene.study.level.unwrap_or(THESIS_LEVEL))),
+                Ink::Model,
+                edges,
+            ));
         }
         if song.panel.raters.len() > 1 {
             let quartiles = song.panel.per_row(output, |values| {
@@ -219,7 +227,8 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
         return Ok("not held out: this song trained the model".to_owned());
     }
     if evaluation.folded.data.song_index(song.name()).is_some() {
-        return Ok(String::new());
+        let blocks = "held-out blocks of this piece, each placed at its rated mean";
+        return Ok(if evaluation.is_blocked() { blocks } else { "" }.to_owned());
     }
     let saved = scene
         .study

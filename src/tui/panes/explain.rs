@@ -137,6 +137,8 @@ pub fn explain(app: &App) -> String {
         Pane::Model => cell(app),
         Pane::Verdict | Pane::Plot(Plot::Fit) if session.study.is_unrated => format!("predicted from the music alone; {} shows where listeners' ratings could lie", key(Action::Bands)),
         Pane::Verdict => String::new(),
+        Pane::Sentences | Pane::Plot(Plot::Effects) => format!("what a lasting rise of one standard deviation (SD) does to the rating; {} adopts the delays", key(Action::AdoptDelays)),
+        Pane::Plot(Plot::Fit) if session.evaluation().is_some_and(|fit| fit.is_blocked()) => "the simulation is blind: each block comes from the music, by a model that never saw its ratings".to_owned(),
         Pane::Songs => song(app),
         Pane::Plot(Plot::Feature) => app.editor.input.as_deref().map(input).unwrap_or_default(),
         Pane::Plot(Plot::Autocorrelation | Plot::CrossCorrelation) => {
@@ -165,7 +167,7 @@ pub fn explain(app: &App) -> String {
                 .to_owned()
         }
         Pane::Findings => {
-            "intervals are 95% over songs; a gain is more than chance if its interval leaves out 0".to_owned()
+            "a gain is more than chance if its interval leaves out 0".to_owned()
         }
         Pane::Raters | Pane::Agreement => {
             "r is a rater's mean correlation with the others; α is the reliability of their mean".to_owned()

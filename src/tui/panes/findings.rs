@@ -64,10 +64,9 @@ pub fn text(app: &App) -> (String, Vec<String>) {
             searches_done,
             best,
         } = &search.progress;
-        let searches = session
-            .modelling
-            .as_ref()
-            .map_or(0, |modelling| modelling.folded.folds.count() + 1);
+        let searches = session.modelling.as_ref().map_or(0, |modelling| {
+            modelling.folded.validation().folds.count() + 1
+        });
         let cancel = keys.key(Action::Cancel);
         let mut lines = vec![format!(
             "{} tried; {searches_done} of {searches} searches done. {cancel} cancels.",

@@ -8,6 +8,7 @@ mod model;
 mod predictors;
 mod raters;
 mod scores;
+mod sentences;
 mod songs;
 mod verdict;
 
@@ -82,6 +83,7 @@ pub(super) fn text(app: &App, pane: Pane, width: usize) -> Option<Content> {
                 .unwrap_or_default(),
         ),
         Pane::Agreement => raters::agreement(app),
+        Pane::Sentences => sentences::text(app),
         Pane::Verdict => verdict::text(app),
         Pane::Findings => findings::text(app),
         Pane::RegressionScores => predictors::scores(app),

@@ -8,8 +8,9 @@ use ratatui::text::{Line, Span};
 use crate::analysis::Origin;
 use crate::explore::Outcome;
 use crate::model::Centre;
-use crate::report::words::{centring, percent, significant};
+use crate::report::words::{self, centring, percent, significant};
 use crate::report::{advice, origin};
+use crate::series::stats::USUAL_LEVEL;
 use crate::tui::text::{brief, clipped, frame, padded, span, wrap, write_lines};
 use crate::tui::theme::Theme;
 use crate::tui::{App, Pane};
@@ -34,7 +35,10 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
         return span(clipped(&format!("! {warning}"), width), theme.warning).into();
     }
     let mut spans = vec![span(
-        format!("FPE {} ", significant(outcome.fpe.unwrap_or(f64::NAN), 3)),
+        format!(
+            "FPE {} ",
+            significant(outcome.criteria.fpe.unwrap_or(f64::NAN), 3)
+        ),
         theme.dim,
     )];
     spans.extend(outcome.fpe_ratio.map(|ratio| {
@@ -45,6 +49,14 @@ fn footer(app: &App, outcome: &Outcome, width: usize) -> Line<'static> {
             theme,
         )
     }));
+    if let Some((aic, bic)) = outcome
+        .criteria
+        .aic
+        .zip(outcome.criteria.bic)
+        .filter(|_| width >= 90)
+    {
+        spans.push(span(format!("· AIC {aic:.0} · BIC {bic:.0} "), theme.dim));
+    }
     let milliseconds = (outcome.time.as_secs_f64() * 1e3).ceil();
     let share = outcome.evaluation.model.significant_share();
     let marks = match (share, outcome.model.origin()) {
@@ -73,6 +85,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         .map_or(session.draft.model.structure.centre, |evaluation| {
             evaluation.model.structure.centre
         });
+    let is_blocked = session
+        .evaluation()
+        .is_some_and(|evaluation| evaluation.is_blocked());
+    let held_out = words::held_out(is_blocked);
     let is_stale = session.fit.is_running() && session.outcome.is_some();
     let kind = match session
         .outcome
@@ -80,10 +96,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         .and_then(|outcome| origin::label(&outcome.model))
     {
         _ if is_stale => "STALE, fitting…".to_owned(),
-        Some(label) => format!("held-out songs, {label}"),
-        None => "held-out songs, blind".to_owned(),
+        Some(label) => format!("held-out {held_out}, {label}"),
+        None => format!("held-out {held_out}, blind"),
     };
-    let title = format!("Scores · {kind} · {}", centring(centre));
+    let title = format!("Scores · {kind} · {}", centring(centre, is_blocked));
     let footer = session
         .outcome
         .as_ref()
@@ -156,7 +172,15 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         .clamp(7, 9 + width.saturating_sub(74));
     let header = format!(
         " {:name_width$}     R²  change {:>15} {:>10} {:>8} {:>7} {:>7}",
-        "", "95% over songs", "no inputs", "ceiling", "within", "RMSE"
+        "",
+        format!(
+            "{} over {held_out}",
+            words::level(session.study.level.unwrap_or(USUAL_LEVEL))
+        ),
+        "no inputs",
+        "ceiling",
+        "within",
+        "RMSE"
     );
     let row = |(output, name): (usize, &String)| {
         let (score, interval) = &outcome.scores[output];
@@ -172,6 +196,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             .listeners
             .ceilings
             .get(output)
+            .filter(|_| !is_blocked)
             .and_then(|ceiling| ceiling.bound(centre == Centre::Song));
         let [no_inputs, ceiling, within] =
             [outcome.no_inputs[output], ceiling, score.r2_within].map(|value| brief(value, 2));

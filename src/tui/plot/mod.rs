@@ -116,6 +116,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
                 }
             }
             Panel::Bars(label, bars) => tables::bars(buffer, cell, label, bars, look.theme()),
+            Panel::Forest(label, rows) => tables::forest(buffer, cell, label, rows, look.theme()),
             Panel::Heat(names, cells) => tables::heat(buffer, cell, names, cells, look.theme()),
         }
     }

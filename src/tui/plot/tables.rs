@@ -1,4 +1,4 @@
-//! The panels that are rows of names: bars, and a heat map.
+//! The panels that are rows of names: bars, a forest plot and a heat map.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use crate::report::words::significant;
+use crate::report::{ForestRow, Ink};
 use crate::tui::text::{brief, padded, span, write_lines};
 use crate::tui::theme::Theme;
 
@@ -43,6 +44,80 @@ pub fn bars(buffer: &mut Buffer, area: Rect, label: &str, bars: &[(String, f64)]
         [span(format!(" {label}"), theme.title).into()]
             .into_iter()
             .chain(bars.iter().map(row)),
+    );
+}
+
+pub fn forest(buffer: &mut Buffer, area: Rect, label: &str, rows: &[ForestRow], theme: &Theme) {
+    let width = usize::from(area.width.saturating_sub(3));
+    let longest = |text: fn(&ForestRow) -> &String| {
+        rows.iter()
+            .map(|row| text(row).chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let name_width = longest(|row| &row.name)
+        .max(label.chars().count())
+        .min(width / 3);
+    let remark_width = Some(longest(|row| &row.remark))
+        .filter(|remark| name_width + remark + 17 <= width)
+        .unwrap_or(0);
+    let (half, reach) = (
+        (width - name_width - remark_width).saturating_sub(1) / 2,
+        ForestRow::reach(rows),
+    );
+    let cell =
+        |value: f64| (((value / reach).clamp(-1.0, 1.0) + 1.0) * half as f64).round() as usize;
+    let row = |row: &ForestRow| {
+        let glyph = |x: usize| match () {
+            () if x == cell(row.value) => span(
+                if row.ink == Ink::Model { "●" } else { "○" },
+                theme.ink(row.ink),
+            ),
+            () if (cell(row.interval.low)..=cell(row.interval.high)).contains(&x) => {
+                span(if x == half { "┼" } else { "─" }, theme.ink(row.ink))
+            }
+            () => span(if x == half { "│" } else { " " }, theme.border),
+        };
+        let style = if row.ink == Ink::Faint {
+            theme.dim
+        } else {
+            Style::new()
+        };
+        let remark = span(
+            format!(" {}", if remark_width > 0 { &row.remark } else { "" }),
+            style,
+        );
+        Line::from_iter(
+            [span(format!(" {} ", padded(&row.name, name_width)), style)]
+                .into_iter()
+                .chain((0..=2 * half).map(glyph))
+                .chain([remark]),
+        )
+    };
+    let axis = format!(
+        "{:half$}0{:>half$}",
+        significant(-reach, 2),
+        significant(reach, 2)
+    );
+    let head = Line::from(vec![
+        span(format!(" {} ", padded(label, name_width)), theme.title),
+        span(axis, theme.dim),
+    ]);
+    let room = usize::from(area.height).saturating_sub(1);
+    let shown = if rows.len() > room {
+        room.saturating_sub(1)
+    } else {
+        rows.len()
+    };
+    let more = (shown < rows.len())
+        .then(|| span(format!(" and {} weaker", rows.len() - shown), theme.dim).into());
+    write_lines(
+        buffer,
+        area,
+        [head]
+            .into_iter()
+            .chain(rows[..shown].iter().map(row))
+            .chain(more),
     );
 }
 

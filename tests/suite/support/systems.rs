@@ -77,6 +77,7 @@ pub fn simulate(
     };
     Dataset {
         priors: Vec::new(),
+        level: None,
         rate: 1.0,
         inputs: INPUTS.map(str::to_owned).to_vec(),
         outputs: OUTPUTS.map(str::to_owned).to_vec(),

@@ -36,7 +36,7 @@ const ITERATIVE: Traits = Traits {
     whitening_advice: Some("raise the noise order"),
 };
 
-/// One of the five. Second-order dynamics are the default because the thesis's best model has them.
+/// One of the six. Second-order dynamics are the default because the thesis's best model has them.
 trait Choice {
     const TRAITS: Traits;
     fn new(outputs: usize) -> Self;
@@ -98,6 +98,10 @@ fn nf(order: &mut usize) -> Key<'_> {
         "the order of the filter that the inputs pass through",
         order,
     )
+}
+
+fn nd(order: &mut usize) -> Key<'_> {
+    Key::order("nd", "how many past values of the noise feed it", order)
 }
 
 fn nc(order: &mut usize) -> Key<'_> {
@@ -238,12 +242,7 @@ impl Choice for BoxJenkins {
     }
 
     fn own_keys(&mut self) -> Vec<Key<'_>> {
-        let nd = Key::order(
-            "nd",
-            "how many past values of the noise feed it",
-            &mut self.nd,
-        );
-        vec![nf(&mut self.nf), nc(&mut self.nc), nd]
+        vec![nf(&mut self.nf), nc(&mut self.nc), nd(&mut self.nd)]
     }
 
     fn orders(&self) -> Orders {
@@ -251,6 +250,38 @@ impl Choice for BoxJenkins {
             nf: self.nf,
             nc: self.nc,
             nd: self.nd,
+            ..Orders::default()
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Arimax {
+    nc: usize,
+    nd: usize,
+}
+
+impl Choice for Arimax {
+    const TRAITS: Traits = Traits {
+        meaning: "a regression of differences, with ARIMA(nd, 1, nc) noise",
+        formula: "Δy = B Δu + (C/D) e",
+        has_free_filter: false,
+        ..ITERATIVE
+    };
+
+    fn new(_: usize) -> Self {
+        Self { nc: 1, nd: 1 }
+    }
+
+    fn own_keys(&mut self) -> Vec<Key<'_>> {
+        vec![nc(&mut self.nc), nd(&mut self.nd)]
+    }
+
+    fn orders(&self) -> Orders {
+        Orders {
+            nc: self.nc,
+            nd: self.nd,
+            is_differenced: true,
             ..Orders::default()
         }
     }
@@ -270,7 +301,7 @@ impl Choice for Schubert {
             nk: 0,
         },
         has_free_filter: false,
-        whitening_advice: Some("try bj, whose noise has orders to raise"),
+        whitening_advice: Some("try arimax, whose noise has orders to raise"),
         ..ITERATIVE
     };
 

@@ -6,11 +6,12 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::delays::{delays, grade};
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};
 use crate::model::{Centre, Column, Fitted, FoldedData, Gram, Source, Structure};
-use crate::series::linalg::{Cholesky, Matrix, add_scaled, column, dot, quadratic_form};
-use crate::series::stats::{median, z98_among};
+use crate::series::linalg::{Cholesky, Matrix, add_scaled, column, quadratic_form};
+use crate::series::stats::{THESIS_LEVEL, median, normal_width};
 
 /// The sizes of the thesis's subsets, and how many it draws. Up to the smallest size, inputs are used all together.
 const SUBSET_SIZES: [usize; 3] = [6, 9, 12];
@@ -24,14 +25,11 @@ const WHITENING_PASSES: usize = 3;
 const SHIFTS: usize = WHITENING_ORDER + 1;
 /// Up to this many columns are multiplied all at once, so that the subsets only look their products up.
 const MAX_SHARED_COLUMNS: usize = 1000;
-/// Noise-free data has no standard error. There, a tap below this share of the response is rounding.
-const ROUNDING: f64 = 1e-7;
-/// Grade A must be this many times less likely by chance than B.
-const A_OVER_B: usize = 100;
+/// The formula takes the noise to be white and even. Tuned so that the bands keep their level on VGMIDI with the wrong
+/// music, and on unrelated synthetic ratings.
+const CAUTION: f64 = 1.15;
 
-/// By the share of subsets that agree in sign and, within one row, in delay: 90%, 75%, 50%, or fewer. Subsets share
-/// their data, so they agree on accidents too: B also needs a response that is significant at 98% among all lags
-/// and pairs, and A one at 99.98%.
+/// C is a significant effect. B also stays so among all pairs, and shows in the band. A also has a sharp delay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 pub enum Grade {
     A,
@@ -46,10 +44,41 @@ pub struct StepEstimate {
     pub output: String,
     /// From row 0, per unit of the input.
     pub response: Vec<f64>,
+    /// Its standard error, and its band.
     pub sd: Vec<f64>,
-    /// The first lag whose impulse response is significant at 98%, allowing for the number of lags.
+    pub low: Vec<f64>,
+    pub high: Vec<f64>,
+    /// In rows.
     pub delay: Option<usize>,
     pub grade: Option<Grade>,
+}
+
+impl StepEstimate {
+    fn new(input: &str, output: &str, response: Vec<f64>, sd: Vec<f64>, level: f64) -> Self {
+        let width = normal_width(level);
+        let [low, high] = [-width, width].map(|side| {
+            response
+                .iter()
+                .zip(&sd)
+                .map(|(value, sd)| value + side * sd)
+                .collect()
+        });
+        Self {
+            input: input.to_owned(),
+            output: output.to_owned(),
+            response,
+            sd,
+            low,
+            high,
+            delay: None,
+            grade: None,
+        }
+    }
+
+    /// The first row in which the band leaves out 0.
+    pub fn leaves_zero(&self) -> Option<usize> {
+        (0..self.response.len()).position(|row| self.low[row] > 0.0 || self.high[row] < 0.0)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -59,19 +88,29 @@ pub struct StepOptions {
     pub lags: Option<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Onset {
-    delay: usize,
-    rises: bool,
-}
-
 /// One pair's response in one subset.
 struct Response {
     step: Vec<f64>,
     sd: Vec<f64>,
-    onset: Option<Onset>,
-    /// The largest value of the impulse response, in standard errors.
-    strength: f64,
+}
+
+/// With the delays and grades that the effects give.
+pub fn graded_steps(
+    folded: &FoldedData,
+    structure: &Structure,
+    options: StepOptions,
+    cancel: &Cancel,
+) -> Result<Vec<StepEstimate>> {
+    let (mut steps, data) = (
+        estimate_steps(folded, structure, options, cancel)?,
+        &folded.data,
+    );
+    let delays = delays(data, &structure.trimmed().inputs, options.seed, cancel);
+    cancel.check()?;
+    if let Ok(delays) = delays {
+        grade(&mut steps, &delays, &data.outputs);
+    }
+    Ok(steps)
 }
 
 /// For the structure's inputs that are on, input by input.
@@ -150,11 +189,18 @@ pub fn estimate_steps(
                 .zip(&responses)
                 .filter_map(|(place, all)| Some(&all[output][place?]))
                 .collect();
-            steps.push(summarise(
+            let middle = |part: fn(&Response) -> &Vec<f64>| {
+                (0..lags)
+                    .map(|lag| median(&mut Vec::from_iter(seen.iter().map(|one| part(one)[lag]))))
+                    .collect()
+            };
+            let (response, sd) = (middle(|one| &one.step), middle(|one| &one.sd));
+            steps.push(StepEstimate::new(
                 &input.name,
                 name,
-                &seen,
-                lags * inputs.len() * outputs,
+                response,
+                sd,
+                data.level.unwrap_or(THESIS_LEVEL),
             ));
         }
     }
@@ -267,76 +313,27 @@ impl Layout {
             regression =
                 Regression::new(&shifted, &regression.whitening_filter(&shifted), gram.rows);
         }
+        // The more of the rows the taps take, the less is known of the noise.
+        let caution = CAUTION * (gram.rows as f64 / (gram.rows + 1 - places.len()) as f64).sqrt();
         let roots = regression.factor.inverse_roots();
         let of_input = |input: usize| {
             let first = input * taps;
             let impulse = &regression.weights[first..][..self.lags];
-            // Of the sum of the taps from one lag to another.
-            let standard_error = |from: usize, to: usize| {
+            // Of the sum of the taps up to a lag.
+            let standard_error = |lag: usize| {
                 let sums = roots
                     .iter()
-                    .map(|root| root[first + from..=first + to].iter().sum::<f64>().powi(2));
-                (regression.variance * sums.sum::<f64>()).sqrt()
-            };
-            let (lags, rounding) = (0..self.lags, ROUNDING * dot(impulse, impulse).sqrt());
-            let is_clear = |&lag: &usize| {
-                impulse[lag].abs() > (z98_among(self.lags) * standard_error(lag, lag)).max(rounding)
+                    .map(|root| root[first..=first + lag].iter().sum::<f64>().powi(2));
+                caution * (regression.variance * sums.sum::<f64>()).sqrt()
             };
             Response {
-                step: lags
-                    .clone()
+                step: (0..self.lags)
                     .map(|lag| impulse[..=lag].iter().sum())
                     .collect(),
-                sd: lags.clone().map(|lag| standard_error(0, lag)).collect(),
-                strength: lags
-                    .clone()
-                    .map(|lag| impulse[lag].abs() / standard_error(lag, lag))
-                    .fold(0.0, f64::max),
-                onset: lags.clone().find(is_clear).map(|delay| Onset {
-                    delay,
-                    rises: impulse[delay] > 0.0,
-                }),
+                sd: (0..self.lags).map(standard_error).collect(),
             }
         };
         (0..self.inputs).map(of_input).collect()
-    }
-}
-
-/// The median over subsets. `tests` is the number of taps among which chance has to be allowed for.
-fn summarise(input: &str, output: &str, responses: &[&Response], tests: usize) -> StepEstimate {
-    let middle = |value: &dyn Fn(&Response) -> f64| {
-        median(&mut responses.iter().map(|one| value(one)).collect::<Vec<_>>())
-    };
-    let mut onsets: Vec<Onset> = responses
-        .iter()
-        .filter_map(|response| response.onset)
-        .collect();
-    onsets.sort_unstable();
-    // Between two delays the thesis takes the lesser.
-    let delay = (2 * onsets.len() >= responses.len()).then(|| onsets[(onsets.len() - 1) / 2].delay);
-    onsets.retain(|onset| delay.is_some_and(|delay| delay.abs_diff(onset.delay) <= 1));
-    let rising = onsets.iter().filter(|onset| onset.rises).count();
-    let share = rising.max(onsets.len() - rising) as f64 / responses.len() as f64;
-    let strength = middle(&|response| response.strength);
-    let grade = match share {
-        0.9.. if strength > z98_among(A_OVER_B * tests) => Grade::A,
-        0.75.. if strength > z98_among(tests) => Grade::B,
-        0.5.. => Grade::C,
-        _ => Grade::D,
-    };
-    let lags = 0..responses[0].step.len();
-    StepEstimate {
-        input: input.to_owned(),
-        output: output.to_owned(),
-        response: lags
-            .clone()
-            .map(|lag| middle(&|response| response.step[lag]))
-            .collect(),
-        sd: lags
-            .map(|lag| middle(&|response| response.sd[lag]))
-            .collect(),
-        delay,
-        grade: Some(grade),
     }
 }
 
@@ -351,38 +348,10 @@ pub fn model_steps(model: &Fitted, outputs: &[String], rows: usize) -> Vec<StepE
         for ((response, sd), output) in curves.zip(outputs) {
             let delay = response.iter().position(|&value| value != 0.0);
             steps.push(StepEstimate {
-                input: input.name.clone(),
-                output: output.clone(),
-                response,
-                sd,
                 delay,
-                grade: None,
+                ..StepEstimate::new(&input.name, output, response, sd, model.level)
             });
         }
     }
     steps
-}
-
-/// The structure with every delay that the data showed.
-pub fn adopt_delays(
-    structure: &Structure,
-    steps: &[StepEstimate],
-    outputs: &[String],
-) -> Structure {
-    let mut adopted = structure.clone();
-    for step in steps {
-        let input = adopted
-            .inputs
-            .iter_mut()
-            .find(|input| input.name == step.input);
-        if let (Some(input), Some(output), Some(delay)) = (
-            input,
-            outputs.iter().position(|name| *name == step.output),
-            step.delay,
-        ) {
-            input.links[output].nk = delay;
-        }
-    }
-    adopted.share_links();
-    adopted
 }

@@ -1,7 +1,10 @@
 //! How often marks, grades, bands and intervals keep their word, from one song up.
 //!
 //! `cargo bench --bench calibration -- DATA/vgmidi` draws small studies from synthetic noise and from that workspace.
-//! It fails if any family marks more than 5% of its input terms on unrelated ratings.
+//! It fails if any family marks more than 5% of its input terms on unrelated ratings, or if the effects miss their
+//! rates. With `--effects` it checks only those.
+
+mod effects;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -10,11 +13,11 @@ use std::sync::Arc;
 use affectid::internals::cancel::Cancel;
 use affectid::internals::error::Result;
 use affectid::internals::model::{Centre, Family, FoldedData, Structure};
-use affectid::internals::series::stats::{Z98, gaussian};
+use affectid::internals::series::stats::{THESIS_LEVEL, gaussian, normal_width};
 use affectid::internals::series::{Dataset, Music, Recording};
 use affectid::internals::store::{Cache, folders};
 use affectid::internals::study::Study;
-use affectid::internals::validate::{self, Evaluation, Grade, ScoreSums, StepOptions};
+use affectid::internals::validate::{self, Evaluation, ScoreSums};
 use affectid::internals::workspace::{ModelSpec, Workspace};
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -98,6 +101,7 @@ fn synthetic_noise() -> Dataset {
     );
     Dataset {
         priors: Vec::new(),
+        level: None,
         rate: 1.0,
         inputs,
         outputs,
@@ -106,11 +110,13 @@ fn synthetic_noise() -> Dataset {
     }
 }
 
-fn open(path: &Path) -> Result<Dataset> {
+fn open(path: &Path, inputs: &[&str]) -> Result<Dataset> {
     let mut study = Study::open(Workspace::open(path)?)?;
     study.want(&[(
         String::new(),
-        ModelSpec::of_inputs(&INPUTS.map(str::to_owned)),
+        ModelSpec::of_inputs(&Vec::from_iter(
+            inputs.iter().map(|&input| input.to_owned()),
+        )),
     )])?;
     study.load(&Cache::at(folders::cache()?), || ())?;
     study.dataset()
@@ -211,25 +217,11 @@ impl Draw {
                 .into_iter()
                 .zip(model.step_standard_error(input, 10))
         });
-        Rate::of(
-            pairs.map(|(response, sd)| sd[9].is_finite().then(|| response[9].abs() > Z98 * sd[9])),
-        )
-    }
-
-    fn steps(&self, is_hit: fn(&validate::StepEstimate) -> bool) -> Rate {
-        let structure = self.structure(Family::Arx);
-        let steps = validate::estimate_steps(
-            &self.folded,
-            &structure,
-            StepOptions::default(),
-            &Cancel::default(),
-        );
-        Rate::of(
-            steps
-                .unwrap_or_default()
-                .iter()
-                .map(|step| Some(is_hit(step))),
-        )
+        Rate::of(pairs.map(|(response, sd)| {
+            sd[9]
+                .is_finite()
+                .then(|| response[9].abs() > normal_width(THESIS_LEVEL) * sd[9])
+        }))
     }
 
     fn bands(&self, family: Family) -> Rate {
@@ -271,7 +263,12 @@ impl Draw {
             .collect();
         let truth = ScoreSums::new(self.unseen.clone(), &simulations, self.centre);
         Rate::of((0..truth.outputs()).map(|output| {
-            let interval = held_out.sums.interval(output).ok()?;
+            // An interval over blocks says nothing of other songs.
+            let interval = held_out
+                .sums
+                .interval(output)
+                .ok()
+                .filter(|_| !held_out.sums.is_of_blocks())?;
             let (estimate, unseen) = (1.0 - held_out.sums.r2(output)?, 1.0 - truth.r2(output)?);
             let shrinkage = (1.0 + self.folded.data.songs.len() as f64 / self.unseen.len() as f64)
                 .sqrt()
@@ -289,6 +286,8 @@ struct Table<'a> {
     is_mismatched: bool,
     /// Whether a withheld case counts as a miss, which is right for marks: a user sees no mark.
     counts_withheld: bool,
+    /// Of each size up to 8 songs; a fifth as many of 40.
+    draws: u64,
 }
 
 impl Table<'_> {
@@ -303,7 +302,12 @@ impl Table<'_> {
     /// Prints a row, and returns its greatest rate.
     fn row(&self, label: &str, measure: impl Fn(&Draw) -> Rate + Sync) -> f64 {
         let rates = SIZES.map(|songs| {
-            let draws = (0..if songs < 20 { 200 } else { 40 }).into_par_iter();
+            let draws = (0..if songs < 20 {
+                self.draws
+            } else {
+                self.draws / 5
+            })
+                .into_par_iter();
             let rates =
                 draws.map(|seed| measure(&Draw::new(self.data, songs, seed, self.is_mismatched)));
             rates.reduce(Rate::default, Rate::join)
@@ -338,18 +342,23 @@ impl Table<'_> {
 
 fn main() -> Result<ExitCode> {
     let mut sources = vec![("synthetic noise".to_owned(), synthetic_noise())];
-    for path in std::env::args()
+    let (flags, paths): (Vec<String>, Vec<String>) = std::env::args()
         .skip(1)
-        .filter(|argument| !argument.starts_with("--"))
-    {
-        sources.push((path.clone(), open(path.as_ref())?));
+        .partition(|argument| argument.starts_with("--"));
+    for path in &paths {
+        sources.push((path.clone(), open(path.as_ref(), &INPUTS)?));
     }
     println!("Percentages, with the percentage withheld in brackets.");
+    let effects_hold = effects::check(&sources, &paths)?;
+    if flags.iter().any(|flag| flag == "--effects") {
+        return Ok(ExitCode::from(u8::from(!effects_hold)));
+    }
     let mut worst: f64 = 0.0;
     for (index, (name, data)) in sources.iter().enumerate() {
         let wrong = Table {
             data,
             is_mismatched: true,
+            draws: 200,
             counts_withheld: true,
         };
         worst = worst.max(wrong.by_family(
@@ -360,22 +369,10 @@ fn main() -> Result<ExitCode> {
             &format!("{name}, wrong music: model's step bands that leave out 0, at 2%"),
             Draw::step_bands,
         );
-        wrong.heading(&format!("{name}, wrong music: the data's step responses"));
-        wrong.row("grade A", |draw| {
-            draw.steps(|step| step.grade == Some(Grade::A))
-        });
-        wrong.row("a delay", |draw| draw.steps(|step| step.delay.is_some()));
-        wrong.row("band off 0", |draw| {
-            draw.steps(|step| {
-                step.response
-                    .last()
-                    .zip(step.sd.last())
-                    .is_some_and(|(end, sd)| end.abs() > Z98 * sd)
-            })
-        });
         let right = Table {
             data,
             is_mismatched: false,
+            draws: 200,
             counts_withheld: false,
         };
         right.by_family(
@@ -397,7 +394,7 @@ fn main() -> Result<ExitCode> {
             );
         }
     }
-    Ok(if worst <= MAX_FALSE_MARKS {
+    Ok(if worst <= MAX_FALSE_MARKS && effects_hold {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE

@@ -1,0 +1,190 @@
+//! The process model of one output: each input has a gain, a delay and a time constant (Ljung's "P1D"), and the noise
+//! is autoregressive. It is found by searching one input at a time, with the others as they stand.
+
+use super::sample::{Dynamics, Sample, Whitening};
+use crate::series::linalg::{add_scaled, dot, least_squares};
+
+/// Each sweep searches every input once. They seldom move after the third.
+const MAX_SWEEPS: usize = 5;
+/// An input gets dynamics of its own only if they explain this many variances more than the usual ones. The best of
+/// a search would otherwise take some of the noise from the inputs that are judged beside it.
+const WORTH_DYNAMICS: f64 = 20.0;
+/// A time constant between the quick and the slow ones that are found in VGMIDI, in seconds.
+const USUAL_TAU: f64 = 4.0;
+
+#[derive(Clone)]
+pub(super) struct Process<'a> {
+    pub sample: &'a Sample,
+    /// The time constants that are searched.
+    pub taus: &'a [f64],
+    output: usize,
+    whitening: Whitening,
+    usual: Dynamics,
+    /// By input.
+    pub dynamics: Vec<Dynamics>,
+    pub gains: Vec<f64>,
+    pub columns: Vec<Vec<f64>>,
+    /// The output's column.
+    pub target: Vec<f64>,
+}
+
+impl<'a> Process<'a> {
+    pub fn fit(sample: &'a Sample, taus: &'a [f64], output: usize) -> Self {
+        let (inputs, whitening) = (
+            sample.inputs.len(),
+            Whitening::of(&sample.outputs[output], sample, 0),
+        );
+        let usual = Dynamics {
+            delay: 0,
+            tau: USUAL_TAU.min(taus[taus.len() - 1]),
+        };
+        let mut process = Self {
+            target: Vec::new(),
+            dynamics: vec![usual; inputs],
+            gains: Vec::new(),
+            columns: Vec::new(),
+            sample,
+            taus,
+            output,
+            usual,
+            whitening,
+        };
+        process.whiten();
+        for _ in 0..MAX_SWEEPS {
+            let before = process.dynamics.clone();
+            process.sweep();
+            process.refit();
+            if process.dynamics == before {
+                break;
+            }
+        }
+        process
+    }
+
+    /// A signal through a lag and the whitening.
+    pub fn filtered(&self, signal: &[f64], tau: f64) -> Vec<f64> {
+        self.whitening.apply(&self.sample.lagged(signal, tau))
+    }
+
+    pub fn column(&self, signal: &[f64], dynamics: Dynamics) -> Vec<f64> {
+        self.sample
+            .column(&self.filtered(signal, dynamics.tau), dynamics.delay)
+    }
+
+    fn residual(&self) -> Vec<f64> {
+        let mut residual = self.target.clone();
+        for (column, gain) in self.columns.iter().zip(&self.gains) {
+            add_scaled(&mut residual, -gain, column);
+        }
+        residual
+    }
+
+    /// Each input has a gain, and some a delay and a time constant too.
+    pub fn degrees_of_freedom(&self) -> f64 {
+        let searched = self
+            .dynamics
+            .iter()
+            .filter(|&&own| own != self.usual)
+            .count();
+        self.sample
+            .degrees_of_freedom(self.dynamics.len() + 2 * searched)
+            .max(1.0)
+    }
+
+    /// Of the whitened noise.
+    pub fn variance(&self) -> f64 {
+        let residual = self.residual();
+        dot(&residual, &residual) / self.degrees_of_freedom()
+    }
+
+    fn sweep(&mut self) {
+        let (mut residual, variance) = (self.residual(), self.variance());
+        for input in 0..self.columns.len() {
+            add_scaled(&mut residual, self.gains[input], &self.columns[input]);
+            let [usual, best] =
+                [self.usual, self.best_dynamics(input, &residual)].map(|dynamics| {
+                    let column = self.column(&self.sample.inputs[input], dynamics);
+                    let gain = least_squares(&[&column], &residual)[0];
+                    (gain * dot(&column, &residual), dynamics, gain, column)
+                });
+            let chosen = if best.0 - usual.0 > WORTH_DYNAMICS * variance {
+                best
+            } else {
+                usual
+            };
+            (
+                _,
+                self.dynamics[input],
+                self.gains[input],
+                self.columns[input],
+            ) = chosen;
+            add_scaled(&mut residual, -self.gains[input], &self.columns[input]);
+        }
+    }
+
+    /// Those that explain most of the `residual`. A column's size hardly depends on its delay, so it is found once.
+    fn best_dynamics(&self, input: usize, residual: &[f64]) -> Dynamics {
+        let (residual, max_delay) = (self.sample.as_signal(residual), self.sample.max_delay);
+        let (mut best, mut most) = (Dynamics::default(), 0.0);
+        for &tau in self.taus {
+            let signal = self.filtered(&self.sample.inputs[input], tau);
+            let middle = self.sample.column(&signal, max_delay / 2);
+            let squares = dot(&middle, &middle);
+            for delay in 0..=max_delay {
+                let explained = dot(&residual[delay..], &signal).powi(2) / squares;
+                if explained > most && explained.is_finite() {
+                    (best, most) = (Dynamics { delay, tau }, explained);
+                }
+            }
+        }
+        best
+    }
+
+    /// Fits the noise to what the present gains leave, and then the gains again.
+    pub fn refit(&mut self) {
+        let (sample, gains) = (self.sample, least_squares(&self.columns, &self.target));
+        let mut noise = sample.outputs[self.output].clone();
+        for ((input, dynamics), gain) in sample.inputs.iter().zip(&self.dynamics).zip(&gains) {
+            add_scaled(
+                &mut noise[dynamics.delay..],
+                -gain,
+                &sample.lagged(input, dynamics.tau),
+            );
+        }
+        self.whitening = Whitening::of(&noise, sample, gains.len());
+        self.whiten();
+    }
+
+    /// With a whitening that lets at least this share of a constant pass.
+    pub fn leaving(&self, share: f64) -> Self {
+        let mut process = Self {
+            whitening: self.whitening.clone().leaving(share),
+            ..self.clone()
+        };
+        process.whiten();
+        process
+    }
+
+    fn whiten(&mut self) {
+        let sample = self.sample;
+        self.target = sample.column(&self.whitening.apply(&sample.outputs[self.output]), 0);
+        self.columns = sample
+            .inputs
+            .iter()
+            .zip(&self.dynamics)
+            .map(|(input, &own)| self.column(input, own))
+            .collect();
+        self.gains = least_squares(&self.columns, &self.target);
+    }
+
+    /// In standard errors, as if the input were alone and had not been searched for.
+    pub fn rough_strength(&self, input: usize) -> f64 {
+        self.gains[input].abs()
+            * (dot(&self.columns[input], &self.columns[input]) / self.variance()).sqrt()
+    }
+
+    pub fn set_dynamics(&mut self, input: usize, dynamics: Dynamics) {
+        self.dynamics[input] = dynamics;
+        self.columns[input] = self.column(&self.sample.inputs[input], dynamics);
+    }
+}

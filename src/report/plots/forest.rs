@@ -1,0 +1,60 @@
+//! The effects as a forest plot.
+
+use super::Scene;
+use crate::effects::Effect;
+use crate::report::effects::{clear, p_value, seconds};
+use crate::report::words::{level, significant};
+use crate::report::{Figure, ForestRow, Ink, Panel};
+
+pub fn effects(scene: &Scene) -> Result<Figure, String> {
+    let effects = scene
+        .effects
+        .ok_or("estimating…")?
+        .as_ref()
+        .map_err(ToString::to_string)?;
+    let row = |effect: &Effect| {
+        let finding = effect.finding.as_ref().ok()?;
+        let (ink, delay) = match clear(effects, effect) {
+            Some(_) => (
+                if effects.is_significant(finding.p_adjusted) {
+                    Ink::Model
+                } else {
+                    Ink::Data
+                },
+                format!("  after {} s", seconds(finding.delay.value)),
+            ),
+            None => (Ink::Faint, String::new()),
+        };
+        Some(ForestRow {
+            name: effects.name_of(effect),
+            value: finding.effect.value,
+            interval: finding.effect.interval,
+            remark: format!(
+                "{:>7}  p {}{delay}",
+                significant(finding.effect.value, 2),
+                p_value(finding.p)
+            ),
+            ink,
+        })
+    };
+    let panel = |(output, name): (usize, &String)| {
+        Panel::Forest(
+            name.clone(),
+            effects.ranked(output).into_iter().filter_map(row).collect(),
+        )
+    };
+    let all = Scene {
+        output: scene
+            .output
+            .filter(|_| scene.study.outputs.len() > scene.max_inputs.min(3)),
+        ..*scene
+    };
+    Ok(Figure {
+        panels: all.outputs().map(panel).collect(),
+        x_label: "change in the rating per standard deviation".to_owned(),
+        ..Figure::empty(
+            format!("per SD, with {} intervals", level(effects.level)),
+            "a filled mark stays significant among all tests",
+        )
+    })
+}
