@@ -189,6 +189,59 @@ def scale(data: Path, scratch: Path) -> None:
         )
 
 
+def write_listeners(folder: Path, listeners: int) -> Path:
+    """20 synthetic songs of three minutes, with nine inputs and two outputs."""
+    from scipy.signal import lfilter
+
+    rng = np.random.default_rng(0)
+    gains, offsets = rng.normal(1, 0.3, listeners), rng.normal(0, 0.5, listeners)
+    for kind in ("features", "ratings"):
+        (folder / kind).mkdir(parents=True)
+    for song in range(20):
+        time, inputs = np.arange(180), lfilter([0.6], [1, -0.8], rng.normal(size=(9, 180)))
+        felt = lfilter([0, 0.3], [1, -0.7], inputs[:2] + 0.5 * inputs[2:4]) + rng.normal(size=(2, 1))
+        noise = lfilter([0.3], [1, -0.9], rng.normal(size=(listeners, 2, 180)))
+        curves = gains[:, None, None] * felt + offsets[:, None, None] + noise
+        rows = np.vstack([np.column_stack([np.full(180, 1 + rater), time, *own]) for rater, own in enumerate(curves)])
+        for kind, header, table in (
+            ("features", "time," + ",".join(f"u{place}" for place in range(9)), np.column_stack([time, *inputs])),
+            ("ratings", "rater,time,valence,arousal", rows),
+        ):
+            np.savetxt(folder / kind / f"s{song}.csv", table, "%.5g", ",", header=header, comments="")
+    (folder / "raters.csv").write_text("rater,odd\n" + "".join(f"{1 + one},{one % 2}\n" for one in range(listeners)))
+    patterns = 'features = "features/{song}.csv"\nratings = "ratings/{song}.csv"\nraters = "raters.csv"'
+    (folder / "workspace.toml").write_text(f"[songs]\n{patterns}\n")
+    return folder
+
+
+def listeners(_: Path, scratch: Path) -> None:
+    import pandas as pd
+    import pingouin
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    for count in (60, 600):
+        folder = write_listeners(scratch / f"listeners-{count}", count)
+        seconds = wall_seconds(partial(run, "listeners", folder, "--by", "odd", "--json"), 3)
+        alone(f"listeners --by, {count} listeners on 20 songs", seconds)
+    folder = scratch / "listeners-60"
+    ours = result("listeners", folder)
+    ratings = pd.concat(pd.read_csv(path).assign(song=path.stem) for path in (folder / "ratings").iterdir())
+    means = ratings.groupby(["rater", "song"], as_index=False).mean().assign(everyone=1)
+    factors = {"rater": "0 + C(rater)", "song": "0 + C(song)"}
+
+    def by_statsmodels() -> Any:
+        return MixedLM.from_formula("valence ~ 1", means, groups="everyone", vc_formula=factors).fit()
+
+    fit = by_statsmodels()
+    sds = [ours["mean_ratings"][0][key] for key in ("sd_listeners", "sd_songs", "sd_rest")]
+    print("SDs of listeners, songs and the rest over MixedLM's:", sds / np.sqrt([*fit.vcomp, fit.scale]))
+    icc = pingouin.intraclass_corr(ratings[ratings.song == "s0"], "time", "rater", "valence")["ICC"]
+    print("ICCs less pingouin's:", ours["songs"][0]["icc"] - icc[1], ours["songs"][0]["icc_k"] - icc[4])
+    bench = ["cargo", "bench", "--quiet", "--bench", "mixed_model", "--", str(folder)]
+    seconds = float(subprocess.check_output(bench))
+    versus("crossed mixed model, 60 listeners on 20 songs: MixedLM", wall_seconds(by_statsmodels, 3), seconds)
+
+
 def workbench(data: Path, scratch: Path) -> None:
     large = write_tables(scratch / "synthetic", synthetic_songs(1802, 60), "[models.arx]\n")
     for arguments in ([data / "vgmidi"], [data / "deam", large, "--linear"]):
@@ -196,7 +249,7 @@ def workbench(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (features, midi, models, svr, commands, scale, workbench)}
+    parts = {part.__name__: part for part in (features, midi, models, svr, commands, scale, listeners, workbench)}
     with tempfile.TemporaryDirectory() as folder:
         for chosen_part in sys.argv[2:] or parts:
             parts[chosen_part](Path(sys.argv[1]).resolve(), Path(folder))

@@ -23,6 +23,8 @@ mod validate;
 
 mod effects;
 
+mod listeners;
+
 mod regress;
 
 mod store;
@@ -61,5 +63,5 @@ pub mod internals {
         ($($layer:ident)*) => { $(pub mod $layer { pub use crate::$layer::*; })* };
     }
     open!(error cancel series read features ratings model validate effects regress store workspace);
-    open!(saved study analysis demo explore report tui);
+    open!(listeners saved study analysis demo explore report tui);
 }

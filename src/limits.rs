@@ -55,3 +55,5 @@ pub fn check_length(seconds: f64, rate: f64) -> Result<()> {
     }
     Ok(())
 }
+/// Listeners, or songs, whichever are fewer, in an analysis of the listeners.
+pub const CROSSED: usize = 500;

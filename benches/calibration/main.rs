@@ -2,9 +2,11 @@
 //!
 //! `cargo bench --bench calibration -- DATA/vgmidi` draws small studies from synthetic noise and from that workspace.
 //! It fails if any family marks more than 5% of its input terms on unrelated ratings, or if the effects miss their
-//! rates. With `--effects` it checks only those.
+//! rates. With `--effects` it checks only those. With `--listeners` it checks the tests about listeners instead, on the
+//! ratings of any workspaces.
 
 mod effects;
+mod listeners;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -345,6 +347,9 @@ fn main() -> Result<ExitCode> {
     let (flags, paths): (Vec<String>, Vec<String>) = std::env::args()
         .skip(1)
         .partition(|argument| argument.starts_with("--"));
+    if flags.iter().any(|flag| flag == "--listeners") {
+        return Ok(ExitCode::from(u8::from(!listeners::check(&paths)?)));
+    }
     for path in &paths {
         sources.push((path.clone(), open(path.as_ref(), &INPUTS)?));
     }

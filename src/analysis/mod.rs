@@ -6,6 +6,7 @@ mod dossier;
 mod listeners;
 mod modelling;
 mod named;
+mod people;
 mod summary;
 
 pub use comparison::{Compared, Measures, compare};
@@ -13,4 +14,5 @@ pub use dossier::Dossier;
 pub use listeners::Listeners;
 pub use modelling::{Modelling, Scope};
 pub use named::{Background, NamedModel, Origin, Tried};
+pub use people::{People, Responses};
 pub use summary::Summary;

@@ -21,6 +21,7 @@ Examples:
   affectid study                    edit a model while its scores follow
   affectid features song.mp3        the thesis's 18 features, as CSV
   affectid effects study            which features move the ratings, how strongly and how late
+  affectid listeners study          how listeners differ, and where they move together
   affectid search study             find a model, and score the finding honestly
   affectid fit study --model found --save model.json
   affectid predict model.json new/*.flac";
@@ -52,6 +53,9 @@ pub struct Common {
     /// The level of every interval [default: 0.95, but the thesis's 0.98 for a model's coefficients and bands]
     #[arg(long, global = true, value_name = "SHARE", value_parser = level)]
     pub level: Option<f64>,
+    /// Use only these raters: names, or conditions on their attributes such as 'training=yes,age<30'
+    #[arg(long, global = true, value_name = "A,B")]
+    pub raters: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -116,6 +120,11 @@ pub enum Command {
         after_help = "Examples:\n  affectid effects study\n  affectid effects study --inputs speed,dynamics,modality --song morning"
     )]
     Effects(Effects),
+    /// How listeners differ, and where they move together
+    #[command(
+        after_help = "Examples:\n  affectid listeners study\n  affectid listeners study --by training --inputs speed,dynamics\n  affectid listeners study --personal"
+    )]
+    Listeners(Listeners),
     /// Stationarity and Granger tests, song by song
     #[command(
         after_help = "Example:\n  affectid series study --inputs loudness --song morning --lags 3"
@@ -272,6 +281,28 @@ pub struct InputChoice {
 pub struct Effects {
     #[command(flatten)]
     pub choice: InputChoice,
+    /// Of the tests' random draws
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Debug, Args)]
+pub struct Listeners {
+    /// A workspace, or a table of ratings
+    #[arg(default_value = ".")]
+    pub workspace: PathBuf,
+    /// Compare by this attribute of the raters
+    #[arg(long, value_name = "COLUMN")]
+    pub by: Option<String>,
+    /// Inputs or sets [default: as for `effects`]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub inputs: Vec<String>,
+    /// Also adapt a model to each listener, and score it on their held-out songs
+    #[arg(long)]
+    pub personal: bool,
+    /// The model that is adapted [default: the first]
+    #[arg(long, value_name = "NAME", requires = "personal")]
+    pub model: Option<String>,
     /// Of the tests' random draws
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
@@ -496,6 +527,9 @@ pub struct Regress {
 
 #[derive(Debug, Args)]
 pub struct PlotArguments {
+    /// For the plots of listeners: an attribute, `lag` or `cluster`
+    #[arg(long, value_name = "COLUMN")]
+    pub by: Option<String>,
     pub workspace: PathBuf,
     // The last, of the board, is the workbench's alone.
     #[arg(value_parser = one_of(&Plot::VARIANTS[..Plot::Board as usize]))]

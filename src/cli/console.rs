@@ -1,19 +1,24 @@
 //! Printing, progress bars, and the options that every command shares.
 
 use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::arguments::Common;
-use crate::error::{Error, Result};
+use crate::error::{Error, InFile, Result};
 use crate::report::Report;
 use crate::report::words::safe;
 use crate::store::{Cache, folders};
 use crate::study::Study;
+use crate::workspace::Workspace;
 
 pub struct Console {
     pub json: bool,
     pub level: Option<f64>,
+    raters: Option<String>,
+    /// The raters of a subset, which a result's JSON names.
+    chosen: OnceLock<Vec<String>>,
     pub cache: Cache,
 }
 
@@ -63,8 +68,35 @@ impl Console {
         Ok(Self {
             json: common.json,
             level: common.level,
+            raters: common.raters.clone(),
+            chosen: OnceLock::new(),
             cache,
         })
+    }
+
+    /// With the level and the raters that were asked for. `rater` is a command's own option.
+    pub fn open(&self, workspace: Workspace, rater: Option<&String>) -> Result<Study> {
+        let mut study = Study::open(workspace)?;
+        study.level = self.level;
+        let list =
+            Vec::from_iter(rater.into_iter().chain(&self.raters).map(String::as_str)).join(",");
+        study.select(
+            study
+                .with_raters(&list)
+                .in_file(&study.workspace.file.path)?,
+        );
+        if let Some(sentence) = study.whose_ratings() {
+            tell(&sentence);
+            self.chosen.get_or_init(|| {
+                Vec::from_iter(
+                    study
+                        .raters()
+                        .into_iter()
+                        .filter(|rater| study.selection.has_rater(rater)),
+                )
+            });
+        }
+        Ok(study)
     }
 
     /// A reader that has seen enough, as `head` does, is no failure.
@@ -94,7 +126,11 @@ impl Console {
 
     pub fn report(&self, report: &Report) -> Result<()> {
         if self.json {
-            self.json(&report.json)
+            let mut json = report.json.clone();
+            if let Some(raters) = self.chosen.get() {
+                json["subset"] = raters.clone().into();
+            }
+            self.json(&json)
         } else {
             self.lines(&report.document.lines())
         }

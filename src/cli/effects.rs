@@ -15,7 +15,7 @@ use crate::workspace::{ModelSpec, plain_inputs};
 impl InputChoice {
     /// The chosen songs and inputs.
     fn load(&self, console: &Console) -> Result<(Dataset, Vec<Input>)> {
-        let opened = Opened::new(&self.workspace, self.rater.as_ref())?;
+        let opened = Opened::new(&self.workspace, self.rater.as_ref(), console)?;
         let loaded = opened.load_inputs(&self.inputs, console)?;
         let data = &loaded.modelling.folded.data;
         let mut songs = data.songs.clone();
@@ -61,7 +61,7 @@ pub fn steps(arguments: &arguments::Steps, console: &Console) -> Result<()> {
         model: name,
         rater,
     } = &arguments.model;
-    let opened = Opened::new(workspace, rater.as_ref())?;
+    let opened = Opened::new(workspace, rater.as_ref(), console)?;
     let (label, spec) = match &arguments.inputs[..] {
         [] => {
             let (label, mut spec) = opened.model(name.as_deref())?;

@@ -46,7 +46,7 @@ pub fn workbench(arguments: &Workbench, console: &Console) -> Result<()> {
         _ => None,
     };
     let (mut study, state) = match workspace {
-        Some(path) => (Study::open(Workspace::open(&path)?)?, state.ok()),
+        Some(path) => (console.open(Workspace::open(&path)?, None)?, state.ok()),
         None => {
             let title = if let [path] = &arguments.paths[..] {
                 path.display().to_string()

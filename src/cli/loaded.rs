@@ -10,9 +10,8 @@ use crate::analysis::{Modelling, NamedModel, Summary, Tried};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result};
 use crate::explore::{Entry, add_to_board};
-use crate::series::Name;
 use crate::store::folders;
-use crate::study::{Selection, Study};
+use crate::study::Study;
 use crate::validate::{Evaluation, Progress};
 use crate::workspace::{ModelSpec, Workspace, plain_inputs};
 
@@ -30,36 +29,31 @@ pub struct Opened {
 }
 
 impl Opened {
-    pub fn new(path: &Path, rater: Option<&String>) -> Result<Self> {
+    pub fn new(path: &Path, rater: Option<&String>, console: &Console) -> Result<Self> {
         let started = Instant::now();
-        let mut study = Study::open(Workspace::open(path)?)?;
-        if let Some(rater) = rater {
-            let mut known = study.raters();
-            let rater = known.swap_remove(Name::find("rater", rater, &known).in_file(path)?);
-            study.select(Selection {
-                only_rater: Some(rater),
-                ..Selection::default()
-            });
-        }
-        Ok(Self { study, started })
+        Ok(Self {
+            study: console.open(Workspace::open(path)?, rater)?,
+            started,
+        })
     }
 
     pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
         self.study.model(name)
     }
 
-    /// For one model of these `inputs`, or else of the plain ones.
-    pub fn load_inputs(self, inputs: &[String], console: &Console) -> Result<Loaded> {
+    /// A model of these `inputs`, or else of the plain ones.
+    pub fn of_inputs(&self, inputs: &[String]) -> (String, ModelSpec) {
         let names = match (inputs, plain_inputs(&self.study.offered)) {
             ([], plain) if plain.is_empty() => vec!["all".to_owned()],
             ([], plain) => plain,
             _ => inputs.to_vec(),
         };
-        self.load(
-            &[("--inputs".to_owned(), ModelSpec::of_inputs(&names))],
-            Vec::new(),
-            console,
-        )
+        ("--inputs".to_owned(), ModelSpec::of_inputs(&names))
+    }
+
+    pub fn load_inputs(self, inputs: &[String], console: &Console) -> Result<Loaded> {
+        let model = self.of_inputs(inputs);
+        self.load(&[model], Vec::new(), console)
     }
 
     /// Measures the inputs of the `models`, and those of the `others` that can be.
@@ -70,7 +64,6 @@ impl Opened {
         console: &Console,
     ) -> Result<Loaded> {
         let mut study = self.study;
-        study.level = console.level;
         others.retain(|(_, spec)| spec.input_names(&study.offered).is_ok());
         study.want(&[models, &others].concat())?;
         let named = |study: &Study| {
@@ -94,7 +87,7 @@ impl Opened {
 
 impl Loaded {
     pub fn one(choice: &ModelChoice, console: &Console) -> Result<Self> {
-        let opened = Opened::new(&choice.workspace, choice.rater.as_ref())?;
+        let opened = Opened::new(&choice.workspace, choice.rater.as_ref(), console)?;
         let model = opened.model(choice.model.as_deref())?;
         opened.load(&[model], Vec::new(), console)
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod console;
 mod effects;
 mod interactive;
+mod listeners;
 mod loaded;
 mod models;
 mod plot;
@@ -76,6 +77,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Regress(arguments) => regress::regress(&arguments, &console),
         Command::Fit(arguments) => models::fit(&arguments, &console),
         Command::Effects(arguments) => effects::effects(&arguments, &console),
+        Command::Listeners(arguments) => listeners::listeners(&arguments, &console),
         Command::Series(arguments) => effects::series(&arguments, &console),
         Command::Steps(arguments) => effects::steps(&arguments, &console),
         Command::Compare(arguments) => models::compare(&arguments, &console),

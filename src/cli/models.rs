@@ -52,7 +52,7 @@ pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
 }
 
 pub fn compare(arguments: &arguments::Compare, console: &Console) -> Result<()> {
-    let opened = Opened::new(&arguments.workspace, None)?;
+    let opened = Opened::new(&arguments.workspace, None, console)?;
     let mut names = arguments.models.clone();
     if names.is_empty() {
         names.extend(opened.study.workspace.manifest.models.keys().cloned());
@@ -166,7 +166,7 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
     } else {
         &arguments.inputs
     };
-    let mut opened = Opened::new(&arguments.workspace, None)?;
+    let mut opened = Opened::new(&arguments.workspace, None, console)?;
     // Those who say which inputs a model may have do not expect it to hear a hundred more.
     let is_free = arguments.inputs.is_empty() && arguments.max_inputs.is_none();
     let prior = match &arguments.prior {
@@ -226,7 +226,7 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
 
 pub fn report(choice: &ModelChoice, output: &PathBuf, console: &Console) -> Result<()> {
     check_destinations(&choice.workspace, [output])?;
-    let opened = Opened::new(&choice.workspace, choice.rater.as_ref())?;
+    let opened = Opened::new(&choice.workspace, choice.rater.as_ref(), console)?;
     let model = opened.model(choice.model.as_deref())?;
     let mut others = Vec::from_iter(opened.study.workspace.manifest.models.clone());
     others.push((

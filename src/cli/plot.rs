@@ -5,7 +5,8 @@ use super::console::{Console, warn_of};
 use super::loaded::{Loaded, Opened, check_destinations};
 use crate::cancel::Cancel;
 use crate::effects::{Effects, StepOptions, graded_steps};
-use crate::error::{Error, Result};
+use crate::error::{Error, InFile, Result};
+use crate::listeners::{Order, Together};
 use crate::report::{self, Plot, Scene};
 use crate::series::Name;
 use crate::store;
@@ -14,7 +15,27 @@ use crate::workspace::ModelSpec;
 
 pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {
     check_destinations(&arguments.workspace, &arguments.output)?;
-    let opened = Opened::new(&arguments.workspace, None)?;
+    let opened = Opened::new(&arguments.workspace, None, console)?;
+    if matches!(arguments.plot, Plot::Heat | Plot::Groups) {
+        let (study, path) = (&opened.study, &arguments.workspace);
+        let together = Together::new(study.audience()?, 0, &Cancel::default()).in_file(path);
+        let order = arguments
+            .by
+            .as_deref()
+            .map_or(Ok(Order::Name), |name| {
+                Order::named(name, &study.attributes)
+            })
+            .in_file(path)?;
+        return write(
+            arguments,
+            Scene {
+                together: Some(&together),
+                order,
+                ..Scene::new(study)
+            },
+            console,
+        );
+    }
     if arguments.plot == Plot::Raters || opened.study.offered.is_empty() {
         return write(arguments, Scene::new(&opened.study), console);
     }

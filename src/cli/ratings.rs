@@ -42,7 +42,7 @@ pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
     workspace.manifest.ratings.outliers = arguments
         .outliers
         .unwrap_or(workspace.manifest.ratings.outliers);
-    let study = Study::open(workspace)?;
+    let study = console.open(workspace, None)?;
     if study.panels().is_empty() {
         return Err(study.why_unrated());
     }

@@ -132,7 +132,7 @@ fn measured_study(arguments: &Regress, console: &Console) -> Result<Study> {
                 .collect::<indexmap::IndexSet<_>>(),
         );
     }
-    let mut study = Study::open(workspace)?;
+    let mut study = console.open(workspace, None)?;
     let is_measured = |name: &&String| {
         !study.workspace.is_table && Name::position(name, &study.outputs).is_none()
     };

@@ -3,7 +3,29 @@
 use super::composer::{Piece, SECONDS};
 use crate::series::stats::gaussian;
 
-const LISTENERS: usize = 12;
+const LISTENERS: usize = 24;
+
+/// Every second listener is "trained", and so is quicker and makes more of the mode.
+fn is_trained(listener: usize) -> bool {
+    listener.is_multiple_of(2)
+}
+
+/// The table of their attributes. Age plays no part in their ratings.
+pub fn attributes() -> String {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let row = |listener| {
+        format!(
+            "simulated-{listener:02},synthetic-{},{}\n",
+            if is_trained(listener) {
+                "trained"
+            } else {
+                "untrained"
+            },
+            rng.u8(19..66)
+        )
+    };
+    "rater,group,age\n".to_owned() + &String::from_iter((1..=LISTENERS).map(row))
+}
 
 /// Their ratings as CSV, once a second.
 pub fn table(piece: &Piece, rng: &mut fastrand::Rng) -> String {
@@ -14,15 +36,21 @@ pub fn table(piece: &Piece, rng: &mut fastrand::Rng) -> String {
         .map(|_| *wander(&mut shared, 0.07, rng))
         .collect();
     for listener in 1..=LISTENERS {
+        let mut own = fastrand::Rng::with_seed(listener as u64);
+        let (late, of_mode) = if is_trained(listener) {
+            (0.0, 0.55)
+        } else {
+            (1.2, 0.25)
+        };
         let (delay, keep, gain) = (
-            0.3 + rng.f64(),
-            0.55 + 0.25 * rng.f64(),
-            0.7 + 0.5 * rng.f64(),
+            late + 0.6 * own.f64(),
+            0.6 + 0.15 * own.f64(),
+            0.85 + 0.2 * own.f64(),
         );
         let (mut position, mut error) = ([0.0; 2], [0.0; 2]);
         for (second, unheard) in unheard.iter().enumerate() {
             let mood = piece.mood(second as f64 - delay);
-            let valence = if mood.is_major { 0.4 } else { -0.4 }
+            let valence = if mood.is_major { of_mode } else { -of_mode }
                 + 0.45 * (mood.register - 0.5)
                 + 0.2 * (mood.speed - 0.5);
             let arousal = 0.8 * (mood.speed - 0.5) + 0.75 * (mood.dynamics - 0.5);

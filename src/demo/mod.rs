@@ -21,6 +21,7 @@ title = "demo (synthetic)"
 audio = "audio/{song}.wav"
 midi = "midi/{song}.mid"
 ratings = "ratings/{song}.csv"
+raters = "raters.csv"
 
 [ratings]
 scale = [-1, 1]
@@ -59,5 +60,6 @@ pub fn write(folder: &Path) -> Result<()> {
             )?;
             store::write(&path("ratings", "csv"), listeners::table(piece, &mut rng))
         })?;
+    store::write(&folder.join("raters.csv"), listeners::attributes())?;
     store::write(&folder.join(MANIFEST), WORKSPACE)
 }

@@ -9,6 +9,8 @@ use crate::series::Dataset;
 
 /// Inputs that are too many to be estimated together go in sets of the thesis's smallest size.
 const SET_SIZE: usize = 6;
+/// The adjusted p that grade A needs.
+const BEYOND_DOUBT: f64 = 0.002;
 
 /// Of a pair whose effect is significant.
 #[derive(Debug, Clone)]
@@ -20,6 +22,7 @@ pub struct Delay {
     /// Whether its interval reaches no further than one row, or a second, each way.
     pub is_sharp: bool,
     pub survives_adjustment: bool,
+    pub is_beyond_doubt: bool,
 }
 
 impl Effects {
@@ -38,6 +41,7 @@ impl Effects {
                     rows: finding.dynamics.delay * self.rows_averaged,
                     is_sharp: (seconds - interval.low).max(interval.high - seconds)
                         < 1.6 / self.data.rate.min(1.0),
+                    is_beyond_doubt: finding.p_adjusted <= BEYOND_DOUBT,
                     survives_adjustment: self.is_significant(finding.p_adjusted * sets as f64),
                 });
             }
@@ -70,7 +74,7 @@ pub fn grade(steps: &mut [StepEstimate], delays: &[Delay], outputs: &[String]) {
         step.grade = Some(match delay {
             None => Grade::D,
             Some(delay) if !delay.survives_adjustment || step.leaves_zero().is_none() => Grade::C,
-            Some(delay) if delay.is_sharp => Grade::A,
+            Some(delay) if delay.is_sharp && delay.is_beyond_doubt => Grade::A,
             Some(_) => Grade::B,
         });
     }

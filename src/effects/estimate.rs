@@ -7,11 +7,12 @@ use super::groups::{Subject, subjects};
 use super::process::Process;
 use super::profile::{Partial, Profile, half_time};
 use super::sample::{Sample, Settling};
-use super::sign_flip::{Blocks, Test, adjusted};
+use super::sign_flip::Blocks;
 use super::songs::{Scatter, SongGain};
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};
 use crate::series::linalg::dot;
+use crate::series::resampling::{Test, adjusted};
 use crate::series::stats::{Span, normal_width, student_p, student_width};
 use crate::series::{Dataset, Recording};
 

@@ -6,6 +6,7 @@ mod effect;
 mod estimate;
 mod groups;
 mod held_out;
+mod individual;
 mod process;
 mod profile;
 mod sample;
@@ -17,6 +18,8 @@ pub mod time_series;
 pub use analysis::{Effects, narrowed};
 pub use delays::{Delay, adopt_delays, delays, grade};
 pub use effect::{Effect, Estimate, Finding};
+pub use individual::{Individual, PartGain};
+pub use sample::Dynamics;
 #[cfg(feature = "internals")]
 pub use steps::Grade;
 pub use steps::{StepEstimate, StepOptions, estimate_steps, graded_steps, model_steps};

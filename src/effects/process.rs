@@ -3,6 +3,7 @@
 
 use super::sample::{Dynamics, Sample, Whitening};
 use crate::series::linalg::{add_scaled, dot, least_squares};
+use crate::series::stats::finite;
 
 /// Each sweep searches every input once. They seldom move after the third.
 const MAX_SWEEPS: usize = 5;
@@ -11,6 +12,16 @@ const MAX_SWEEPS: usize = 5;
 const WORTH_DYNAMICS: f64 = 20.0;
 /// A time constant between the quick and the slow ones that are found in VGMIDI, in seconds.
 const USUAL_TAU: f64 = 4.0;
+
+impl Dynamics {
+    /// For an input that shows none of its own.
+    pub fn usual(taus: &[f64]) -> Self {
+        Self {
+            delay: 0,
+            tau: USUAL_TAU.min(taus[taus.len() - 1]),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Process<'a> {
@@ -29,26 +40,35 @@ pub(super) struct Process<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub fn fit(sample: &'a Sample, taus: &'a [f64], output: usize) -> Self {
-        let (inputs, whitening) = (
-            sample.inputs.len(),
-            Whitening::of(&sample.outputs[output], sample, 0),
-        );
-        let usual = Dynamics {
-            delay: 0,
-            tau: USUAL_TAU.min(taus[taus.len() - 1]),
-        };
-        let mut process = Self {
+    /// With the usual dynamics for every input.
+    fn new(sample: &'a Sample, taus: &'a [f64], output: usize) -> Self {
+        let usual = Dynamics::usual(taus);
+        Self {
             target: Vec::new(),
-            dynamics: vec![usual; inputs],
+            dynamics: vec![usual; sample.inputs.len()],
             gains: Vec::new(),
             columns: Vec::new(),
+            whitening: Whitening::of(&sample.outputs[output], sample, 0),
             sample,
             taus,
             output,
             usual,
-            whitening,
+        }
+    }
+
+    /// Only the gains and the noise of the first output are fitted.
+    pub fn with_dynamics(sample: &'a Sample, taus: &'a [f64], dynamics: Vec<Dynamics>) -> Self {
+        let mut process = Self {
+            dynamics,
+            ..Self::new(sample, taus, 0)
         };
+        process.whiten();
+        process.refit();
+        process
+    }
+
+    pub fn fit(sample: &'a Sample, taus: &'a [f64], output: usize) -> Self {
+        let mut process = Self::new(sample, taus, output);
         process.whiten();
         for _ in 0..MAX_SWEEPS {
             let before = process.dynamics.clone();
@@ -71,7 +91,7 @@ impl<'a> Process<'a> {
             .column(&self.filtered(signal, dynamics.tau), dynamics.delay)
     }
 
-    fn residual(&self) -> Vec<f64> {
+    pub fn residual(&self) -> Vec<f64> {
         let mut residual = self.target.clone();
         for (column, gain) in self.columns.iter().zip(&self.gains) {
             add_scaled(&mut residual, -gain, column);
@@ -122,17 +142,31 @@ impl<'a> Process<'a> {
         }
     }
 
-    /// Those that explain most of the `residual`. A column's size hardly depends on its delay, so it is found once.
+    /// By delay, the squares that an input explains of a residual signal. A column's size hardly depends on its delay,
+    /// so it is found once.
+    pub fn explained(&self, input: usize, tau: f64, residual: &[f64]) -> Vec<f64> {
+        let (signal, max_delay) = (
+            self.filtered(&self.sample.inputs[input], tau),
+            self.sample.max_delay,
+        );
+        let middle = self.sample.column(&signal, max_delay / 2);
+        let squares = dot(&middle, &middle);
+        (0..=max_delay)
+            .map(|delay| finite(dot(&residual[delay..], &signal).powi(2) / squares).unwrap_or(0.0))
+            .collect()
+    }
+
+    /// Those that explain most of the `residual`.
     fn best_dynamics(&self, input: usize, residual: &[f64]) -> Dynamics {
-        let (residual, max_delay) = (self.sample.as_signal(residual), self.sample.max_delay);
+        let residual = self.sample.as_signal(residual);
         let (mut best, mut most) = (Dynamics::default(), 0.0);
         for &tau in self.taus {
-            let signal = self.filtered(&self.sample.inputs[input], tau);
-            let middle = self.sample.column(&signal, max_delay / 2);
-            let squares = dot(&middle, &middle);
-            for delay in 0..=max_delay {
-                let explained = dot(&residual[delay..], &signal).powi(2) / squares;
-                if explained > most && explained.is_finite() {
+            for (delay, explained) in self
+                .explained(input, tau, &residual)
+                .into_iter()
+                .enumerate()
+            {
+                if explained > most {
                     (best, most) = (Dynamics { delay, tau }, explained);
                 }
             }

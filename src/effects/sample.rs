@@ -216,6 +216,24 @@ impl Sample {
         });
     }
 
+    /// `(song, part, places)`, with each song's music cut into `count` parts.
+    pub fn parts(&self, count: usize) -> Vec<(usize, usize, Range<usize>)> {
+        let mut parts = Vec::new();
+        for Stretch {
+            song, rows, places, ..
+        } in &self.stretches
+        {
+            let music = &self.songs[*song];
+            let edge = |part: usize| {
+                places.start
+                    + (music.start + part * music.len() / count).clamp(rows.start, rows.end)
+                    - rows.start
+            };
+            parts.extend((0..count).map(|part| (*song, part, edge(part)..edge(part + 1))));
+        }
+        parts
+    }
+
     /// The length of a column.
     pub fn rows(&self) -> usize {
         self.stretches.last().map_or(0, |last| last.places.end)

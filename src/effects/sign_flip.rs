@@ -11,9 +11,9 @@ use std::ops::Range;
 use super::profile::Partial;
 use super::sample::Sample;
 use crate::series::linalg::{add_scaled, dot};
+use crate::series::resampling::{DRAWS, Test};
 use crate::series::stats::finite;
 
-const FLIPS: usize = 999;
 /// More blocks add little power, and longer ones are surer to be independent.
 const BLOCKS: usize = 64;
 const MIN_BLOCK_SECONDS: f64 = 4.0;
@@ -62,7 +62,7 @@ impl Blocks {
             fastrand::Rng::with_seed(seed),
         );
         let mut flips = |_| {
-            (0..FLIPS)
+            (0..DRAWS)
                 .map(|_| if rng.bool() { 1.0 } else { -1.0 })
                 .collect()
         };
@@ -105,9 +105,9 @@ impl Blocks {
     pub fn test(&self, partial: &Partial) -> Test {
         let mut test = Test {
             observed: 0.0,
-            flipped: vec![0.0; FLIPS],
+            drawn: vec![0.0; DRAWS],
         };
-        let (mut totals, mut retained) = (vec![0.0; FLIPS], 1.0);
+        let (mut totals, mut retained) = (vec![0.0; DRAWS], 1.0);
         for (dynamics, column) in partial.grid() {
             // It hardly depends on the delay.
             if dynamics.delay == 0 {
@@ -126,46 +126,10 @@ impl Blocks {
             let evidence = |z: f64| weight * (EVIDENCE * z * z).exp();
             test.observed +=
                 evidence(retained.sqrt() * sums.iter().fold(0.0, |total, sum| total + scale * sum));
-            for (sum, &total) in test.flipped.iter_mut().zip(&totals) {
+            for (sum, &total) in test.drawn.iter_mut().zip(&totals) {
                 *sum += evidence(total);
             }
         }
         test
     }
-}
-
-/// The evidence of the whole grid, as it is and under each flip.
-#[derive(Debug, Clone)]
-pub(super) struct Test {
-    pub observed: f64,
-    pub flipped: Vec<f64>,
-}
-
-fn share_reaching(flipped: &[f64], observed: f64) -> f64 {
-    (1 + flipped.iter().filter(|&&value| value >= observed).count()) as f64 / (1 + FLIPS) as f64
-}
-
-impl Test {
-    pub fn p(&self) -> f64 {
-        share_reaching(&self.flipped, self.observed)
-    }
-}
-
-/// The p of each test among them all, by Westfall and Young's step-down: the chance of any false finding.
-pub(super) fn adjusted(tests: &[&Test]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..tests.len()).collect();
-    order.sort_by(|&a, &b| tests[a].observed.total_cmp(&tests[b].observed));
-    let (mut greatest, mut all) = (vec![0.0_f64; FLIPS], vec![0.0; tests.len()]);
-    for &test in &order {
-        for (greatest, value) in greatest.iter_mut().zip(&tests[test].flipped) {
-            *greatest = greatest.max(*value);
-        }
-        all[test] = share_reaching(&greatest, tests[test].observed);
-    }
-    let mut before = 0.0_f64;
-    for &test in order.iter().rev() {
-        before = before.max(all[test]);
-        all[test] = before;
-    }
-    all
 }

@@ -29,7 +29,7 @@ const MAX_SHARED_COLUMNS: usize = 1000;
 /// music, and on unrelated synthetic ratings.
 const CAUTION: f64 = 1.15;
 
-/// C is a significant effect. B also stays so among all pairs, and shows in the band. A also has a sharp delay.
+/// C is a significant effect. B also stays so among all pairs, and shows in the band. A is also beyond doubt, with a sharp delay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 pub enum Grade {
     A,

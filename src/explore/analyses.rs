@@ -4,6 +4,7 @@ use super::jobs::Job;
 use crate::analysis::{Listeners, NamedModel};
 use crate::effects::{Delay, Effects, StepEstimate};
 use crate::error::Result;
+use crate::listeners::Together;
 use crate::model::{Input, Structure};
 use crate::validate::{Evaluation, Leftover, Progress, ScanPoint};
 
@@ -43,8 +44,17 @@ pub struct Estimating {
     pub(super) delays: Option<Vec<Delay>>,
 }
 
+/// How the listeners differ, which is worked out only while someone looks.
+#[derive(Default)]
+pub struct Comparing {
+    pub job: Job,
+    pub(super) is_wanted: bool,
+    pub result: Option<Result<Together>>,
+}
+
 #[derive(Default)]
 pub struct Analyses {
+    pub together: Comparing,
     pub(super) listeners_job: Job,
     pub listeners: Listeners,
     pub steps_job: Job,

@@ -10,7 +10,7 @@ use super::Panel;
 use crate::series::linalg::{add_scaled, dot};
 use crate::series::stats::{finite, mean};
 
-pub(super) struct Alpha<'a> {
+pub struct Alpha<'a> {
     pub all: Option<f64>,
     /// For everyone who rated this output, in order of their names. The others keep their offsets.
     pub without_rater: Vec<(&'a str, Option<f64>)>,

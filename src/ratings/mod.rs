@@ -6,6 +6,7 @@ mod ceiling;
 mod outliers;
 
 pub use agreement::{Agreement, agreements, raters_off_scale};
+pub use alpha::Alpha;
 pub use ceiling::{Ceiling, ceilings};
 pub use outliers::{Removed, remove_outliers};
 use serde::{Deserialize, Serialize};

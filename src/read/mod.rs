@@ -12,6 +12,7 @@ mod header;
 pub mod midi;
 mod naming;
 mod number;
+pub mod rater_table;
 pub mod ratings;
 mod reading;
 mod roles;

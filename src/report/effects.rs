@@ -12,7 +12,7 @@ use crate::series::stats::Span;
 /// Beyond these, only the JSON has each song's effects.
 const MAX_SONGS_LISTED: usize = 20;
 
-fn range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
+pub fn range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
     format!(
         "{} to {}",
         show(estimate.interval.low),
@@ -20,7 +20,7 @@ fn range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
     )
 }
 
-fn size(value: f64) -> String {
+pub fn size(value: f64) -> String {
     significant(value, 3)
 }
 

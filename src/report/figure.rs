@@ -1,7 +1,7 @@
 //! A plot as data, with nothing of how it is drawn.
 
 use super::rows::number_cell;
-use crate::series::stats::{Span, extent};
+use crate::series::stats::{Span, extent, mean_of_known};
 use crate::store::tables::{csv, text_cell};
 
 /// What a layer stands for. A theme gives each its colour, and each also has its own stroke.
@@ -200,8 +200,48 @@ impl ForestRow {
     }
 }
 
+/// Curves as rows of colour over time.
+#[derive(Debug, Clone, PartialEq)]
+pub struct HeatMap {
+    pub label: String,
+    /// Named groups of curves, which begin at 0 s and have `rate` values a second.
+    pub groups: Vec<(String, Vec<Vec<f64>>)>,
+    pub rate: f64,
+    pub x_range: (f64, f64),
+    /// The values of the two strongest colours.
+    pub range: Span,
+    /// Times, each with whether it is a rise.
+    pub marks: Vec<(f64, bool)>,
+}
+
+impl HeatMap {
+    pub fn curves(&self) -> Vec<&[f64]> {
+        self.groups
+            .iter()
+            .flat_map(|(_, curves)| curves)
+            .map(Vec::as_slice)
+            .collect()
+    }
+
+    /// From −1 to 1: the mean of `curves` over one of `columns` equal shares of the time on show.
+    pub fn shade(&self, curves: &[&[f64]], column: usize, columns: usize) -> Option<f64> {
+        let (start, end) = self.x_range;
+        let row = |column: usize| {
+            ((start + (end - start) * column as f64 / columns as f64) * self.rate + 0.5) as usize
+        };
+        let rows = row(column)..row(column + 1).max(row(column) + 1);
+        let mean = mean_of_known(
+            curves
+                .iter()
+                .flat_map(|curve| rows.clone().filter_map(|row| curve.get(row).copied())),
+        )?;
+        Some((2.0 * (mean - self.range.low) / self.range.width() - 1.0).clamp(-1.0, 1.0))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Panel {
+    Map(HeatMap),
     /// A label, and estimates on one axis about 0.
     Forest(String, Vec<ForestRow>),
     Chart(Chart),
@@ -296,6 +336,20 @@ impl Figure {
                             |index: usize| layer.upper().get(index).copied().unwrap_or(f64::NAN);
                         for (index, &(x, y)) in layer.points.iter().enumerate() {
                             add(&caption, &name, [x, y, upper(index)]);
+                        }
+                    }
+                }
+                Panel::Map(map) => {
+                    for (group, curves) in &map.groups {
+                        for (curve, number) in curves.iter().zip(1..) {
+                            let name = format!("{group} {number}");
+                            curve.iter().enumerate().for_each(|(row, &value)| {
+                                add(
+                                    &map.label,
+                                    name.trim(),
+                                    [row as f64 / map.rate, value, f64::NAN],
+                                )
+                            });
                         }
                     }
                 }

@@ -10,6 +10,7 @@ pub mod equations;
 mod figure;
 pub mod fit;
 mod html;
+pub mod listeners;
 pub mod matrices;
 pub mod origin;
 pub mod page;
@@ -26,7 +27,7 @@ pub mod time_series;
 pub mod words;
 
 pub use document::{Block, Document, Table};
-pub use figure::{Chart, Figure, ForestRow, Ink, Layer, Panel, Shape};
+pub use figure::{Chart, Figure, ForestRow, HeatMap, Ink, Layer, Panel, Shape};
 pub use plots::{Plot, Scene};
 
 /// A command's result in both of its forms.

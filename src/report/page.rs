@@ -174,7 +174,8 @@ fn write_settings(page: &mut Document, summary: &Summary) {
             .collect(),
     );
     if study.selection != Selection::default() {
-        page.text("Chosen in the workbench:");
+        page.texts(study.whose_ratings());
+        page.text("Chosen for this report:");
         page.code(
             toml::to_string(&study.selection)
                 .unwrap_or_default()

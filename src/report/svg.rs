@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::words::{fixed, safe, significant};
-use super::{Chart, Figure, ForestRow, Ink, Layer, Panel, Shape};
+use super::{Chart, Figure, ForestRow, HeatMap, Ink, Layer, Panel, Shape};
 use crate::error::{Error, Result};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -42,6 +42,7 @@ impl Figure {
             Panel::Chart(chart) if chart.is_square => 420,
             Panel::Chart(_) if rows > 3 => 130,
             Panel::Chart(_) => 200,
+            Panel::Map(_) => 240,
             Panel::Bars(_, bars) => 30 + 18 * bars.len() as u32,
             Panel::Forest(_, rows) => 60 + 20 * rows.len() as u32,
             Panel::Heat(names, _) => 30 + 22 * names.len() as u32,
@@ -95,6 +96,7 @@ impl Figure {
         ) {
             match panel {
                 Panel::Chart(chart) => draw_chart(&cell, chart)?,
+                Panel::Map(map) => draw_map(&cell, map)?,
                 Panel::Bars(label, bars) => draw_bars(&cell, label, bars)?,
                 Panel::Forest(label, rows) => draw_forest(&cell, label, rows)?,
                 Panel::Heat(names, cells) => draw_heat(&cell, names, cells)?,
@@ -198,6 +200,81 @@ fn draw_chart(area: &Area, chart: &Chart) -> Drawn {
                 }
             };
         }
+    }
+    Ok(())
+}
+
+fn draw_map(area: &Area, map: &HeatMap) -> Drawn {
+    /// Beyond these, rows of time are averaged.
+    const MAX_COLUMNS: f64 = 250.0;
+    let (curves, (start, end)) = (
+        map.curves(),
+        (map.x_range.0, map.x_range.1.max(map.x_range.0 + 1.0)),
+    );
+    let (top, columns) = (
+        curves.len().max(1) as f64,
+        ((end - start) * map.rate).clamp(1.0, MAX_COLUMNS) as usize,
+    );
+    let caption = format!(
+        "{}: blue is {}, and orange {}",
+        safe(&map.label),
+        significant(map.range.low, 2),
+        significant(map.range.high, 2)
+    );
+    area.draw_text(&caption, &font(15, HPos::Left), (110, 9))?;
+    let mut builder = ChartBuilder::on(area);
+    builder
+        .margin_top(30)
+        .margin_right(12)
+        .margin_left(110)
+        .x_label_area_size(24);
+    let mut axes = builder.build_cartesian_2d(start..end, 0.0..top)?;
+    axes.configure_mesh()
+        .disable_mesh()
+        .x_label_formatter(&|time| super::rows::number_cell(*time))
+        .label_style(("sans-serif", 14).into_font().color(&TEXT))
+        .draw()?;
+    let time = |column: usize| start + (end - start) * column as f64 / columns as f64;
+    for (curve, row) in curves.iter().zip(0..) {
+        let y = top - f64::from(row);
+        axes.draw_series((0..columns).filter_map(|column| {
+            let shade = map.shade(&[curve], column, columns)?;
+            let ink = colour(if shade < 0.0 { Ink::Data } else { Ink::Model }).mix(shade.abs());
+            Some(Rectangle::new(
+                [(time(column), y), (time(column + 1), y - 1.0)],
+                ink.filled(),
+            ))
+        }))?;
+    }
+    let (mut y, origin) = (top, area.get_base_pixel());
+    let pixel = |point: (f64, f64)| {
+        (
+            axes.backend_coord(&point).0 - origin.0,
+            axes.backend_coord(&point).1 - origin.1,
+        )
+    };
+    for (name, curves) in map.groups.iter().filter(|(_, curves)| !curves.is_empty()) {
+        area.draw(&PathElement::new(
+            [pixel((start, y)), pixel((end, y))],
+            TEXT,
+        ))?;
+        area.draw_text(
+            &safe(name),
+            &font(14, HPos::Right),
+            (104, pixel((start, y - curves.len() as f64 / 2.0)).1),
+        )?;
+        y -= curves.len() as f64;
+    }
+    for &(time, is_rise) in map
+        .marks
+        .iter()
+        .filter(|mark| (start..=end).contains(&mark.0))
+    {
+        area.draw_text(
+            if is_rise { "▲" } else { "▼" },
+            &font(12, HPos::Center),
+            (pixel((time, top)).0, 23),
+        )?;
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ pub mod linalg;
 mod memo;
 mod name;
 mod prior;
+pub mod resampling;
 pub mod stats;
 
 pub use blocks::in_blocks;

@@ -8,7 +8,6 @@ use crate::error::{Error, Result, fail};
 use crate::limits;
 use crate::model::Fitted;
 use crate::saved::{SavedModel, Sketch, Trained};
-use crate::series::stats::Span;
 use crate::series::{Dataset, Recording};
 use crate::workspace::Provenance;
 
@@ -41,18 +40,12 @@ impl Study {
                 ))
             }));
         }
-        let scale = self
-            .workspace
-            .manifest
-            .ratings
-            .scale
-            .map(|[low, high]| Span { low, high });
         Ok(Dataset {
             rate: self.rate(),
             inputs: self.inputs.clone(),
             priors: self.priors.clone(),
             outputs: self.outputs.clone(),
-            scale,
+            scale: self.scale(),
             level: self.level,
             songs,
         })

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::draft::Draft;
 use crate::error::{Error, InFile, Result};
+use crate::read::rater_table::is_rater_table;
 use crate::read::table::Table;
 use crate::read::{self, FileKind, Naming, song_table};
 use crate::series::Name;
@@ -85,16 +86,14 @@ pub fn draft(path: &Path, files: &[String]) -> Result<Draft> {
     }
     let mut draft = Draft::default();
     // A study's only table is its ratings, whatever else it says.
-    let may_map = |&index: &usize| {
-        keys.iter()
-            .enumerate()
-            .any(|(other, key)| other != index && *key == Some("ratings"))
-    };
+    let sources = keys.iter().filter(|key| **key == Some("ratings")).count();
+    let is_beside_ratings = |&index: &usize| sources > usize::from(keys[index] == Some("ratings"));
     let tables = (0..files.len())
         .filter(|&index| FileKind::of(Path::new(&files[index])) == Some(FileKind::Table));
+    let tables: Vec<usize> = tables.filter(is_beside_ratings).collect();
     if let Some((index, ids)) = tables
-        .filter(may_map)
-        .find_map(|index| Some((index, folder.ids_in(&files[index])?)))
+        .iter()
+        .find_map(|&index| Some((index, folder.ids_in(&files[index])?)))
     {
         draft.set(
             "songs",
@@ -103,6 +102,20 @@ pub fn draft(path: &Path, files: &[String]) -> Result<Draft> {
         );
         keys[index] = None;
         folder.songs.extend(ids);
+    }
+    let describes_raters = |&&index: &&usize| {
+        !folder.template(&files[index]).contains("{song}")
+            && folder
+                .table(&files[index])
+                .is_ok_and(|table| is_rater_table(&table))
+    };
+    if let [&index] = Vec::from_iter(tables.iter().filter(describes_raters).take(2))[..] {
+        draft.set(
+            "songs",
+            "raters",
+            toml::Value::from(files[index].as_str()).to_string(),
+        );
+        keys[index] = None;
     }
     for key in KEYS {
         let own = files

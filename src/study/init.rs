@@ -109,6 +109,7 @@ impl Study {
         let (root, songs) = (&self.workspace.root, &self.workspace.manifest.songs);
         let named = [
             songs.groups.as_ref().map(|groups| root.join(groups)),
+            songs.raters.as_ref().map(|raters| root.join(raters)),
             Some(self.workspace.order_file()),
         ];
         let is_read = |path| self.matched.contains(&path) || named.contains(&Some(path));

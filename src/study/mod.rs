@@ -10,6 +10,7 @@ mod leaks;
 mod loading;
 mod opening;
 mod priors;
+mod raters;
 mod seal;
 mod song;
 mod song_values;

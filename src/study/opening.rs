@@ -91,6 +91,7 @@ impl Study {
             priors: Vec::new(),
             is_unrated: false,
             level: None,
+            attributes: Default::default(),
         };
         for ((files, group), is_sealed) in files.into_iter().zip(groups).zip(is_sealed) {
             let state = files.fault.clone().map_or(
@@ -126,6 +127,7 @@ impl Study {
                 study.songs.push(song)
             }
         }
+        study.attributes = study.read_attributes()?.into();
         study.regroup();
         // Tables are whole from the start, so they need not be compared again.
         study.thin_prints();

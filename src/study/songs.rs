@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::song::{Song, State};
 use crate::error::{Error, Result};
 use crate::inventory::Readings;
+use crate::listeners::Attributes;
 use crate::model::Structure;
 use crate::ratings::{Consensus, Panel, Removed, remove_outliers};
 use crate::saved::Recipe;
@@ -23,6 +24,17 @@ pub struct Selection {
     pub raters_left_out: BTreeSet<String>,
     /// The one listener who is modelled.
     pub only_rater: Option<String>,
+    /// The names and conditions by which the raters were left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subset: Option<String>,
+}
+
+impl Selection {
+    pub fn has_rater(&self, name: &String) -> bool {
+        self.only_rater
+            .as_ref()
+            .map_or(!self.raters_left_out.contains(name), |only| only == name)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -44,6 +56,7 @@ pub struct Study {
     pub(super) sealed: Vec<Song>,
     /// Whether each rating is one value for a whole song.
     pub is_static: bool,
+    pub attributes: Arc<Attributes>,
     pub selection: Selection,
     /// Of every interval, if one was asked for.
     pub level: Option<f64>,
@@ -87,21 +100,11 @@ impl Study {
     }
 
     pub(super) fn clean(&self, panel: &Panel) -> (Arc<Panel>, Removed) {
-        let Selection {
-            raters_left_out,
-            only_rater,
-            ..
-        } = &self.selection;
-        let is_chosen = |name: &String| {
-            only_rater
-                .as_ref()
-                .map_or(!raters_left_out.contains(name), |only| only == name)
-        };
         let mut panel = Panel {
             raters: panel
                 .raters
                 .iter()
-                .filter(|rater| is_chosen(&rater.name))
+                .filter(|rater| self.selection.has_rater(&rater.name))
                 .cloned()
                 .collect(),
         };

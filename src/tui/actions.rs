@@ -52,9 +52,11 @@ actions! {
         NextSong "next_song" ["n"] "the next song";
         PreviousSong "previous_song" ["N"] "the previous song";
         Worst "worst" ["w"] "jump to the worst-fitted song and moment; again for the next worst";
-        Sort "sort" ["o"] "sort the songs or the board another way";
+        Sort "sort" ["o"] "sort the songs, the listeners or the board another way";
         LeaveOut "leave_out" ["x"] "leave the song out, or take it back; in the list of raters, the rater";
         OneListener "one_listener" ["L"] "model a single listener, or all again";
+        Subset "subset" ["W"] "take the raters who have some names or attributes, or all again";
+        NextMoment "next_moment" ["M"] "go to the next moment in which listeners move together, and play it";
         Play "play" ["p"] "play from the time cursor, or stop";
         Forward "forward" ["."] "move the time cursor on";
         Back "back" [","] "move the time cursor back";

@@ -13,6 +13,7 @@ use super::timeline::Timeline;
 use super::{Action, Look};
 use crate::explore::Session;
 use crate::listen::Player;
+use crate::listeners::Order;
 use crate::report::{self, Figure, Scene};
 use crate::validate::{best_point, mean_r2};
 
@@ -45,6 +46,9 @@ pub struct App {
     pub(super) songs: SongList,
     pub(super) timeline: Timeline,
     pub(super) raters: Vec<String>,
+    pub(super) rater_order: Order,
+    /// The song and the time of the moment that was last gone to.
+    pub(super) last_moment: Option<(usize, f64)>,
     /// Places on the board, in the order on show.
     pub(super) board_order: Vec<usize>,
     pub(super) board_by_score: bool,
@@ -80,6 +84,7 @@ impl App {
         };
         let mut app = Self {
             raters: study.raters(),
+            rater_order: Order::first(&study.attributes),
             session,
             look,
             page,
@@ -95,6 +100,7 @@ impl App {
             show_bands: false,
             residuals_of_song: false,
             last_action: None,
+            last_moment: None,
             overlay: None,
             player: None,
             screen: Rect::default(),
@@ -121,6 +127,7 @@ impl App {
         self.session.want_diagnosis(page == Page::Diagnose);
         self.session
             .want_effects(matches!(page, Page::Effects | Page::Steps));
+        self.session.want_together(page == Page::Ratings);
         if page == Page::Regress {
             self.session.want_regression();
         }
@@ -258,6 +265,8 @@ impl App {
             residuals_of_song: self.residuals_of_song,
             interpolated: analyses.listeners.interpolated,
             effects: analyses.effects.result.as_ref(),
+            together: analyses.together.result.as_ref(),
+            order: self.rater_order,
             steps: &analyses.steps,
             singular_values: &analyses.singular_values,
             scan: &analyses.scan.points,

@@ -138,7 +138,10 @@ fn draw_header(buffer: &mut Buffer, area: Rect, app: &App) {
         ),
         (
             selection.raters_left_out.len(),
-            format!("{} out", count(selection.raters_left_out.len(), "rater")),
+            selection.subset.as_ref().map_or_else(
+                || format!("{} out", count(selection.raters_left_out.len(), "rater")),
+                |subset| format!("only {subset}"),
+            ),
         ),
         (
             selection.only_rater.iter().count(),
@@ -251,10 +254,21 @@ fn draw_keys(buffer: &mut Buffer, area: Rect, app: &App) {
         (&[Help], "help"),
         (&[Quit], "quit"),
     ];
-    let fixed = if app.page == Page::Predict {
-        listening
-    } else {
-        fixed
+    let comparing: [(&[Action], &str); 9] = [
+        (&[Sort], "sort"),
+        (&[NextMoment], "moment"),
+        (&[Subset], "subset"),
+        (&[NextSong], "song"),
+        (&[NextPane], "pane"),
+        (&[Zoom], "zoom"),
+        (&[Undo], "undo"),
+        (&[Help], "help"),
+        (&[Quit], "quit"),
+    ];
+    let fixed = match app.page {
+        Page::Predict => listening,
+        Page::Ratings => comparing,
+        _ => fixed,
     };
     let own: &[(&[Action], &str)] = match app.focus {
         _ if app.page == Page::Predict => &[(&[ExportPlot], "export")],
@@ -275,7 +289,6 @@ fn draw_keys(buffer: &mut Buffer, area: Rect, app: &App) {
         Pane::Raters => &[
             (&[LeaveOut], "leave out"),
             (&[OneListener], "only this one"),
-            (&[NextSong], "next song"),
         ],
         Pane::Predictors => &[
             (&[Choose], "target"),

@@ -55,7 +55,8 @@ impl App {
         match action {
             Toggle | Choose | Later | Earlier | ToggleAll | Transform | NextFamily
             | PreviousFamily | Centre | TakeBest | AdoptDelays | Save | SaveAs | Open | Search
-            | Scan | LeaveOut | OneListener | Worst | ExportModel | Report
+            | Scan | LeaveOut | OneListener | Subset | NextMoment | Worst | ExportModel
+            | Report
                 if self.page == Page::Predict =>
             {
                 return Err(Error::new(
@@ -106,6 +107,9 @@ impl App {
                 told = Some(format!("theme: {}", self.look.theme().name));
             }
             Sort if focus == Pane::Board => self.board_by_score ^= true,
+            Sort if self.page == Page::Ratings && focus != Pane::Songs => {
+                told = Some(self.sort_raters())
+            }
             Sort => self.songs.next_sort(session.study.outputs.len()),
             Help => self.overlay = Some(Overlay::help(&self.look.keys)),
             Palette => self.overlay = Some(Overlay::palette(&self.look.keys)),
@@ -132,6 +136,8 @@ impl App {
             Toggle if matches!(focus, Pane::Songs | Pane::Raters) => told = Some(self.leave_out()),
             LeaveOut => told = Some(self.leave_out()),
             OneListener => self.one_listener(),
+            Subset => self.overlay = Some(Overlay::prompt(Purpose::Subset, "")),
+            NextMoment => self.next_moment(is_repeated)?,
             Choose if matches!(focus, Pane::Board | Pane::Plot(Plot::Board)) => {
                 told = Some(session.restore(entry?)?)
             }
@@ -212,7 +218,13 @@ impl App {
         matches!(
             self.focus,
             Pane::Plot(
-                Plot::Fit | Plot::Feature | Plot::Raters | Plot::Plane | Plot::Contributions
+                Plot::Fit
+                    | Plot::Feature
+                    | Plot::Raters
+                    | Plot::Heat
+                    | Plot::Groups
+                    | Plot::Plane
+                    | Plot::Contributions
             )
         )
     }
@@ -221,9 +233,14 @@ impl App {
     pub(super) fn step_in(&mut self, pane: Pane, rows: isize) {
         match pane {
             Pane::Songs
-            | Pane::Plot(Plot::Fit | Plot::Raters | Plot::Plane | Plot::Contributions) => {
-                self.songs.step(rows)
-            }
+            | Pane::Plot(
+                Plot::Fit
+                | Plot::Raters
+                | Plot::Heat
+                | Plot::Groups
+                | Plot::Plane
+                | Plot::Contributions,
+            ) => self.songs.step(rows),
             Pane::Plot(Plot::Board) => self.scroll_mut(Pane::Board).step(rows),
             Pane::Predicted | Pane::Correlations => self.scroll_mut(Pane::Predictors).step(rows),
             Pane::Model | Pane::Plot(_) if pane != Pane::Plot(Plot::Scan) => {
@@ -338,6 +355,7 @@ impl App {
         let mut is_back = false;
         self.session.select(|selection| {
             let left_out = if rater.is_some() {
+                selection.subset = None;
                 &mut selection.raters_left_out
             } else {
                 &mut selection.songs_left_out
@@ -345,21 +363,6 @@ impl App {
             is_back = !left_out.insert(name.clone()) && left_out.remove(&name);
         });
         format!("{name} is {}", if is_back { "back" } else { "left out" })
-    }
-
-    fn one_listener(&mut self) {
-        let rater = self
-            .chosen_rater()
-            .filter(|_| self.focus == Pane::Raters)
-            .cloned();
-        match self.session.draft.selection.only_rater.clone() {
-            None if rater.is_none() => {
-                self.overlay = Some(Overlay::picker(Purpose::OneListener, self.raters.clone()))
-            }
-            current => self.session.select(|selection| {
-                selection.only_rater = rater.filter(|rater| Some(rater) != current.as_ref())
-            }),
-        }
     }
 
     fn play(&mut self) -> Result<()> {

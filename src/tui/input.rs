@@ -104,6 +104,18 @@ impl App {
             (Purpose::OneListener, Some((_, rater))) => {
                 session.select(|selection| selection.only_rater = Some(rater.clone()))
             }
+            (Purpose::Subset, _) => match session.study.with_raters(typed) {
+                Ok(chosen) => {
+                    session.select(|selection| *selection = chosen);
+                    session.tell(
+                        session
+                            .study
+                            .whose_ratings()
+                            .unwrap_or_else(|| "all raters".to_owned()),
+                    );
+                }
+                Err(error) => session.complain(error),
+            },
             (Purpose::Open, Some((_, name))) => {
                 let opened = session.open_model(name);
                 session.conclude(opened);

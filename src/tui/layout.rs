@@ -30,6 +30,8 @@ pub enum Pane {
     Equations,
     Raters,
     Agreement,
+    /// When the listeners of a song move together.
+    Moments,
     Board,
     /// A search's progress, or a comparison.
     Findings,
@@ -61,7 +63,8 @@ struct Plan {
     /// The list that stays on the left, and the table that stays at the bottom.
     main: Pane,
     summary: Pane,
-    /// Rows of panes on the right, each with its share of the height.
+    /// Rows of panes on the right, each with its share of the height. A pane with no share takes the place
+    /// of the first row while it is its turn.
     rows: &'static [(u16, &'static [Pane])],
 }
 
@@ -119,8 +122,10 @@ impl Page {
                 main: Pane::Raters,
                 summary: Pane::Agreement,
                 rows: &[
-                    (3, &[P(Plot::Raters)]),
-                    (2, &[P(Plot::Plane), P(Plot::Feature)]),
+                    (7, &[P(Plot::Heat)]),
+                    (6, &[P(Plot::Groups)]),
+                    (3, &[Pane::Moments]),
+                    (0, &[P(Plot::Raters), P(Plot::Plane)]),
                 ],
             },
             Self::Predict => Plan {
@@ -216,9 +221,15 @@ impl Page {
             (Pane::Songs, songs),
             (plan.summary, summary),
         ];
-        let rows = Layout::vertical(plan.rows.iter().map(|(share, _)| Constraint::Fill(*share)))
-            .split(plots);
-        for ((_, panes), row) in plan.rows.iter().zip(rows.iter()) {
+        let (mut shown, reserve): (Vec<_>, Vec<_>) =
+            plan.rows.iter().copied().partition(|(share, _)| *share > 0);
+        let turn = [shared];
+        if reserve.iter().any(|(_, panes)| panes.contains(&shared)) {
+            shown[0].1 = &turn;
+        }
+        let rows =
+            Layout::vertical(shown.iter().map(|(share, _)| Constraint::Fill(*share))).split(plots);
+        for ((_, panes), row) in shown.iter().zip(rows.iter()) {
             placed.extend(
                 panes.iter().copied().zip(
                     Layout::horizontal(vec![Constraint::Fill(1); panes.len()])

@@ -20,6 +20,7 @@ mod panes;
 mod plot;
 mod rate;
 mod rate_view;
+mod raters;
 mod rating;
 mod song_list;
 mod terminal;

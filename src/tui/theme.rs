@@ -39,20 +39,25 @@ fn style<'de, D: Deserializer<'de>>(
     Ok(Some(style))
 }
 
+/// One colour of a heat map.
+#[derive(Deserialize)]
+struct Ramp(#[serde(deserialize_with = "style")] Option<Style>);
+
 macro_rules! theme {
     ($($role:ident),*) => {
         #[derive(Debug, Clone, Default)]
-        pub struct Theme { pub name: String, $(pub $role: Style),* }
+        pub struct Theme { pub name: String, pub heat: Vec<Color>, $(pub $role: Style),* }
 
         /// A file may give any of the roles.
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct Given { $(#[serde(default, deserialize_with = "style")] $role: Option<Style>),* }
+        struct Given { heat: Option<Vec<Ramp>>, $(#[serde(default, deserialize_with = "style")] $role: Option<Style>),* }
 
         impl Theme {
             fn overridden(&self, name: &str, file: &TomlFile) -> Result<Self> {
                 let given: Given = file.parse()?;
-                Ok(Self { name: name.to_owned(), $($role: given.$role.unwrap_or(self.$role)),* })
+                let heat = given.heat.map_or_else(|| self.heat.clone(), |ramp| ramp.iter().filter_map(|step| step.0?.fg).collect());
+                Ok(Self { name: name.to_owned(), heat, $($role: given.$role.unwrap_or(self.$role)),* })
             }
         }
     };

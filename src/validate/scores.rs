@@ -108,6 +108,16 @@ impl ScoreSums {
         all
     }
 
+    /// Of an interval over `count` songs or blocks, in standard errors.
+    fn width(&self, count: f64) -> Option<f64> {
+        /// Neighbouring blocks resemble each other. Tuned on unrelated synthetic ratings.
+        const FOR_BLOCKS: f64 = 1.4;
+        Some(
+            student_width(self.level, count - 1.0)?
+                * if self.is_of_blocks() { FOR_BLOCKS } else { 1.0 },
+        )
+    }
+
     pub fn is_of_blocks(&self) -> bool {
         self.songs.first().is_some_and(|song| song.piece.is_some())
     }
@@ -324,7 +334,7 @@ impl ScoreSums {
         let by_unit = self.by_unit(influences.iter().copied());
         let count = by_unit.len() as f64;
         finite(
-            student_width(self.level, count - 1.0)?
+            self.width(count)?
                 * (by_unit.iter().map(|x| x * x).sum::<f64>() * count / (count - 1.0)).sqrt(),
         )
     }
@@ -367,8 +377,7 @@ impl ScoreSums {
         let shared_training = self.optimism.get(output).unwrap_or(&0.0) / count;
         let standard_error =
             (variance(&logs) * (count - 1.0).powi(2) / count + shared_training).sqrt();
-        let factor =
-            (student_width(self.level, count - 1.0).unwrap_or(f64::NAN) * standard_error).exp();
+        let factor = (self.width(count).unwrap_or(f64::NAN) * standard_error).exp();
         let unexplained = total_error / variation;
         let interval = Interval {
             low: 1.0 - unexplained * factor,

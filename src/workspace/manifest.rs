@@ -70,6 +70,8 @@ pub struct Songs {
     pub sealed: Option<Sealed>,
     /// A table of songs and their groups.
     pub groups: Option<PathBuf>,
+    /// A table of the raters and their attributes.
+    pub raters: Option<PathBuf>,
     /// A table of music files and the ids by which the ratings know them.
     pub ids: Option<PathBuf>,
     pub exclude: Vec<String>,

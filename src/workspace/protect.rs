@@ -36,6 +36,12 @@ impl Workspace {
                 .iter()
                 .map(|groups| (self.root.join(groups), "groups")),
         );
+        own.extend(
+            songs
+                .raters
+                .iter()
+                .map(|raters| (self.root.join(raters), "raters")),
+        );
         own.extend(songs.ids.iter().map(|ids| (self.root.join(ids), "ids")));
         own.extend(
             self.manifest

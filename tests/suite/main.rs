@@ -14,6 +14,7 @@ mod families;
 mod honesty;
 mod layouts;
 mod leaks;
+mod listeners;
 mod lost_work;
 mod manual;
 mod midi;

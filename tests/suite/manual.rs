@@ -81,18 +81,22 @@ fn keys_in(value: &serde_json::Value, keys: &mut Vec<String>) {
     }
 }
 
+#[track_caller]
+pub fn assert_listed(result: &serde_json::Value) {
+    let (page, mut keys) = (include_str!("../../docs/json.md"), Vec::new());
+    keys_in(result, &mut keys);
+    assert!(keys.len() > 3, "{result}");
+    keys.retain(|key| !page.contains(&format!("`{key}`")));
+    assert!(keys.is_empty(), "{keys:?}");
+}
+
 #[test]
 fn the_json_page_lists_every_key() {
     let sandbox = Sandbox::new();
     sandbox.write_study(&plain(1, 12, 40), "sealed = ['song000']");
-    let page = include_str!("../../docs/json.md");
     let commands = "check, search, fit --open-seal, scan --nb 1 --nk 1 --save-as s, compare, steps, effects, series, ratings, features ., \
                     features --list, regress . --target valence --inputs loud --correlations";
     for command in commands.split(", ") {
-        let mut keys = Vec::new();
-        keys_in(&sandbox.json(command), &mut keys);
-        assert!(keys.len() > 3, "{command}");
-        keys.retain(|key| !page.contains(&format!("`{key}`")));
-        assert!(keys.is_empty(), "{command}: {keys:?}");
+        assert_listed(&sandbox.json(command));
     }
 }

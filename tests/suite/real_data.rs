@@ -328,3 +328,25 @@ fn the_sample_tables() {
         assert_near(beats[1] - beats[0], first_interval, 1e-9);
     }
 }
+
+#[test]
+#[ignore = "needs AFFECTID_DATA"]
+fn the_shared_rise_in_morning() {
+    let result = Sandbox::new().json(&format!("listeners {}", data("korhonen")));
+    let is_it = |moment: &&Value| {
+        moment["song"]
+            .as_str()
+            .unwrap()
+            .eq_ignore_ascii_case("morning")
+            && moment["output"] == "arousal"
+            && (49.0..=51.0).contains(&moment["peak"].as_f64().unwrap())
+    };
+    let moment = result["moments"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(is_it)
+        .unwrap();
+    assert_eq!(moment["direction"], "rise");
+    assert_near(&moment["share"], 0.86, 0.005);
+}

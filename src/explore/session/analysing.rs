@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::explore::Priority;
 use crate::explore::analyses::{Analyses, Comparison};
 use crate::explore::jobs::Worker;
+use crate::listeners::Together;
 use crate::model::{Input, Structure};
 use crate::validate::{Evaluation, ScoreSums};
 
@@ -18,6 +19,7 @@ impl Session {
             comparison,
             listeners,
             effects,
+            together,
             ..
         } = std::mem::take(&mut self.analyses);
         self.analyses = Analyses {
@@ -26,6 +28,7 @@ impl Session {
             ..Analyses::default()
         };
         self.analyses.effects.is_wanted = effects.is_wanted;
+        self.want_together(together.is_wanted);
         self.start_agreement();
         self.compare_with(comparison.with);
     }
@@ -42,6 +45,20 @@ impl Session {
             move |_| Ok(Listeners::new(&panels, outputs, rule)),
             |session, listeners| session.analyses.listeners = listeners.unwrap_or_default(),
         );
+    }
+
+    pub fn want_together(&mut self, is_wanted: bool) {
+        let own = &mut self.analyses.together;
+        own.is_wanted = is_wanted;
+        if is_wanted && own.result.is_none() && !own.job.is_running() {
+            let audience = self.study.audience();
+            self.start(
+                |session| &mut session.analyses.together.job,
+                Priority::Refit,
+                move |worker| Together::new(audience?, 0, &worker.cancel),
+                |session, result| session.analyses.together.result = Some(result),
+            );
+        }
     }
 
     /// After a new fit. The data's step responses are kept until an input is switched on that they lack.

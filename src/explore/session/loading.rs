@@ -17,7 +17,7 @@ use crate::explore::{Priority, Workers};
 use crate::measure::Tracks;
 use crate::model::{Family, Structure};
 use crate::store::Cache;
-use crate::study::{Selection, Study};
+use crate::study::Study;
 
 /// While songs arrive, the data set is assembled at most this often.
 const PAUSE: Duration = Duration::from_millis(500);
@@ -48,7 +48,7 @@ impl Session {
         let mut session = Self {
             draft: Draft {
                 model: first,
-                selection: Selection::default(),
+                selection: study.selection.clone(),
             },
             notices: study.notices(),
             songs_waiting: measuring.songs.len(),
@@ -74,7 +74,13 @@ impl Session {
             autosave: None,
         };
         if let Some(folder) = state {
+            let asked = session.draft.selection.clone();
             session.recover(folder, model.is_some());
+            // Raters who are named now come before those of the last sitting.
+            if asked != Default::default() {
+                session.study.select(asked.clone());
+                session.draft.selection = asked;
+            }
         }
         session.tried = session.board.tried(&session.study);
         session.start_agreement();

@@ -90,6 +90,7 @@ impl Session {
             steps_job,
             diagnosis_job,
             &effects.job,
+            &self.analyses.together.job,
             &scan.job,
             &search.job,
             &comparison.job,

@@ -1,5 +1,6 @@
 //! Every plot, as a function of what is being looked at.
 
+mod audience;
 mod contributions;
 mod diagnostics;
 mod forest;
@@ -42,6 +43,10 @@ pub enum Plot {
     SingularValues,
     /// Every rater's curve, with mean, median and what was removed
     Raters,
+    /// Every rater's ratings as a heat map, with the moments that they share
+    Heat,
+    /// The mean curves of groups of listeners
+    Groups,
     /// A song's path over the plane of the first two outputs
     Plane,
     /// Fit against parameters over the scan's grid
@@ -71,6 +76,8 @@ impl Plot {
             Self::Poles => ("Poles", diagnostics::poles),
             Self::SingularValues => ("Singular values", diagnostics::singular_values),
             Self::Raters => ("Raters", listeners::raters),
+            Self::Heat => ("Listeners", audience::heat),
+            Self::Groups => ("Groups", audience::groups),
             Self::Plane => ("Plane", listeners::plane),
             Self::Scan => ("Scan", structures::scan),
             Self::Board => ("Fit against size", structures::board),

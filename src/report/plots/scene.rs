@@ -1,6 +1,7 @@
 //! What the plots are drawn from.
 
 use crate::effects::{Effects, StepEstimate};
+use crate::listeners::{Order, Together};
 use crate::model::Fitted;
 use crate::study::{Song, Study};
 use crate::validate::{Evaluation, ScanPoint};
@@ -28,6 +29,8 @@ pub struct Scene<'a> {
     pub max_inputs: usize,
     pub interpolated: f64,
     pub effects: Option<&'a crate::error::Result<Effects>>,
+    pub together: Option<&'a crate::error::Result<Together>>,
+    pub order: Order,
     pub steps: &'a [StepEstimate],
     pub singular_values: &'a [f64],
     pub scan: &'a [ScanPoint],
@@ -54,6 +57,8 @@ impl<'a> Scene<'a> {
             max_inputs: usize::MAX,
             interpolated: 0.0,
             effects: None,
+            together: None,
+            order: Order::Name,
             steps: &[],
             singular_values: &[],
             scan: &[],

@@ -172,6 +172,7 @@ pub fn explain(app: &App) -> String {
         Pane::Raters | Pane::Agreement => {
             "r is a rater's mean correlation with the others; α is the reliability of their mean".to_owned()
         }
+        Pane::Moments => "more listeners move within 2 s than chance would have anywhere in the song".to_owned(),
         Pane::Equations => "the model of all songs, in the data's own units".to_owned(),
         Pane::Predictors => session
             .regressor

@@ -83,6 +83,7 @@ pub(super) fn text(app: &App, pane: Pane, width: usize) -> Option<Content> {
                 .unwrap_or_default(),
         ),
         Pane::Agreement => raters::agreement(app),
+        Pane::Moments => raters::moments(app),
         Pane::Sentences => sentences::text(app),
         Pane::Verdict => verdict::text(app),
         Pane::Findings => findings::text(app),

@@ -5,10 +5,13 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::listing::list;
+use crate::listeners::changes_before;
+use crate::report::listeners::sentence;
 use crate::report::ratings::agreement_table;
 use crate::report::words::percent;
 use crate::tui::text::{brief, heading, padded, span};
-use crate::tui::{App, Pane};
+use crate::tui::{Action, App, Pane};
+use crate::workspace::plain_inputs;
 
 const WIDTH: usize = 6;
 
@@ -35,12 +38,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         ],
         |row| {
             let name = &app.raters[row];
-            let is_in = selection
-                .only_rater
-                .as_ref()
-                .map_or(!selection.raters_left_out.contains(name), |only| {
-                    only == name
-                });
+            let is_in = selection.has_rater(name);
             let r = |output: usize| {
                 session
                     .analyses
@@ -77,5 +75,40 @@ pub fn agreement(app: &App) -> (String, Vec<String>) {
     (
         title,
         agreement_table(&study.outputs, &analyses.listeners).lines(),
+    )
+}
+
+/// From the one at the time cursor on.
+pub fn moments(app: &App) -> (String, Vec<String>) {
+    let (study, all) = (&app.session.study, app.moments());
+    let inputs = plain_inputs(&study.inputs);
+    let own = Vec::from_iter(all.iter().filter(|(song, ..)| *song == app.songs.chosen));
+    let line = |&&(song, output, moment): &&(usize, usize, &crate::listeners::Moment)| {
+        let causes = study.songs[song]
+            .recording()
+            .map(|song| changes_before(moment, song, &study.inputs, &inputs, study.rate()));
+        let mark = if moment.peak == app.timeline.cursor {
+            "▸"
+        } else {
+            "·"
+        };
+        format!(
+            "{mark} {}",
+            sentence(moment, &study.outputs[output], &causes.unwrap_or_default())
+        )
+    };
+    let passed = own.partition_point(|(.., moment)| moment.peak < app.timeline.cursor);
+    let title = format!(
+        "Moments · {} here, {} in all · {} plays the next",
+        own.len(),
+        all.len(),
+        app.look.keys.key(Action::NextMoment)
+    );
+    (
+        title,
+        own[passed.min(own.len().saturating_sub(1))..]
+            .iter()
+            .map(line)
+            .collect(),
     )
 }

@@ -111,11 +111,10 @@ pub fn draw_x_axis(
     buffer: &mut Buffer,
     area: Rect,
     left: u16,
-    chart: &Chart,
+    (low, high): (f64, f64),
     name: &str,
     theme: &Theme,
 ) {
-    let (low, high) = chart.x_bounds();
     let least_step = (high - low) * 7.0 / f64::from(area.width.max(8));
     let unit = 10f64.powf(least_step.log10().floor());
     let step = [1.0, 2.0, 5.0, 10.0]

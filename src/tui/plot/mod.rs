@@ -2,6 +2,7 @@
 
 mod canvas;
 mod chart;
+mod heat_map;
 mod tables;
 
 use ratatui::buffer::Buffer;
@@ -76,7 +77,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
     // Side by side needs room for names; otherwise the panels are stacked.
     let columns = figure.columns.clamp(1, usize::from(area.width / 30).max(1));
     let rows = figure.panels.len().div_ceil(columns);
-    let has_axis = matches!(figure.panels.first(), Some(Panel::Chart(_))) && body.height > 3;
+    let has_axis =
+        matches!(figure.panels.first(), Some(Panel::Chart(_) | Panel::Map(_))) && body.height > 3;
     let [charts, axis] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(has_axis.into())]).areas(body);
     let across = |area: Rect| {
@@ -97,23 +99,34 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
         .enumerate()
         .filter(|(_, (_, cell))| !cell.is_empty())
     {
+        let with_axis = |buffer: &mut Buffer, plot: Rect, bounds| {
+            if index + columns >= figure.panels.len() && has_axis {
+                chart::draw_x_axis(
+                    buffer,
+                    Rect {
+                        y: axis.y,
+                        height: 1,
+                        ..plot
+                    },
+                    cell.x,
+                    bounds,
+                    &figure.x_label,
+                    look.theme(),
+                );
+            }
+        };
         match panel {
             Panel::Chart(own) => {
                 let plot = chart::draw(buffer, cell, own, figure.cursor, look);
-                if index + columns >= figure.panels.len() && has_axis {
-                    chart::draw_x_axis(
-                        buffer,
-                        Rect {
-                            y: axis.y,
-                            height: 1,
-                            ..plot
-                        },
-                        cell.x,
-                        own,
-                        &figure.x_label,
-                        look.theme(),
-                    );
-                }
+                with_axis(buffer, plot, own.x_bounds());
+            }
+            Panel::Map(map) => {
+                let plot = heat_map::draw(buffer, cell, map, figure.cursor, look);
+                with_axis(
+                    buffer,
+                    plot,
+                    (map.x_range.0, map.x_range.1.max(map.x_range.0 + 1.0)),
+                );
             }
             Panel::Bars(label, bars) => tables::bars(buffer, cell, label, bars, look.theme()),
             Panel::Forest(label, rows) => tables::forest(buffer, cell, label, rows, look.theme()),
