@@ -332,7 +332,7 @@ pub struct Steps {
         conflicts_with = "model"
     )]
     pub inputs: Vec<String>,
-    /// Rows of response [default: up to 15 from the data, 60 from a model]
+    /// Rows of response [default: up to 15 rows or 15 s from the data, 60 rows from a model]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub lags: Option<u16>,
     /// Of the random subsets of inputs, and the tests' draws

@@ -46,6 +46,11 @@ pub fn series(arguments: &arguments::Series, console: &Console) -> Result<()> {
         arguments.lags.into(),
         !arguments.undifferenced,
     );
+    if data.songs.iter().any(|song| song.blur.is_marked()) {
+        warn(
+            "many ratings are interpolated, which these tests take for data; set `rate` to the ratings' own",
+        );
+    }
     let tests = SongTests::of_all(&data, lags, is_differenced);
     console.report(&report::time_series::report(
         &data,

@@ -52,6 +52,7 @@ pub fn narrowed(data: &Dataset, inputs: &[Input], factor: usize) -> Result<Datas
             .collect();
         Arc::new(Recording {
             group: song.group.clone(),
+            blur: song.blur.averaged(factor),
             ..Recording::new(&song.name, music, outputs)
         })
     };
@@ -147,12 +148,10 @@ impl Effects {
 
     /// Its input, or its group's.
     pub fn name_of(&self, effect: &Effect) -> String {
-        Vec::from_iter(
-            effect
-                .inputs
-                .iter()
-                .map(|&input| self.data.inputs[input].as_str()),
-        )
-        .join(" & ")
+        let name = |input: &usize| match effect.reversed.contains(input) {
+            true => format!("{} reversed", self.data.inputs[*input]),
+            false => self.data.inputs[*input].clone(),
+        };
+        Vec::from_iter(effect.inputs.iter().map(name)).join(" & ")
     }
 }

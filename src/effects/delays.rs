@@ -19,6 +19,7 @@ pub struct Delay {
     pub output: usize,
     /// In the study's rows.
     pub rows: usize,
+    pub effect: f64,
     /// Whether its interval reaches no further than one row, or a second, each way.
     pub is_sharp: bool,
     pub survives_adjustment: bool,
@@ -39,6 +40,7 @@ impl Effects {
                     input: inputs[input].name.clone(),
                     output: effect.output,
                     rows: finding.dynamics.delay * self.rows_averaged,
+                    effect: finding.effect.value,
                     is_sharp: (seconds - interval.low).max(interval.high - seconds)
                         < 1.6 / self.data.rate.min(1.0),
                     is_beyond_doubt: finding.p_adjusted <= BEYOND_DOUBT,
@@ -73,7 +75,7 @@ pub fn grade(steps: &mut [StepEstimate], delays: &[Delay], outputs: &[String]) {
         step.delay = delay.map(|delay| delay.rows);
         step.grade = Some(match delay {
             None => Grade::D,
-            Some(delay) if !delay.survives_adjustment || step.leaves_zero().is_none() => Grade::C,
+            Some(delay) if !delay.survives_adjustment || !step.shows(delay.effect) => Grade::C,
             Some(delay) if delay.is_sharp && delay.is_beyond_doubt => Grade::A,
             Some(_) => Grade::B,
         });

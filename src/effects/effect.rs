@@ -41,8 +41,10 @@ pub enum Undetermined {
 
 #[derive(Debug, Clone)]
 pub struct Effect {
-    /// One input, or a group that cannot be told apart, as their mean. Those that fall as the first rises count negatively.
+    /// One input, or a group that cannot be told apart, as their mean.
     pub inputs: Vec<usize>,
+    /// Those that fall as the first rises, and so count negatively.
+    pub reversed: Vec<usize>,
     pub output: usize,
     pub finding: Result<Finding, Undetermined>,
     /// What it adds to the held-out R² within songs, with an interval if there are enough folds.

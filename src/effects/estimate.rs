@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::effect::{Effect, Estimate, Finding, Undetermined};
 use super::groups::{Subject, subjects};
-use super::process::Process;
+use super::process::{ENTANGLED, Process};
 use super::profile::{Partial, Profile, half_time};
-use super::sample::{Sample, Settling};
+use super::sample::{Dynamics, Sample, Settling};
 use super::sign_flip::Blocks;
 use super::songs::{Scatter, SongGain};
 use crate::cancel::Cancel;
@@ -23,8 +23,7 @@ const MAX_TAU: f64 = 20.0;
 const SHARE_OF_SONG: f64 = 0.2;
 /// The grid's time constants grow by this factor.
 const TAU_STEP: f64 = 1.6;
-/// Inputs are compared after a lag of this many seconds. From this correlation on, one could stand in for the other.
-const HEARING_TAU: f64 = 2.0;
+/// From this correlation on, one input could stand in for another.
 const RELATED: f64 = 0.8;
 /// From this many standard errors on, an input's time constant is refined before the others are judged beside it.
 const CLEAR: f64 = 6.0;
@@ -60,7 +59,6 @@ impl Grid {
 struct Estimator<'a> {
     sample: &'a Sample,
     blocks: Blocks,
-    correlations: Vec<Vec<f64>>,
     level: f64,
 }
 
@@ -73,10 +71,32 @@ impl Estimator<'_> {
             columns.push(process.columns[other].clone());
             let related = members
                 .iter()
-                .filter(|&&member| self.correlations[member][other].abs() > RELATED);
+                .filter(|&&member| self.sample.correlations[member][other].abs() > RELATED);
             columns.extend(related.map(|&member| {
                 process.column(&self.sample.inputs[other], process.dynamics[member])
             }));
+        }
+        columns
+    }
+
+    /// Those, and for each correlated input with dynamics of its own, the columns next to them. They stand for what is
+    /// uncertain about its delay and time constant.
+    fn loosened_others(&self, process: &Process, members: &[usize]) -> Vec<Vec<f64>> {
+        let (sample, mut columns) = (self.sample, self.others(process, members));
+        for other in (0..process.columns.len()).filter(|other| !members.contains(other)) {
+            let is_entangled =
+                |&member: &usize| sample.correlations[member][other].abs() > ENTANGLED;
+            if process.has_own_dynamics(other) && members.iter().any(is_entangled) {
+                let Dynamics { delay, tau } = process.dynamics[other];
+                let near = [
+                    (delay.saturating_sub(1), tau),
+                    (sample.max_delay.min(delay + 1), tau),
+                    (delay, tau * TAU_STEP),
+                ];
+                columns.extend(near.map(|(delay, tau)| {
+                    process.column(&sample.inputs[other], Dynamics { delay, tau })
+                }));
+            }
         }
         columns
     }
@@ -101,14 +121,20 @@ impl Estimator<'_> {
         process: &Process,
         subject: &Subject,
     ) -> std::result::Result<(Finding, Test), Undetermined> {
-        let Subject { members, signal } = subject;
+        let Subject {
+            members, signal, ..
+        } = subject;
         let own = process.column(signal, process.dynamics[members[0]]);
         if dot(&process.target, &process.target) == 0.0 {
             return Err(Undetermined::ConstantRatings);
         } else if dot(&own, &own) == 0.0 {
             return Err(Undetermined::ConstantInput);
         }
-        let profile = Profile::new(Partial::new(process, signal, self.others(process, members)));
+        let profile = Profile::new(Partial::new(
+            process,
+            signal,
+            self.loosened_others(process, members),
+        ));
         let (best, variance) = (profile.best(), profile.variance());
         if profile
             .partial
@@ -217,10 +243,9 @@ pub fn estimate(
     let estimator = Estimator {
         sample: &sample,
         blocks: Blocks::new(&sample, seed),
-        correlations: sample.correlations(HEARING_TAU),
         level,
     };
-    let subjects = subjects(&sample, &estimator.correlations);
+    let subjects = subjects(&sample);
     let processes: Vec<Process> = (0..data.outputs.len())
         .into_par_iter()
         .map(|output| estimator.fit(&grid.taus, output))
@@ -253,6 +278,7 @@ pub fn estimate(
         };
         effects.push(Effect {
             inputs: subject.members.clone(),
+            reversed: subject.reversed.clone(),
             output,
             finding: found.map(adjust),
             r2_gain: None,

@@ -1,5 +1,7 @@
 //! What each input adds to the held-out R² within songs. Delays and time constants are searched anew in each fold.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::effect::Effect;
@@ -13,7 +15,10 @@ use crate::series::linalg::{Cholesky, add_scaled, dot, products};
 use crate::series::{Curves, FoldSet, Recording};
 use crate::validate::ScoreSums;
 
-/// Sets the `r2_gain` of the `effects`, unless there is nothing to hold out.
+/// Shorter blocks of a piece leave the search for delays too little, and its score is then mostly noise.
+const MIN_BLOCK_ROWS: usize = 25;
+
+/// Sets the `r2_gain` of the `effects`, unless there is too little to hold out.
 pub(super) fn add_gains(
     effects: &mut [Effect],
     folded: &FoldedData,
@@ -21,7 +26,9 @@ pub(super) fn add_gains(
     level: f64,
     cancel: &Cancel,
 ) -> Result<()> {
-    if folded.folds.count() < 2 {
+    let is_short_block =
+        |song: &Arc<Recording>| song.piece.is_some() && song.rows_used() < MIN_BLOCK_ROWS;
+    if folded.folds.count() < 2 || folded.data.songs.iter().any(is_short_block) {
         return Ok(());
     }
     // The first leaves nothing out.

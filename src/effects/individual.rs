@@ -108,9 +108,9 @@ impl<'a> Individual<'a> {
                 self.effects.sds[input] / self.sample.sds[input],
                 1e-4 * dot(&own, &own) / sums.len() as f64,
             );
-            let informative = sums
-                .into_iter()
-                .filter(|(_, [_, squares])| *squares > least);
+            let informative = sums.into_iter().filter(|((song, _), [_, squares])| {
+                *squares > least && self.sample.changes_in(&self.sample.inputs[input], *song)
+            });
             informative
                 .map(|((song, part), [product, squares])| PartGain {
                     song,

@@ -2,7 +2,7 @@
 //! is autoregressive. It is found by searching one input at a time, with the others as they stand.
 
 use super::sample::{Dynamics, Sample, Whitening};
-use crate::series::linalg::{add_scaled, dot, least_squares};
+use crate::series::linalg::{Cholesky, add_scaled, dot, least_squares, products};
 use crate::series::stats::finite;
 
 /// Each sweep searches every input once. They seldom move after the third.
@@ -10,6 +10,8 @@ const MAX_SWEEPS: usize = 5;
 /// An input gets dynamics of its own only if they explain this many variances more than the usual ones. The best of
 /// a search would otherwise take some of the noise from the inputs that are judged beside it.
 const WORTH_DYNAMICS: f64 = 20.0;
+/// From this correlation on, two inputs can each hold the other at a wrong delay.
+pub(super) const ENTANGLED: f64 = 0.6;
 /// A time constant between the quick and the slow ones that are found in VGMIDI, in seconds.
 const USUAL_TAU: f64 = 4.0;
 
@@ -72,6 +74,11 @@ impl<'a> Process<'a> {
         process.whiten();
         for _ in 0..MAX_SWEEPS {
             let before = process.dynamics.clone();
+            for a in 0..before.len() {
+                for b in (0..a).filter(|&b| sample.correlations[a][b].abs() > ENTANGLED) {
+                    process.move_together([a, b]);
+                }
+            }
             process.sweep();
             process.refit();
             if process.dynamics == before {
@@ -140,6 +147,46 @@ impl<'a> Process<'a> {
             ) = chosen;
             add_scaled(&mut residual, -self.gains[input], &self.columns[input]);
         }
+    }
+
+    /// Gives two inputs the same dynamics if that fits clearly better. Opposed effects nearly cancel, so neither shows
+    /// its delay while the other stands still.
+    fn move_together(&mut self, pair: [usize; 2]) {
+        let (sample, variance, mut rest) = (self.sample, self.variance(), self.residual());
+        let now = dot(&rest, &rest);
+        for input in pair {
+            add_scaled(&mut rest, self.gains[input], &self.columns[input]);
+        }
+        let (mut most, mut best) = (dot(&rest, &rest) - now + WORTH_DYNAMICS * variance, None);
+        let rest = sample.as_signal(&rest);
+        for &tau in self.taus {
+            let signals = pair.map(|input| self.filtered(&sample.inputs[input], tau));
+            let middles = signals
+                .each_ref()
+                .map(|signal| sample.column(signal, sample.max_delay / 2));
+            let factor = Cholesky::new(products(&middles));
+            for delay in 0..=sample.max_delay {
+                let right = signals.each_ref().map(|signal| dot(&rest[delay..], signal));
+                let explained = dot(&factor.solve(&right), &right);
+                if explained > most {
+                    (most, best) = (explained, Some(Dynamics { delay, tau }));
+                }
+            }
+        }
+        let Some(best) = best else { return };
+        // The columns' sizes were only approximate.
+        let mut moved = self.clone();
+        for input in pair {
+            moved.set_dynamics(input, best);
+        }
+        moved.gains = least_squares(&moved.columns, &moved.target);
+        if moved.variance() < variance {
+            *self = moved;
+        }
+    }
+
+    pub fn has_own_dynamics(&self, input: usize) -> bool {
+        self.dynamics[input] != self.usual
     }
 
     /// By delay, the squares that an input explains of a residual signal. A column's size hardly depends on its delay,

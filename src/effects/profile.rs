@@ -45,7 +45,7 @@ impl Point {
 /// One input against the output, with the other inputs taken out of both.
 pub(super) struct Partial<'a> {
     pub process: &'a Process<'a>,
-    signal: &'a [f64],
+    pub signal: &'a [f64],
     /// Orthonormal.
     pub others: Vec<Vec<f64>>,
     /// What they leave of the output.

@@ -15,6 +15,8 @@ const SETTLING_TAUS: [f64; 2] = [3.0, 12.0];
 /// Those of the decays that all songs share, once there are enough for such a trend to pass for an effect.
 const COMMON_TAUS: [f64; 3] = [3.0, 10.0, 40.0];
 const SONGS_WITH_A_COMMON_START: usize = 10;
+/// Inputs are compared after a lag of this many seconds.
+const HEARING_TAU: f64 = 2.0;
 /// Whitening leaves at least this share of a constant, so that a slow input keeps its sign.
 const MIN_DC_GAIN: f64 = 0.01;
 /// A column that keeps less than this share of its squares repeats those that were taken out of it.
@@ -63,6 +65,8 @@ pub(super) struct Sample {
     pub outputs: Vec<Vec<f64>>,
     /// Of each input within songs, over the rated rows.
     pub sds: Vec<f64>,
+    /// Of the inputs.
+    pub correlations: Vec<Vec<f64>>,
 }
 
 /// Takes the orthonormal `basis` out of `column`.
@@ -112,6 +116,7 @@ pub(super) fn response(song: &Recording, input: usize, dynamics: Dynamics, rate:
     ]
     .concat();
     values.truncate(song.music.rows);
+    song.blur.apply(&mut values);
     smooth(&mut values, pole(dynamics.tau, rate));
     values
 }
@@ -128,6 +133,7 @@ impl Sample {
             inputs: vec![Vec::new(); inputs],
             outputs: vec![Vec::new(); outputs],
             sds: vec![0.0; inputs],
+            correlations: Vec::new(),
         };
         let units = Folds::units(songs.iter().map(|song| song.group.as_deref()));
         for (index, song) in songs.iter().enumerate() {
@@ -138,8 +144,10 @@ impl Sample {
             }
             sample.songs.push(start..start + song.music.rows);
             for (input, values) in song.music.inputs.iter().enumerate() {
-                let values = deviations(values, song);
+                let mut values = deviations(values, song);
                 sample.sds[input] += song.used().map(|row| values[row].powi(2)).sum::<f64>();
+                // Interpolated ratings cannot follow quick changes, which would pass for a weak effect.
+                song.blur.apply(&mut values);
                 sample.inputs[input].extend(values);
             }
             for (signal, ratings) in sample.outputs.iter_mut().zip(&song.outputs) {
@@ -188,6 +196,7 @@ impl Sample {
                 *value /= *sd;
             }
         }
+        sample.correlations = sample.heard_correlations();
         sample
     }
 
@@ -232,6 +241,12 @@ impl Sample {
             parts.extend((0..count).map(|part| (*song, part, edge(part)..edge(part + 1))));
         }
         parts
+    }
+
+    pub fn changes_in(&self, signal: &[f64], song: usize) -> bool {
+        signal[self.songs[song].clone()]
+            .iter()
+            .any(|&value| value != 0.0)
     }
 
     /// The length of a column.
@@ -297,12 +312,12 @@ impl Sample {
         signal
     }
 
-    /// The correlation of two inputs, as slow listeners would hear them.
-    pub fn correlations(&self, tau: f64) -> Vec<Vec<f64>> {
+    /// The correlations of the inputs, as slow listeners would hear them.
+    fn heard_correlations(&self) -> Vec<Vec<f64>> {
         let columns: Vec<Vec<f64>> = self
             .inputs
             .iter()
-            .map(|input| self.column(&self.lagged(input, tau), 0))
+            .map(|input| self.column(&self.lagged(input, HEARING_TAU), 0))
             .collect();
         let products = crate::series::linalg::products(&columns);
         let r =

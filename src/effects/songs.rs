@@ -57,8 +57,10 @@ impl Scatter {
             let places = stretches[0].places.start..stretches[stretches.len() - 1].places.end;
             let (column, errors) = (&column[places.clone()], &mut errors[places]);
             let squares = dot(column, column);
-            // In a song that lacks the input, only rounding and the other inputs' traces are left of it.
-            if squares > 1e-4 * best.squares * column.len() as f64 / sample.rows() as f64 {
+            // In a song that lacks the input, only the other inputs' traces are left of it.
+            if sample.changes_in(profile.partial.signal, stretches[0].song)
+                && squares > 1e-4 * best.squares * column.len() as f64 / sample.rows() as f64
+            {
                 let own = dot(column, errors) / squares;
                 add_scaled(errors, -own, column);
                 let gain = best.gain + own;

@@ -6,18 +6,23 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::analysis::narrowed;
 use super::delays::{delays, grade};
 use crate::cancel::Cancel;
 use crate::error::{Result, fail};
-use crate::model::{Centre, Column, Fitted, FoldedData, Gram, Source, Structure};
+use crate::model::{Centre, Column, Family, Fitted, FoldedData, Gram, Source, Structure};
+use crate::series::grid::interpolate;
 use crate::series::linalg::{Cholesky, Matrix, add_scaled, column, quadratic_form};
 use crate::series::stats::{THESIS_LEVEL, median, normal_width};
 
 /// The sizes of the thesis's subsets, and how many it draws. Up to the smallest size, inputs are used all together.
 const SUBSET_SIZES: [usize; 3] = [6, 9, 12];
 const MIN_SUBSETS: usize = 20;
-/// Rows of response by default. Listeners take about 8 s to settle.
+/// Rows of response by default, and the seconds that they should cover, unless that is more than this share of a song.
+/// Listeners take about 8 s to settle.
 const DEFAULT_LAGS: usize = 15;
+const DEFAULT_SECONDS: f64 = 15.0;
+const SHARE_OF_SONG: f64 = 0.4;
 /// The order of the whitening filter, and how often it is estimated again. Tuned on simulated systems.
 const WHITENING_ORDER: usize = 3;
 const WHITENING_PASSES: usize = 3;
@@ -75,6 +80,13 @@ impl StepEstimate {
         }
     }
 
+    /// Whether the band leaves out 0 on the side of this `effect`, and the response ends on that side.
+    pub fn shows(&self, effect: f64) -> bool {
+        let beyond = |(low, high): (&f64, &f64)| low * effect > 0.0 && high * effect > 0.0;
+        self.low.iter().zip(&self.high).any(beyond)
+            && self.response.last().is_some_and(|last| last * effect > 0.0)
+    }
+
     /// The first row in which the band leaves out 0.
     pub fn leaves_zero(&self) -> Option<usize> {
         (0..self.response.len()).position(|row| self.low[row] > 0.0 || self.high[row] < 0.0)
@@ -84,7 +96,7 @@ impl StepEstimate {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct StepOptions {
     pub seed: u64,
-    /// Rows of response; by default 15, or fewer where the songs are short.
+    /// Rows of response; by default 15 s or 15 rows, whichever is longer, or less where the songs are short.
     pub lags: Option<usize>,
 }
 
@@ -115,6 +127,46 @@ pub fn graded_steps(
 
 /// For the structure's inputs that are on, input by input.
 pub fn estimate_steps(
+    folded: &FoldedData,
+    structure: &Structure,
+    options: StepOptions,
+    cancel: &Cancel,
+) -> Result<Vec<StepEstimate>> {
+    let data = &folded.data;
+    let song_rows = data.rows_used() as f64 / data.songs.len() as f64;
+    let factor =
+        (DEFAULT_SECONDS * data.rate).min(SHARE_OF_SONG * song_rows) as usize / DEFAULT_LAGS;
+    if factor < 2 || options.lags.is_some() {
+        return row_by_row(folded, structure, options, cancel);
+    }
+    // A response that is cut short spoils all its rows, so at high rates it is estimated on averaged ones.
+    let inputs = structure.trimmed().inputs;
+    let averaged = narrowed(data, &inputs, factor)?;
+    let plain = Structure::new(Family::Arx, &averaged.inputs, data.outputs.len());
+    let steps = row_by_row(&FoldedData::new(averaged), &plain, options, cancel)?;
+    let stretched = |values: &[f64]| {
+        let rows = Vec::from_iter((0..values.len()).map(|lag| (lag * factor) as f64));
+        Vec::from_iter(
+            (0..=(values.len() - 1) * factor).map(|row| interpolate(&rows, values, row as f64)),
+        )
+    };
+    let restored = |(place, step): (usize, &StepEstimate)| {
+        let (name, level) = (
+            &inputs[place / data.outputs.len()].name,
+            data.level.unwrap_or(THESIS_LEVEL),
+        );
+        StepEstimate::new(
+            name,
+            &step.output,
+            stretched(&step.response),
+            stretched(&step.sd),
+            level,
+        )
+    };
+    Ok(steps.iter().enumerate().map(restored).collect())
+}
+
+fn row_by_row(
     folded: &FoldedData,
     structure: &Structure,
     options: StepOptions,

@@ -108,8 +108,9 @@ pub(super) fn lags(audience: &Audience) -> Vec<Option<f64>> {
                     .map(|(total, own)| (total - own) / (all.len() - 1) as f64),
             );
             for (place, product) in products[*rater].iter_mut().enumerate() {
+                let shared = rows - place.abs_diff(reach);
                 *product += dot(
-                    &own[place.saturating_sub(reach)..],
+                    &own[place.saturating_sub(reach)..][..shared],
                     &others[reach.saturating_sub(place)..],
                 );
             }

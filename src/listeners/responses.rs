@@ -51,11 +51,11 @@ pub(super) fn own_recording(song: &Recording, curve: &[f64], output: usize) -> R
             f64::NAN
         }
     };
-    Recording::new(
-        &song.name,
-        song.music.clone(),
-        vec![(0..song.music.rows).map(rating).collect()],
-    )
+    let ratings = vec![(0..song.music.rows).map(rating).collect()];
+    Recording {
+        blur: song.blur.clone(),
+        ..Recording::new(&song.name, song.music.clone(), ratings)
+    }
 }
 
 struct Estimator<'a> {

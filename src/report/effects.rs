@@ -7,7 +7,7 @@ use super::{Document, Report, Table};
 use crate::effects::{Effect, Effects, Estimate, Finding};
 use crate::error::some_of;
 use crate::features::catalogue;
-use crate::series::stats::Span;
+use crate::series::stats::{Span, USUAL_LEVEL};
 
 /// Beyond these, only the JSON has each song's effects.
 const MAX_SONGS_LISTED: usize = 20;
@@ -32,6 +32,15 @@ pub fn seconds(value: f64) -> String {
 
 pub fn p_value(p: f64) -> String {
     fixed(p, 3)
+}
+
+/// For after `p`. A resampling test cannot go below its least value.
+pub fn p_is(p: f64) -> String {
+    format!(
+        "{} {}",
+        if p < 0.0015 { '≤' } else { '=' },
+        p_value(p.max(0.001))
+    )
 }
 
 /// The finding, if its effect is significant. Only then has it a delay.
@@ -76,13 +85,13 @@ pub fn sentence(effects: &Effects, effect: &Effect) -> String {
     .map(size);
     let (interval, p) = (
         format!("{} CI {} to {}", level(effects.level), ends[0], ends[1]),
-        p_value(finding.p),
+        p_is(finding.p),
     );
     if !is_significant {
-        return format!("No effect of {input} on {output} was found ({interval} per SD, p = {p}).");
+        return format!("No effect of {input} on {output} was found ({interval} per SD, p {p}).");
     }
     format!(
-        "When {input} rises by {}, {output} {} by {} ({interval}), beginning after {} s and halfway there after {} s (p = {p}, adjusted {}{}).",
+        "When {input} rises by {}, {output} {} by {} ({interval}), beginning after {} s and halfway there after {} s (p {p}, adjusted p {}{}).",
         one_sd(effects, effect),
         if finding.effect.value > 0.0 {
             "rises"
@@ -92,13 +101,27 @@ pub fn sentence(effects: &Effects, effect: &Effect) -> String {
         size(finding.effect.value.abs()),
         seconds(finding.delay.value),
         seconds(finding.half_time.value),
-        p_value(finding.p_adjusted),
-        if effects.is_significant(finding.p_adjusted) {
+        p_is(finding.p_adjusted),
+        if finding.p_adjusted <= 1.0 - effects.level.max(USUAL_LEVEL) {
             ""
         } else {
             ", so it may be chance"
         },
     )
+}
+
+/// How many songs' intervals lie above 0, and below, if there are both and they are at least half of all songs.
+fn opposed_songs(effect: &Effect) -> Option<[usize; 2]> {
+    let songs = &effect.finding.as_ref().ok()?.by_song;
+    let raised = songs
+        .iter()
+        .filter(|(_, own)| own.interval.low > 0.0)
+        .count();
+    let lowered = songs
+        .iter()
+        .filter(|(_, own)| own.interval.high < 0.0)
+        .count();
+    (raised.min(lowered) > 0 && 2 * (raised + lowered) >= songs.len()).then_some([raised, lowered])
 }
 
 /// A sentence for each significant effect, and what limits them.
@@ -116,8 +139,12 @@ pub fn findings(effects: &Effects) -> Vec<String> {
             .collect();
         lines.extend(
             (!names.is_empty())
-                .then(|| format!("No effect on {name} was found of {}.", some_of(&names))),
+                .then(|| format!("No effect on {name} was found for {}.", some_of(&names))),
         );
+        lines.extend(unclear.iter().filter_map(|effect| {
+            let [raised, lowered] = opposed_songs(effect)?;
+            Some(format!("But the songs differ: {} raises {name} in {raised} of them, and lowers it in {lowered}.", effects.name_of(effect)))
+        }));
     }
     for group in effects
         .all
@@ -125,13 +152,15 @@ pub fn findings(effects: &Effects) -> Vec<String> {
         .filter(|effect| effect.output == 0 && effect.inputs.len() > 1)
     {
         lines.push(format!(
-            "{} change so alike that they cannot be told apart; go by their effect together.",
+            "{} change nearly alike. Where neither has an effect of its own, go by their effect together.",
             effects.name_of(group)
         ));
     }
     let longest = effects.grid.taus[effects.grid.taus.len() - 1];
     let is_slow = |effect: &&Effect| {
-        clear(effects, effect).is_some_and(|finding| finding.dynamics.tau >= longest)
+        clear(effects, effect).is_some_and(|finding| {
+            finding.dynamics.tau >= longest || finding.dynamics.delay == effects.grid.max_delay
+        })
     };
     let pair = |effect: &Effect| {
         format!(
@@ -192,7 +221,8 @@ fn write_songs(document: &mut Document, effects: &Effects, output: usize) {
     let found: Vec<(&Effect, &Finding)> = effects
         .ranked(output)
         .into_iter()
-        .filter_map(|effect| Some((effect, clear(effects, effect)?)))
+        .filter(|effect| clear(effects, effect).is_some() || opposed_songs(effect).is_some())
+        .filter_map(|effect| Some((effect, effect.finding.as_ref().ok()?)))
         .collect();
     let songs = &effects.data.songs;
     if found.is_empty() || songs.len() < 2 {
@@ -256,9 +286,12 @@ pub fn report(effects: &Effects) -> Report {
     }
     document.heading("How to read this");
     document.text("An effect is the lasting change in the rating after a lasting rise of one within-song standard deviation (SD).");
-    document.text("Intervals and p are for these songs. Other songs may differ, by about the SD between songs.");
+    document.text(match data.songs.len() {
+        1 => "Intervals and p are for this piece, and say nothing of others.",
+        _ => "Intervals and p are for these songs. Other songs may differ, by about the SD between songs.",
+    });
     document.text(format!(
-        "p allows for the search of delays up to {} s, and the adjusted p also for all {} tests. Without an effect there is no delay.",
+        "p allows for the search of delays up to {} s, and the adjusted p also for all {} tests. A later effect goes unseen. Without an effect there is no delay.",
         seconds(effects.grid.max_delay as f64 / data.rate),
         effects.all.iter().filter(|effect| effect.finding.is_ok()).count()
     ));
@@ -268,7 +301,7 @@ pub fn report(effects: &Effects) -> Report {
                 "ΔR² is what the input adds to R² within held-out blocks of a piece."
             }
             true => "ΔR² is what the input adds to R² within held-out songs.",
-            false => "There is no ΔR², since nothing can be held out.",
+            false => "There is no ΔR², since there is too little to hold out.",
         },
     );
     let listed = |is_group: bool| {

@@ -42,6 +42,7 @@ pub fn in_blocks(data: &Dataset) -> Option<Dataset> {
                 name: format!("{}, block {}", song.name, block + 1),
                 group: Some(block.to_string()),
                 piece: Some(piece),
+                blur: song.blur.clone(),
                 ..cut(song, used[first]..used[first + length - 1] + 1, data.rate)
             }));
         }

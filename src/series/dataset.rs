@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Prior;
 use super::stats::{Span, mean};
+use super::{Blur, Prior};
 
 /// A column of values per output.
 pub type Curves = Vec<Vec<f64>>;
@@ -71,6 +71,8 @@ pub struct Recording {
     /// How many people are behind the outputs, and by output the range that they used; none if that is not known.
     pub raters: usize,
     pub ranges_rated: Vec<Span>,
+    /// What interpolation has done to the outputs.
+    pub blur: Blur,
 }
 
 impl Recording {

@@ -3,6 +3,7 @@
 //! Inside the program a gap is a NaN. It leaves as an empty cell or a `null`.
 
 mod blocks;
+mod blur;
 mod dataset;
 pub mod filter;
 mod folds;
@@ -15,6 +16,7 @@ pub mod resampling;
 pub mod stats;
 
 pub use blocks::in_blocks;
+pub use blur::Blur;
 pub use dataset::{Curves, Dataset, Music, Recording};
 pub use folds::{FoldSet, Folds};
 pub use memo::{MEGABYTE, Memo};

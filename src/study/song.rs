@@ -8,7 +8,7 @@ use crate::inventory::SongFiles;
 use crate::measure::Prediction;
 use crate::ratings::{Consensus, Panel, Removed};
 use crate::saved::Identity;
-use crate::series::{Music, Recording};
+use crate::series::{Blur, Music, Recording};
 
 #[derive(Debug, Clone)]
 pub enum State {
@@ -103,6 +103,7 @@ impl Song {
         self.state = State::Ready(Arc::new(Recording {
             group: self.group.clone(),
             raters: panel.raters.len(),
+            blur: Blur::of(panel.raters.iter().flat_map(|rater| &rater.curves)),
             ranges_rated: (0..outputs).map(|output| panel.span(output)).collect(),
             ..Recording::new(self.name(), music, ratings)
         }));

@@ -434,7 +434,8 @@ impl ScoreSums {
         if !same_songs || self.centre != other.centre {
             return None;
         }
-        let gain = self.r2(output)? - other.r2(output)?;
+        let before = other.r2(output)?;
+        let gain = self.r2(output)? - before;
         let differences: Vec<f64> = self
             .influences(output)
             .iter()
@@ -445,7 +446,7 @@ impl ScoreSums {
             gain,
             self.half_width(&differences).map(|half| Interval {
                 low: gain - half,
-                high: gain + half,
+                high: (gain + half).min(1.0 - before),
             }),
         ))
     }

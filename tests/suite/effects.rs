@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use affectid::internals::cancel::Cancel;
 use affectid::internals::effects::time_series::{dickey_fuller, granger};
-use affectid::internals::effects::{Effects, Estimate};
-use affectid::internals::series::Dataset;
+use affectid::internals::effects::{Effects, Estimate, StepOptions, estimate_steps};
+use affectid::internals::series::grid::Curve;
 use affectid::internals::series::stats::{mean, normal_width};
+use affectid::internals::series::{Blur, Dataset, Recording};
 
-use crate::support::systems::{add, altered, filter, fit, plain, simulate, structure};
+use crate::support::systems::{add, altered, filter, fit, folded, plain, simulate, structure};
 use crate::support::workbench::Workbench;
 use crate::support::{Sandbox, assert_contains, assert_near};
 
@@ -67,6 +68,111 @@ fn unrelated_ratings_seldom_have_an_effect_and_the_interval_agrees_with_p() {
         }
     }
     assert!(mean(&significant) <= 0.08, "{}", mean(&significant));
+}
+
+#[test]
+fn opposed_effects_of_correlated_inputs_keep_their_delays() {
+    let (pole, mut held) = ((-1.0_f64 / 3.0).exp(), 0);
+    for seed in 0..20 {
+        let mixed =
+            |u: &[Vec<f64>]| add(&[filter(&[0.85], &[], &u[0]), filter(&[0.53], &[], &u[1])]);
+        let data = simulate(seed, 6, 140, |u, e| {
+            let late = |gain: f64, input: &[f64]| {
+                filter(&[0.0, 0.0, 0.0, gain * (1.0 - pole)], &[pole], input)
+            };
+            vec![
+                add(&[
+                    late(1.0, &u[0]),
+                    late(-1.0, &mixed(u)),
+                    filter(&[0.5], &[0.9], &e[0]),
+                ]),
+                e[1].clone(),
+            ]
+        });
+        let effects = effects(&altered(&data, |_, song| {
+            song.music.inputs[1] = mixed(&song.music.inputs)
+        }));
+        for (input, gain) in [(0, 1.0), (1, -1.0)] {
+            let found = effects.all[input].finding.as_ref().unwrap();
+            held += usize::from(
+                holds(found.delay, 3.0) && holds(found.effect, gain * effects.sds[input]),
+            );
+        }
+    }
+    assert!(held >= 36, "{held} of 40");
+}
+
+#[test]
+fn ratings_that_are_interpolated_keep_the_size_of_their_effect() {
+    let mut shares = Vec::new();
+    for seed in 0..10 {
+        let sparse = altered(&late(seed, 8, 0.5), |_, song| {
+            let sampled = |ratings: &Vec<f64>| {
+                let samples = (0..ratings.len())
+                    .step_by(4)
+                    .map(|row| (row as f64, ratings[row]));
+                Curve::from_samples(&Vec::from_iter(samples), 1.0)
+            };
+            let curves = Vec::from_iter(song.outputs.iter().map(sampled));
+            let rows = |curve: &Curve| (0..song.music.rows).map(|row| curve.at(row)).collect();
+            *song = Recording {
+                blur: Blur::of(&curves),
+                ..Recording::new(
+                    &song.name,
+                    song.music.clone(),
+                    curves.iter().map(rows).collect(),
+                )
+            };
+        });
+        let effects = effects(&sparse);
+        shares.push(effects.all[0].finding.as_ref().unwrap().effect.value / effects.sds[0]);
+    }
+    assert_near(mean(&shares), 1.0, 0.12);
+}
+
+#[test]
+fn a_song_without_the_input_has_no_effect_of_its_own() {
+    let data = altered(&late(3, 4, 0.5), |song, recording| {
+        if song == 1 {
+            recording.music.inputs[0].fill(2.0);
+        }
+    });
+    let songs = effects(&data).all[0]
+        .finding
+        .as_ref()
+        .unwrap()
+        .by_song
+        .clone();
+    assert_eq!(
+        Vec::from_iter(songs.iter().map(|(song, _)| *song)),
+        [0, 2, 3]
+    );
+}
+
+#[test]
+fn steps_at_a_high_rate_cover_the_whole_response() {
+    let pole = (-1.0_f64 / 20.0).exp();
+    let data = simulate(5, 4, 1200, |u, e| {
+        let weights = [vec![0.0; 30], vec![1.0 - pole]].concat();
+        vec![
+            add(&[
+                filter(&weights, &[pole], &u[0]),
+                filter(&[0.02], &[0.98], &e[0]),
+            ]),
+            e[1].clone(),
+        ]
+    });
+    let data = folded(&Dataset { rate: 10.0, ..data });
+    let steps = estimate_steps(
+        &data,
+        &structure(""),
+        StepOptions::default(),
+        &Cancel::default(),
+    )
+    .unwrap();
+    assert_eq!(steps[0].response.len(), 141);
+    assert_near(steps[0].response[15], 0.0, 0.1);
+    assert_near(steps[0].response[140], 1.0, 0.2);
 }
 
 fn study(data: &Dataset, more: &str) -> Sandbox {

@@ -522,7 +522,7 @@ fn a_table_with_unknown_missing_or_doubled_raters_is_refused() {
     let sandbox = study();
     let table = sandbox.read("people.csv");
     for (changed, message) in [
-        (table.replace("p003,", "p03,"), "did you mean `p003`"),
+        (table.replace("p003,", "p03,"), "the nearest is `p003`"),
         (
             table.clone() + "p900,none,3,left\n",
             "`p900` has no ratings",
