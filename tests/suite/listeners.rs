@@ -193,31 +193,31 @@ fn shuffled_labels_and_shifted_curves_show_nothing() {
             together(&shifted(&crowd.audience, &mut rng)),
             crowd.responses().0,
         );
-        let mut labels = [0.0, 0.0, 1.0, 0.0, 1.0].repeat(4);
-        rng.shuffle(&mut labels);
-        let comparison = Comparison::new(
-            &attribute(&crowd.audience, &labels),
-            &found,
-            &responses,
-            seed,
-        )
-        .unwrap();
-        for difference in &comparison.differences {
-            assert_eq!(
-                difference.p > 0.05,
-                holds(difference.estimate, 0.0),
-                "{difference:?}"
-            );
-            differences.push(f64::from(difference.p <= 0.05));
+        // One labelling's songs and measures go together, so a rate needs many labellings.
+        for draw in 0..8 {
+            let mut labels = [0.0, 0.0, 1.0, 0.0, 1.0].repeat(4);
+            rng.shuffle(&mut labels);
+            let labels = attribute(&crowd.audience, &labels);
+            let comparison = Comparison::new(&labels, &found, &responses, 8 * seed + draw).unwrap();
+            for difference in &comparison.differences {
+                assert_eq!(
+                    difference.p > 0.05,
+                    holds(difference.estimate, 0.0),
+                    "{difference:?}"
+                );
+                differences.push(f64::from(difference.p <= 0.05));
+            }
+            for piece in &found.pieces {
+                curves.push(f64::from(
+                    comparison
+                        .partings
+                        .iter()
+                        .any(|parting| parting.song == piece.song),
+                ));
+            }
         }
         for piece in &apart.pieces {
             let activity = piece.activity.as_ref().unwrap();
-            curves.push(f64::from(
-                comparison
-                    .partings
-                    .iter()
-                    .any(|parting| parting.song == piece.song),
-            ));
             moments.push(f64::from(!activity.moments.is_empty()));
             coordinated.push(f64::from(activity.p <= 0.05));
         }
@@ -467,7 +467,7 @@ fn the_command_reports_it_all_and_the_manual_lists_its_keys() {
     );
     assert_contains(
         &sandbox.error("listeners --by trainig"),
-        &["did you mean `training`"],
+        &["the nearest is `training`"],
     );
     for plot in ["heat", "groups"] {
         sandbox.run(&format!("plot . {plot} --by training -o {plot}.svg"));
