@@ -3,11 +3,12 @@
 use super::NamedModel;
 use crate::cancel::Cancel;
 use crate::effects::Effects;
-use crate::error::Result;
+use crate::error::{Result, some_of};
 use crate::listeners::{
-    Comparison, Personal, Response, Together, changes_before, personal_models, responses,
+    Audience, Comparison, Personal, Response, Together, changes_before, personal_models, responses,
+    songs_in_common,
 };
-use crate::model::FoldedData;
+use crate::model::{FoldedData, Input};
 use crate::series::Dataset;
 use crate::study::Study;
 
@@ -42,15 +43,17 @@ impl People {
             study.audience()?,
             music.map(|(data, model)| (data, model.structure.trimmed().inputs)),
         );
-        let of_music = |(data, inputs): &(&Dataset, Vec<_>)| {
+        let of_music = |audience: &Audience, data: &Dataset, inputs: &[Input]| {
             let effects = Effects::new(data, inputs, seed, cancel)?;
             Ok(Responses {
-                all: responses(&audience, data, inputs, &effects, cancel)?,
+                all: responses(audience, data, inputs, &effects, cancel)?,
                 effects,
             })
         };
         let together = Together::new(audience.clone(), seed, cancel)?;
-        let responses: Option<Result<Responses>> = music.as_ref().map(of_music);
+        let responses: Option<Result<Responses>> = music
+            .as_ref()
+            .map(|(data, inputs)| of_music(&audience, data, inputs));
         let found = responses.iter().flatten().next();
         let causes = together.moments().map(|(piece, moment)| {
             let data = &found?.effects.data;
@@ -66,18 +69,58 @@ impl People {
                 data.rate,
             ))
         });
+        let compare = |attribute| {
+            let common = songs_in_common(attribute, &audience)?;
+            if common.len() == audience.songs.len() {
+                return Comparison::new(
+                    attribute,
+                    &together,
+                    found.map_or(&[], |found| &found.all),
+                    seed,
+                );
+            } else if common.is_empty() {
+                return Ok(Comparison::impossible(attribute));
+            }
+            let part = Audience {
+                songs: common
+                    .iter()
+                    .map(|&song| audience.songs[song].clone())
+                    .collect(),
+                ..audience.clone()
+            };
+            let on_part = |(data, inputs): &(&Dataset, Vec<Input>)| {
+                let songs = data
+                    .songs
+                    .iter()
+                    .filter(|song| part.song(&song.name).is_some());
+                of_music(&part, &data.with_songs(songs.cloned().collect()), inputs).ok()
+            };
+            let responses = music
+                .as_ref()
+                .filter(|_| found.is_some())
+                .and_then(on_part)
+                .map_or(Vec::new(), |found| found.all);
+            let mut comparison = Comparison::new(
+                attribute,
+                &Together::new(part, seed, cancel)?,
+                &responses,
+                seed,
+            )?;
+            for parting in &mut comparison.partings {
+                parting.song = common[parting.song];
+            }
+            let left_out = (0..audience.songs.len())
+                .filter(|song| !common.contains(song))
+                .map(|song| &audience.songs[song].0);
+            comparison.untested.push(format!(
+                "Left out, since the groups did not hear them equally often: {}.",
+                some_of(&Vec::from_iter(left_out))
+            ));
+            Ok(comparison)
+        };
         Ok(Self {
             causes: causes.map(Option::unwrap_or_default).collect(),
-            comparison: attribute
-                .map(|attribute| {
-                    Comparison::new(
-                        attribute,
-                        &together,
-                        found.map_or(&[], |found| &found.all),
-                        seed,
-                    )
-                })
-                .transpose()?,
+            comparison: attribute.map(compare).transpose()?,
             personal: None,
             responses,
             together,

@@ -46,7 +46,7 @@ pub fn series(arguments: &arguments::Series, console: &Console) -> Result<()> {
         arguments.lags.into(),
         !arguments.undifferenced,
     );
-    if data.songs.iter().any(|song| song.blur.is_marked()) {
+    if data.songs.iter().any(|song| song.blur.spacing() > 1.1) {
         warn(
             "many ratings are interpolated, which these tests take for data; set `rate` to the ratings' own",
         );

@@ -15,6 +15,8 @@ use crate::series::{Dataset, Music, Recording};
 /// Rows × delays beyond which rows are averaged, though never to fewer than the second number in a second.
 const MAX_WORK: f64 = 400_000.0;
 const MIN_RATE: f64 = 2.0;
+/// Rows are also averaged where many are interpolated from one rating to the next, since straight lines have no noise.
+const MAX_ROWS_PER_SAMPLE: f64 = 2.0;
 
 #[derive(Debug, Clone)]
 pub struct Effects {
@@ -73,7 +75,9 @@ pub fn narrowed(data: &Dataset, inputs: &[Input], factor: usize) -> Result<Datas
 impl Effects {
     /// Without what they add to the held-out score.
     pub fn new(data: &Dataset, inputs: &[Input], seed: u64, cancel: &Cancel) -> Result<Self> {
-        if inputs.is_empty() {
+        if data.songs.is_empty() {
+            fail!("effects need songs with both music and ratings");
+        } else if inputs.is_empty() {
             fail!("effects need inputs");
         } else if inputs.len() > limits::EFFECT_INPUTS {
             fail!(
@@ -83,10 +87,10 @@ impl Effects {
             );
         }
         let work = (data.rows_used() * (Grid::new(data).max_delay + 1)) as f64;
-        let rows_averaged = (work / MAX_WORK)
-            .sqrt()
-            .ceil()
-            .min(data.rate / MIN_RATE)
+        let spacings = Vec::from_iter(data.songs.iter().map(|song| song.blur.spacing()));
+        let for_speed = (work / MAX_WORK).sqrt().ceil().min(data.rate / MIN_RATE);
+        let rows_averaged = for_speed
+            .max(mean(&spacings) / MAX_ROWS_PER_SAMPLE)
             .max(1.0) as usize;
         let (level, data) = (
             data.level.unwrap_or(USUAL_LEVEL),
@@ -96,7 +100,7 @@ impl Effects {
             fail!("no song has an unbroken stretch of ratings");
         }
         let grid = Grid::new(&data);
-        let (all, sds) = estimate(&data, &grid, level, seed, cancel)?;
+        let (all, sds) = estimate(&data, rows_averaged, &grid, level, seed, cancel)?;
         Ok(Self {
             data: data.into(),
             rows_averaged,

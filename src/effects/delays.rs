@@ -39,7 +39,7 @@ impl Effects {
                 delays.push(Delay {
                     input: inputs[input].name.clone(),
                     output: effect.output,
-                    rows: finding.dynamics.delay * self.rows_averaged,
+                    rows: (seconds * self.data.rate * self.rows_averaged as f64).round() as usize,
                     effect: finding.effect.value,
                     is_sharp: (seconds - interval.low).max(interval.high - seconds)
                         < 1.6 / self.data.rate.min(1.0),

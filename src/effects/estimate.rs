@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::effect::{Effect, Estimate, Finding, Undetermined};
 use super::groups::{Subject, subjects};
 use super::process::{ENTANGLED, Process};
-use super::profile::{Partial, Profile, half_time};
+use super::profile::{Partial, Profile};
 use super::sample::{Dynamics, Sample, Settling};
 use super::sign_flip::Blocks;
 use super::songs::{Scatter, SongGain};
@@ -30,6 +30,10 @@ const CLEAR: f64 = 6.0;
 /// The ratings' settling is fitted where that leaves less than this share of the noise. Real ratings are only
 /// somewhat more restless at their start.
 const SETTLING_MATTERS: f64 = 0.7;
+/// The profile's intervals are this much too narrow in noisy studies. Tuned on simulated ones.
+const SEARCHED: f64 = 1.12;
+/// The songs' gains get dynamics of their own if those explain this many variances more, and half a variance a song.
+const DIFFERENT: f64 = 25.0;
 const MIN_DEGREES_OF_FREEDOM: f64 = 10.0;
 
 /// What is searched, which suits the songs' length.
@@ -79,22 +83,22 @@ impl Estimator<'_> {
         columns
     }
 
-    /// Those, and for each correlated input with dynamics of its own, the columns next to them. They stand for what is
-    /// uncertain about its delay and time constant.
-    fn loosened_others(&self, process: &Process, members: &[usize]) -> Vec<Vec<f64>> {
-        let (sample, mut columns) = (self.sample, self.others(process, members));
+    /// For each correlated input with dynamics of its own, the columns next to them. They stand for what is uncertain
+    /// about its delay and time constant.
+    fn neighbours(&self, process: &Process, members: &[usize]) -> Vec<Vec<f64>> {
+        let (sample, mut columns) = (self.sample, Vec::new());
         for other in (0..process.columns.len()).filter(|other| !members.contains(other)) {
             let is_entangled =
                 |&member: &usize| sample.correlations[member][other].abs() > ENTANGLED;
             if process.has_own_dynamics(other) && members.iter().any(is_entangled) {
-                let Dynamics { delay, tau } = process.dynamics[other];
+                let Dynamics { delay, tau, .. } = process.dynamics[other];
                 let near = [
                     (delay.saturating_sub(1), tau),
                     (sample.max_delay.min(delay + 1), tau),
                     (delay, tau * TAU_STEP),
                 ];
                 columns.extend(near.map(|(delay, tau)| {
-                    process.column(&sample.inputs[other], Dynamics { delay, tau })
+                    process.column(&sample.inputs[other], Dynamics::new(delay, tau))
                 }));
             }
         }
@@ -130,11 +134,7 @@ impl Estimator<'_> {
         } else if dot(&own, &own) == 0.0 {
             return Err(Undetermined::ConstantInput);
         }
-        let profile = Profile::new(Partial::new(
-            process,
-            signal,
-            self.loosened_others(process, members),
-        ));
+        let profile = Profile::new(Partial::new(process, signal, self.others(process, members)));
         let (best, variance) = (profile.best(), profile.variance());
         if profile
             .partial
@@ -149,7 +149,7 @@ impl Estimator<'_> {
         let test = self
             .blocks
             .test(&Partial::new(&slow, signal, self.others(&slow, members)));
-        let scatter = Scatter::new(&self.blocks, &profile);
+        let scatter = Scatter::new(&self.blocks, &profile, best);
 
         // An effect must stand out both in the test and in the profile. Its interval holds 0 if it does not.
         let strength = (best.explained() / (variance * scatter.inflation)).sqrt();
@@ -165,17 +165,48 @@ impl Estimator<'_> {
             let equivalent = strength * normal_width(self.level) / normal_width(1.0 - p);
             width = width.max(equivalent.clamp(1.001 * strength, (1.05 * strength).max(width)));
         }
-        let region = profile.region(
-            width * width * variance * scatter.inflation,
-            p <= 1.0 - self.level,
-        );
+        let is_significant = p <= 1.0 - self.level;
+        if is_significant {
+            width = (SEARCHED * width).min(width.midpoint(strength));
+        }
+        let slack = width * width * variance * scatter.inflation;
+        let mut region = profile.region(slack, is_significant);
+        let neighbours = self.neighbours(process, members);
+        if is_significant && !neighbours.is_empty() {
+            let others = [self.others(process, members), neighbours].concat();
+            let loose = Profile::new(Partial::new(process, signal, others)).region(slack, true);
+            (region.delay, region.half_time) = (
+                region.delay.join(loose.delay),
+                region.half_time.join(loose.half_time),
+            );
+        }
+
+        // Effects that cancel over the songs leave the pooled dynamics to chance.
+        let (apart, explained) = profile.song_by_song;
+        let at_best: f64 = scatter
+            .songs
+            .iter()
+            .map(|song| song.gain * song.gain * song.weight * best.squares)
+            .sum();
+        let songs_differ =
+            explained - at_best > (DIFFERENT + scatter.songs.len() as f64 / 2.0) * variance;
+        let fixed = width * (variance * scatter.inflation / best.squares).sqrt();
+        let scatter = if songs_differ {
+            Scatter::new(&self.blocks, &profile, apart)
+        } else {
+            scatter
+        };
         let in_song = |song: &SongGain| {
             let own = student_width(self.level, song.degrees_of_freedom).unwrap_or(f64::INFINITY)
                 * song.variance.sqrt();
             // The dynamics are those of all songs, and so is the part of the interval that they cause.
-            let fixed = width * (variance * scatter.inflation / best.squares).sqrt();
+            let of_dynamics = |side: f64| match songs_differ {
+                // They are only those of the grid, and half of its step changes a gain about this much.
+                true => (TAU_STEP.sqrt() - 1.0) * song.gain,
+                false => (side * side - fixed * fixed).max(0.0).sqrt(),
+            };
             let [below, above] = [best.gain - region.gain.low, region.gain.high - best.gain]
-                .map(|side| own.hypot((side * side - fixed * fixed).max(0.0).sqrt()));
+                .map(|side| own.hypot(of_dynamics(side)));
             (
                 song.song,
                 Estimate {
@@ -187,17 +218,18 @@ impl Estimator<'_> {
                 },
             )
         };
+        let [delay, half_time] = self.sample.times(best.dynamics);
         let finding = Finding {
             effect: Estimate {
                 value: best.gain,
                 interval: region.gain,
             },
             delay: Estimate {
-                value: best.dynamics.delay as f64 / self.sample.rate,
+                value: delay,
                 interval: region.delay,
             },
             half_time: Estimate {
-                value: half_time(best.dynamics, self.sample.rate),
+                value: half_time,
                 interval: region.half_time,
             },
             dynamics: best.dynamics,
@@ -214,6 +246,7 @@ impl Estimator<'_> {
 /// For all the inputs of `data`, output by output. Returns their within-song standard deviations too.
 pub fn estimate(
     data: &Dataset,
+    rows_averaged: usize,
     grid: &Grid,
     level: f64,
     seed: u64,
@@ -240,6 +273,7 @@ pub fn estimate(
             data.inputs.len()
         );
     }
+    sample.rows_averaged = rows_averaged;
     let estimator = Estimator {
         sample: &sample,
         blocks: Blocks::new(&sample, seed),

@@ -19,7 +19,7 @@ pub use analysis::{Effects, narrowed};
 pub use delays::{Delay, adopt_delays, delays, grade};
 pub use effect::{Effect, Estimate, Finding};
 pub use individual::{Individual, PartGain};
-pub use sample::Dynamics;
+pub use sample::{Dynamics, seconds_of};
 #[cfg(feature = "internals")]
 pub use steps::Grade;
 pub use steps::{StepEstimate, StepOptions, estimate_steps, graded_steps, model_steps};

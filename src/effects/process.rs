@@ -18,10 +18,7 @@ const USUAL_TAU: f64 = 4.0;
 impl Dynamics {
     /// For an input that shows none of its own.
     pub fn usual(taus: &[f64]) -> Self {
-        Self {
-            delay: 0,
-            tau: USUAL_TAU.min(taus[taus.len() - 1]),
-        }
+        Self::new(0, USUAL_TAU.min(taus[taus.len() - 1]))
     }
 }
 
@@ -94,8 +91,17 @@ impl<'a> Process<'a> {
     }
 
     pub fn column(&self, signal: &[f64], dynamics: Dynamics) -> Vec<f64> {
-        self.sample
-            .column(&self.filtered(signal, dynamics.tau), dynamics.delay)
+        let filtered = self.filtered(signal, dynamics.tau);
+        let mut column = self.sample.column(&filtered, dynamics.delay);
+        if dynamics.fraction > 0.0 {
+            for (value, later) in column
+                .iter_mut()
+                .zip(self.sample.column(&filtered, dynamics.delay + 1))
+            {
+                *value += dynamics.fraction * (later - *value);
+            }
+        }
+        column
     }
 
     pub fn residual(&self) -> Vec<f64> {
@@ -169,7 +175,7 @@ impl<'a> Process<'a> {
                 let right = signals.each_ref().map(|signal| dot(&rest[delay..], signal));
                 let explained = dot(&factor.solve(&right), &right);
                 if explained > most {
-                    (most, best) = (explained, Some(Dynamics { delay, tau }));
+                    (most, best) = (explained, Some(Dynamics::new(delay, tau)));
                 }
             }
         }
@@ -214,7 +220,7 @@ impl<'a> Process<'a> {
                 .enumerate()
             {
                 if explained > most {
-                    (best, most) = (Dynamics { delay, tau }, explained);
+                    (best, most) = (Dynamics::new(delay, tau), explained);
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! The profile likelihood of one input's delay and time constant, with the other inputs taken out.
 
+use std::ops::Range;
+
 use super::process::Process;
 use super::sample::{DEPENDENT, Dynamics, orthonormal, project_out};
 use crate::series::linalg::dot;
@@ -10,6 +12,8 @@ use crate::series::stats::Span;
 const NEAR: f64 = 12.0;
 const RESOLUTION: f64 = 1.5;
 const MAX_BISECTIONS: usize = 10;
+/// The delays that are tried in one averaged row.
+const FRACTIONS: usize = 8;
 /// Noise-free ratings are fitted only this closely, as a share of their squares.
 const ROUNDING: f64 = 1e-10;
 
@@ -85,7 +89,7 @@ impl<'a> Partial<'a> {
             let filtered = self.process.filtered(self.signal, tau);
             (0..=sample.max_delay).map(move |delay| {
                 (
-                    Dynamics { delay, tau },
+                    Dynamics::new(delay, tau),
                     self.own_part(sample.column(&filtered, delay)),
                 )
             })
@@ -97,6 +101,8 @@ pub(super) struct Profile<'a> {
     pub partial: Partial<'a>,
     /// By delay, in order of their time constants.
     points: Vec<Vec<Point>>,
+    /// The point of the grid that explains most if each song has a gain of its own, and how much that is.
+    pub song_by_song: (Point, f64),
 }
 
 /// All that fits nearly as well as the best.
@@ -107,24 +113,66 @@ pub(super) struct Region {
     pub half_time: Span,
 }
 
-/// Seconds from a step to half of the response.
-pub(super) fn half_time(dynamics: Dynamics, rate: f64) -> f64 {
-    dynamics.delay as f64 / rate + dynamics.tau * std::f64::consts::LN_2
-}
-
 impl<'a> Profile<'a> {
     pub fn new(partial: Partial<'a>) -> Self {
         let mut points = vec![Vec::new(); partial.process.sample.max_delay + 1];
+        let (sample, mut song_by_song) = (partial.process.sample, None::<(Point, f64)>);
         for (dynamics, column) in partial.grid() {
-            points[dynamics.delay].push(Point::new(dynamics, &column, &partial.rest));
+            let point = Point::new(dynamics, &column, &partial.rest);
+            let in_song = |(_, places): (usize, Range<usize>)| {
+                Point::new(dynamics, &column[places.clone()], &partial.rest[places]).explained()
+            };
+            let explained = sample.songs().map(in_song).sum();
+            if song_by_song.is_none_or(|(_, most)| explained > most) {
+                song_by_song = Some((point, explained));
+            }
+            points[dynamics.delay].push(point);
         }
-        let mut profile = Self { partial, points };
+        let song_by_song = song_by_song.unwrap_or((points[0][0], 0.0));
+        let mut profile = Self {
+            partial,
+            points,
+            song_by_song,
+        };
+        profile.refine();
+        if sample.rows_averaged > 1 && profile.best().explained() > NEAR * profile.variance() {
+            profile.add_fractions();
+            profile.refine();
+        }
+        profile
+    }
+
+    fn point(&self, dynamics: Dynamics) -> Point {
+        Point::new(dynamics, &self.partial.column(dynamics), &self.partial.rest)
+    }
+
+    fn refine(&mut self) {
         for _ in 0..MAX_BISECTIONS {
-            if !profile.bisect() {
+            if !self.bisect() {
                 break;
             }
         }
-        profile
+    }
+
+    /// The true delay may lie between two averaged rows, and either of those would then get the gain wrong.
+    fn add_fractions(&mut self) {
+        let (best, process) = (self.best().dynamics.delay, self.partial.process);
+        for delay in best.saturating_sub(1)..process.sample.max_delay.min(best + 1) {
+            for fraction in (1..FRACTIONS).map(|part| part as f64 / FRACTIONS as f64) {
+                let points = process
+                    .taus
+                    .iter()
+                    .map(|&tau| {
+                        self.point(Dynamics {
+                            delay,
+                            fraction,
+                            tau,
+                        })
+                    })
+                    .collect();
+                self.points.push(points);
+            }
+        }
     }
 
     pub fn best(&self) -> Point {
@@ -153,7 +201,12 @@ impl<'a> Profile<'a> {
     fn bisect(&mut self) -> bool {
         let (most, variance) = (self.best().explained(), self.variance());
         let mut wanted = Vec::new();
-        for points in self.points.iter().filter(|_| most > NEAR * variance) {
+        for (row, points) in self
+            .points
+            .iter()
+            .enumerate()
+            .filter(|_| most > NEAR * variance)
+        {
             let losses: Vec<f64> = points
                 .iter()
                 .map(|point| (most - point.explained()) / variance)
@@ -169,16 +222,20 @@ impl<'a> Profile<'a> {
                 };
                 let depth = if least <= around.low { rise / 4.0 } else { 0.0 };
                 if rise > RESOLUTION && least - depth < NEAR {
-                    wanted.push(Dynamics {
-                        tau: pair[0].dynamics.tau.midpoint(pair[1].dynamics.tau),
-                        ..pair[0].dynamics
-                    });
+                    let tau = pair[0].dynamics.tau.midpoint(pair[1].dynamics.tau);
+                    wanted.push((
+                        row,
+                        Dynamics {
+                            tau,
+                            ..pair[0].dynamics
+                        },
+                    ));
                 }
             }
         }
-        for &dynamics in &wanted {
-            let point = Point::new(dynamics, &self.partial.column(dynamics), &self.partial.rest);
-            let points = &mut self.points[dynamics.delay];
+        for &(row, dynamics) in &wanted {
+            let point = self.point(dynamics);
+            let points = &mut self.points[row];
             points.insert(
                 points.partition_point(|other| other.dynamics.tau < dynamics.tau),
                 point,
@@ -211,12 +268,14 @@ impl<'a> Profile<'a> {
                 ((point.explained() - least) / point.squares).sqrt(),
             ));
             // Rows tell times apart only to within half a row.
-            region.delay = region
-                .delay
-                .join(Span::about(point.dynamics.delay as f64 / rate, 0.5 / rate));
-            region.half_time = region
-                .half_time
-                .join(Span::about(half_time(point.dynamics, rate), 0.5 / rate));
+            let [delay, half_time] = self
+                .partial
+                .process
+                .sample
+                .times(point.dynamics)
+                .map(|time| Span::about(time, 0.5 / rate));
+            (region.delay, region.half_time) =
+                (region.delay.join(delay), region.half_time.join(half_time));
         }
         (region.delay.low, region.half_time.low) =
             (region.delay.low.max(0.0), region.half_time.low.max(0.0));

@@ -26,7 +26,24 @@ pub(super) const DEPENDENT: f64 = 1e-9;
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Dynamics {
     pub delay: usize,
+    /// Of a row more. Only averaged rows have delays between them.
+    pub fraction: f64,
     pub tau: f64,
+}
+
+impl Dynamics {
+    pub fn new(delay: usize, tau: f64) -> Self {
+        Self {
+            delay,
+            fraction: 0.0,
+            tau,
+        }
+    }
+}
+
+/// A delay in rows that each hold `averaged` of the study's. A lag begins half a row early, which longer rows make up for.
+pub fn seconds_of(delay: f64, rate: f64, averaged: usize) -> f64 {
+    (delay - 0.5 + 0.5 / averaged as f64).max(0.0) / rate
 }
 
 /// What is made of the ratings' way from wherever they began. The music before the start is unknown.
@@ -55,6 +72,8 @@ pub(super) struct Stretch {
 /// whitened and the stretches' nuisance taken out.
 pub(super) struct Sample {
     pub rate: f64,
+    /// The study's rows in each of these.
+    pub rows_averaged: usize,
     pub max_delay: usize,
     songs: Vec<Range<usize>>,
     pub stretches: Vec<Stretch>,
@@ -126,6 +145,7 @@ impl Sample {
         let (inputs, outputs) = (songs[0].music.inputs.len(), songs[0].outputs.len());
         let mut sample = Self {
             rate,
+            rows_averaged: 1,
             max_delay,
             songs: Vec::new(),
             stretches: Vec::new(),
@@ -247,6 +267,27 @@ impl Sample {
         signal[self.songs[song].clone()]
             .iter()
             .any(|&value| value != 0.0)
+    }
+
+    /// In seconds: the delay, and the time from a step to half of the response.
+    pub fn times(&self, dynamics: Dynamics) -> [f64; 2] {
+        let delay = seconds_of(
+            dynamics.delay as f64 + dynamics.fraction,
+            self.rate,
+            self.rows_averaged,
+        );
+        [delay, delay + dynamics.tau * std::f64::consts::LN_2]
+    }
+
+    /// The places in a column of each song that has any.
+    pub fn songs(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let songs = self.stretches.chunk_by(|a, b| a.song == b.song);
+        songs.map(|own| {
+            (
+                own[0].song,
+                own[0].places.start..own[own.len() - 1].places.end,
+            )
+        })
     }
 
     /// The length of a column.

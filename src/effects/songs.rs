@@ -1,6 +1,6 @@
 //! How one effect scatters: over blocks of time, which gives its uncertainty, and over the songs.
 
-use super::profile::Profile;
+use super::profile::{Point, Profile};
 use super::sign_flip::Blocks;
 use crate::series::linalg::{add_scaled, dot};
 use crate::series::stats::finite;
@@ -13,7 +13,7 @@ pub(super) struct SongGain {
     pub variance: f64,
     pub degrees_of_freedom: f64,
     /// Its share of the pooled gain.
-    weight: f64,
+    pub weight: f64,
 }
 
 pub(super) struct Scatter {
@@ -26,8 +26,9 @@ pub(super) struct Scatter {
 }
 
 impl Scatter {
-    pub fn new(blocks: &Blocks, profile: &Profile) -> Self {
-        let (best, process) = (profile.best(), profile.partial.process);
+    /// At the dynamics of the point `best`.
+    pub fn new(blocks: &Blocks, profile: &Profile, best: Point) -> Self {
+        let process = profile.partial.process;
         let (sample, freedom) = (process.sample, process.degrees_of_freedom());
         let (column, mut errors) = (
             profile.partial.column(best.dynamics),
@@ -53,12 +54,11 @@ impl Scatter {
             (best.squares.powi(2) / dot(&sizes, &sizes)).clamp(2.0, count) - 1.0;
 
         let mut songs = Vec::new();
-        for stretches in sample.stretches.chunk_by(|a, b| a.song == b.song) {
-            let places = stretches[0].places.start..stretches[stretches.len() - 1].places.end;
+        for (song, places) in sample.songs() {
             let (column, errors) = (&column[places.clone()], &mut errors[places]);
             let squares = dot(column, column);
             // In a song that lacks the input, only the other inputs' traces are left of it.
-            if sample.changes_in(profile.partial.signal, stretches[0].song)
+            if sample.changes_in(profile.partial.signal, song)
                 && squares > 1e-4 * best.squares * column.len() as f64 / sample.rows() as f64
             {
                 let own = dot(column, errors) / squares;
@@ -68,7 +68,7 @@ impl Scatter {
                 let degrees_of_freedom = (share * freedom - 1.0).max(1.0);
                 let variance = dot(errors, errors) / degrees_of_freedom / squares;
                 songs.push(SongGain {
-                    song: stretches[0].song,
+                    song,
                     gain,
                     variance,
                     degrees_of_freedom,

@@ -36,11 +36,15 @@ impl Attribute {
     fn passing(&self, relation: &str, wanted: &str) -> Result<BTreeSet<String>> {
         if matches!(relation, "=" | "!=") {
             let levels = self.levels();
-            let level =
-                |typed: &str| {
-                    Ok(levels
-                        [Name::find(&format!("value of `{}`", self.name), typed.trim(), &levels)?])
-                };
+            let level = |typed: &str| {
+                let number = typed
+                    .trim()
+                    .parse::<f64>()
+                    .ok()
+                    .filter(|_| !self.numbers.is_empty());
+                let typed = number.map_or(typed.trim().to_owned(), |number| number.to_string());
+                Ok(levels[Name::find(&format!("value of `{}`", self.name), &typed, &levels)?])
+            };
             let wanted: Vec<&str> = wanted.split('|').map(level).collect::<Result<_>>()?;
             let passing = self
                 .texts

@@ -2,6 +2,8 @@
 //! component is cut only where its gaps are clearer than an even spread would give (as in Tibshirani, Walther & Hastie
 //! 2001). People who merely differ by degrees are thus one cluster.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::audience::{Audience, at};
@@ -75,43 +77,62 @@ impl Clusters {
     }
 }
 
-/// Each listener's curves end to end, less their own means and then the mean curves, as shares of the scale.
+/// Each listener's curves end to end, less their own means and the mean curves, as shares of the scale. Rows that so
+/// many lack that those could be a cluster are left out.
 fn departures(audience: &Audience, songs: &[usize]) -> Vec<(usize, Vec<f64>)> {
-    let (mut all, mut heard) = (
-        vec![Vec::new(); audience.raters.len()],
-        vec![0; audience.raters.len()],
+    let pairs = Vec::from_iter(
+        audience
+            .pairs()
+            .into_iter()
+            .filter(|(song, _)| songs.contains(song)),
     );
-    for (song, output) in audience
-        .pairs()
-        .into_iter()
-        .filter(|(song, _)| songs.contains(song))
+    let mut heard = vec![0; audience.raters.len()];
+    for (rater, _) in pairs
+        .iter()
+        .flat_map(|&(song, output)| audience.curves(song, output))
     {
-        let (rows, unit, start) = (
-            audience.rows(song),
+        heard[rater] += 1;
+    }
+    let raters =
+        Vec::from_iter((0..heard.len()).filter(|&rater| {
+            f64::from(heard[rater]) >= (MIN_SHARED * pairs.len() as f64).max(1.0)
+        }));
+    let smallest = MIN_SIZE.0.max((MIN_SIZE.1 * raters.len() as f64) as usize);
+    let mut all = Vec::from_iter(raters.iter().map(|&rater| (rater, Vec::new())));
+    for (song, output) in pairs {
+        let (known, unit) = (
+            HashMap::<_, _>::from_iter(audience.curves(song, output)),
             audience.scales[output].width(),
-            all[0].len(),
         );
-        all.iter_mut()
-            .for_each(|own| own.resize(start + rows.len(), f64::NAN));
-        for (rater, curve) in audience.curves(song, output) {
-            let level = mean_of_known(curve.iter().copied()).unwrap_or(0.0);
-            all[rater].splice(
-                start..,
-                rows.iter().map(|&row| (at(curve, row) - level) / unit),
-            );
-            heard[rater] += 1;
+        let curves = Vec::from_iter(
+            raters
+                .iter()
+                .map(|rater| known.get(rater).copied().unwrap_or_default()),
+        );
+        let mut rows = audience.rows(song);
+        rows.retain(|&row| {
+            curves
+                .iter()
+                .filter(|curve| at(curve, row).is_nan())
+                .count()
+                < smallest
+        });
+        let usual =
+            Vec::from_iter(rows.iter().map(|&row| {
+                mean_of_known(curves.iter().map(|curve| at(curve, row))).unwrap_or(0.0)
+            }));
+        for ((_, own), curve) in all.iter_mut().zip(curves) {
+            let apart = || {
+                rows.iter()
+                    .zip(&usual)
+                    .map(|(&row, usual)| (at(curve, row) - usual) / unit)
+            };
+            let level = mean_of_known(apart()).unwrap_or(0.0);
+            own.extend(apart().map(|value| finite(value - level).unwrap_or(0.0)));
         }
     }
-    for place in 0..all.first().map_or(0, Vec::len) {
-        let usual = mean_of_known(all.iter().map(|own| own[place])).unwrap_or(0.0);
-        all.iter_mut()
-            .for_each(|own| own[place] = finite(own[place] - usual).unwrap_or(0.0));
-    }
-    let least = (MIN_SHARED * (songs.len() * audience.outputs()) as f64).max(1.0);
-    all.into_iter()
-        .enumerate()
-        .filter(|(rater, _)| f64::from(heard[*rater]) >= least)
-        .collect()
+    all.retain(|(_, own)| !own.is_empty());
+    all
 }
 
 /// The listeners' scores on the first components, by the power method.

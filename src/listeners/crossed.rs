@@ -244,6 +244,14 @@ impl Crossed {
                 .sum::<f64>()
                 / cells.iter().map(|cell| cell.weight).sum::<f64>()
         };
+        // The search ends at its bound where the estimate is 0.
+        let variance = |penalty: f64| {
+            if penalty.ln() > REACH - 1.0 {
+                0.0
+            } else {
+                error / penalty
+            }
+        };
         Some(Self {
             mean: equations.origin
                 + solution
@@ -252,9 +260,9 @@ impl Crossed {
                     .copied()
                     .unwrap_or_else(of_fixed),
             variances: [
-                error / penalties[0],
+                variance(penalties[0]),
                 if songs == Songs::Random {
-                    error / penalties[1]
+                    variance(penalties[1])
                 } else {
                     0.0
                 },

@@ -18,7 +18,7 @@ mod together;
 pub use activity::{Direction, MIN_LISTENERS, Moment, WINDOW_SECONDS, changes_before};
 pub use attributes::{Attribute, Attributes};
 pub use audience::Audience;
-pub use contrasts::{Comparison, Contrast, Difference, Measure};
+pub use contrasts::{Comparison, Contrast, Difference, Measure, songs_in_common};
 #[cfg(feature = "internals")]
 pub use crossed::{Cell, Crossed, Songs};
 pub use order::Order;

@@ -71,12 +71,24 @@ fn in_piece(
             );
         }
     }
+    // Each row's product is set against its own scatter (White 1980), since a small group may be the more varied one.
+    let squared = Vec::from_iter(
+        scores
+            .iter()
+            .map(|own| Vec::from_iter(own.iter().map(|score| score * score))),
+    );
+    let middle = mean(&x);
     let strengths = |x: &[f64]| {
-        let mut sums = vec![0.0; rows.len()];
-        for (&x, own) in x.iter().zip(&scores).filter(|(x, _)| **x != 0.0) {
-            add_scaled(&mut sums, x, own);
+        let (mut sums, mut squares) = (vec![0.0; rows.len()], vec![f64::MIN_POSITIVE; rows.len()]);
+        for (listener, x) in x.iter().map(|x| x - middle).enumerate() {
+            add_scaled(&mut sums, x, &scores[listener]);
+            add_scaled(&mut squares, x * x, &squared[listener]);
         }
-        sums
+        Vec::from_iter(
+            sums.iter()
+                .zip(squares)
+                .map(|(sum, squares)| sum / squares.sqrt()),
+        )
     };
     let (mut rng, mut shuffled) = (fastrand::Rng::with_seed(seed), x.clone());
     let draw = |_| {

@@ -11,7 +11,9 @@ use super::audience::{Audience, at};
 use super::crossed::{Cell, Crossed, Songs, deviations};
 use super::delays::{self, Delays};
 use crate::cancel::Cancel;
-use crate::effects::{Dynamics, Effects, Estimate, Finding, Individual, PartGain, narrowed};
+use crate::effects::{
+    Dynamics, Effects, Estimate, Finding, Individual, PartGain, narrowed, seconds_of,
+};
 use crate::error::Result;
 use crate::model::Input;
 use crate::series::stats::{Span, argmax, mean_of_known, student_width};
@@ -40,6 +42,8 @@ pub struct Response {
     /// For comparing groups; NaN where unknown.
     pub(super) unshrunk_effects: Vec<f64>,
     pub(super) unshrunk_delays: Vec<f64>,
+    /// Half a row, in seconds.
+    pub(super) resolution: f64,
 }
 
 /// One listener's curve as the only output of a song, wherever the consensus is used.
@@ -168,10 +172,7 @@ impl Estimator<'_> {
                     let delay = chances
                         .as_ref()
                         .map_or(0.0, |chances| delays::mean_and_variance(chances).0);
-                    own[*input] = Dynamics {
-                        delay: delay.round() as usize,
-                        tau: taus[tau],
-                    };
+                    own[*input] = Dynamics::new(delay.round() as usize, taus[tau]);
                 }
                 all[*input] = Some(found);
             }
@@ -255,14 +256,15 @@ impl Estimator<'_> {
                 )
             })
         };
+        let seconds = |rows: f64| seconds_of(rows, rate, self.effects.rows_averaged);
         let delay = |rater: usize| {
             let chances = delays.as_ref()?.posteriors[rater].as_ref()?;
             let Span { low, high } = delays::interval(chances, self.effects.level);
             let mut delay = with_shared(
-                delays::mean_and_variance(chances).0 / rate,
+                seconds(delays::mean_and_variance(chances).0),
                 Span {
-                    low: low / rate,
-                    high: high / rate,
+                    low: seconds(low),
+                    high: seconds(high),
                 },
                 finding.delay,
             );
@@ -273,6 +275,7 @@ impl Estimator<'_> {
             input,
             output: self.output,
             mean: fit.mean,
+            resolution: 0.5 / rate,
             effects: (0..raters).map(effect).collect(),
             sd: fit.variances[0].sqrt(),
             delays: (0..raters).map(delay).collect(),

@@ -97,17 +97,20 @@ impl Codes {
         }
     }
 
-    /// Refuses a code that cannot be a value. Small codes are told only from `ratings`, whose scales are known kinds.
-    pub fn check(&self, naming: &Naming, are_ratings: bool) -> Result<()> {
-        let found: Vec<&(f64, Error)> = self
+    /// The codes that cannot be values, each with its first cell. Small codes are told only from ratings, whose scales
+    /// are known kinds.
+    pub fn foreign(&self, are_ratings: bool) -> Vec<&(f64, Error)> {
+        let all = self
             .0
             .values()
-            .flat_map(|seen| {
-                seen.codes
-                    .iter()
-                    .filter(move |(code, _)| seen.is_foreign(*code, are_ratings))
-            })
-            .collect();
+            .flat_map(|seen| seen.codes.iter().map(move |code| (seen, code)));
+        all.filter(|(seen, code)| seen.is_foreign(code.0, are_ratings))
+            .map(|(_, code)| code)
+            .collect()
+    }
+
+    pub fn check(&self, naming: &Naming, are_ratings: bool) -> Result<()> {
+        let found = self.foreign(are_ratings);
         let (Some((_, cell)), None) = (found.first(), &naming.missing) else {
             return Ok(());
         };

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::codes::Codes;
 use super::columns::{Role, is_rating_name};
 use super::table::Table;
 use super::{Naming, number};
@@ -40,23 +41,28 @@ pub fn is_rater_table(table: &Table) -> bool {
             || number::looks_numeric(name)
             || !matches!(Role::of(name), Role::Value | Role::Rater | Role::Unused)
     };
-    let is_named = Name::letters(&super::stem(table.path()))
-        .strip_suffix('s')
-        .is_some_and(|one| Role::hinted(one) == Role::Rater);
+    let is_named = is_named_for_raters(table.path());
     table.has_header
         && (is_named || rater_column(table).is_some())
         && !table.header.iter().any(is_of_ratings)
         && table.rows() > 1
-        && RaterTable::of(table).is_ok()
+        && (is_named || RaterTable::of(table, Some(&[])).is_ok())
+}
+
+pub fn is_named_for_raters(path: &Path) -> bool {
+    Name::letters(&super::stem(path))
+        .strip_suffix('s')
+        .is_some_and(|one| Role::hinted(one) == Role::Rater)
 }
 
 impl RaterTable {
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::of(&Table::read(path, &Naming::default())?)
+    /// Of the ratings' `missing` codes, those that cannot be values here are gaps here too.
+    pub fn read(path: &Path, missing: Option<&[f64]>) -> Result<Self> {
+        Self::of(&Table::read(path, &Naming::default())?, missing)
     }
 
     /// The raters are in the column whose header says so, or else in the first.
-    fn of(table: &Table) -> Result<Self> {
+    fn of(table: &Table, missing: Option<&[f64]>) -> Result<Self> {
         let others = |key: usize| {
             (0..table.header.len()).filter(move |&column| {
                 column != key && Role::of(&table.header[column]) != Role::Unused
@@ -89,13 +95,32 @@ impl RaterTable {
                     .then(|| table.name(row, column).map(str::to_owned))
                     .transpose()
             };
-            let texts: Vec<Option<String>> = (0..table.rows()).map(text).collect::<Result<_>>()?;
+            let mut texts: Vec<Option<String>> =
+                (0..table.rows()).map(text).collect::<Result<_>>()?;
             let numbers = table.numbers(column).ok().filter(|numbers| {
                 numbers
                     .iter()
                     .zip(&texts)
                     .all(|(number, text)| number.is_finite() == text.is_some())
             });
+            if let Some(numbers) = &numbers {
+                let mut codes = Codes::default();
+                codes.numbers("", table, (0..table.rows()).map(|row| (row, column)))?;
+                for (code, _) in codes.foreign(false) {
+                    let rows =
+                        Vec::from_iter((0..table.rows()).filter(|&row| numbers[row] == *code));
+                    let Some(missing) = missing else {
+                        let cause = format!(
+                            "{code} under `{}` seems to mean a gap; leave the cell empty, or write `missing = []` under [ratings] if it is a value",
+                            table.header[column]
+                        );
+                        return Err(table.error(rows[0], cause));
+                    };
+                    for row in rows.into_iter().filter(|_| missing.contains(code)) {
+                        texts[row] = None;
+                    }
+                }
+            }
             Ok(Column {
                 name: table.header[column].clone(),
                 texts,

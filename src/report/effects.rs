@@ -159,7 +159,8 @@ pub fn findings(effects: &Effects) -> Vec<String> {
     let longest = effects.grid.taus[effects.grid.taus.len() - 1];
     let is_slow = |effect: &&Effect| {
         clear(effects, effect).is_some_and(|finding| {
-            finding.dynamics.tau >= longest || finding.dynamics.delay == effects.grid.max_delay
+            finding.dynamics.tau >= longest
+                || finding.dynamics.delay >= effects.grid.max_delay.max(1)
         })
     };
     let pair = |effect: &Effect| {

@@ -34,9 +34,9 @@ impl Blur {
         Self(weights.iter().map(|weight| weight / rows).collect())
     }
 
-    /// Whether a row keeps under nine tenths of its own value.
-    pub fn is_marked(&self) -> bool {
-        self.0.first().is_some_and(|&middle| middle < 0.9)
+    /// About how many rows lie between two samples.
+    pub fn spacing(&self) -> f64 {
+        self.0.first().map_or(1.0, |middle| middle.recip())
     }
 
     /// After each `factor` rows have been averaged into one.

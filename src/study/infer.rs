@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::draft::Draft;
 use crate::error::{Error, InFile, Result};
-use crate::read::rater_table::is_rater_table;
+use crate::read::rater_table::{is_named_for_raters, is_rater_table};
 use crate::read::table::Table;
 use crate::read::{self, FileKind, Naming, song_table};
 use crate::series::Name;
@@ -107,7 +107,9 @@ pub fn draft(path: &Path, files: &[String]) -> Result<Draft> {
         !folder.template(&files[index]).contains("{song}")
             && folder
                 .table(&files[index])
-                .is_ok_and(|table| is_rater_table(&table))
+                .map_or(is_named_for_raters(files[index].as_ref()), |table| {
+                    is_rater_table(&table)
+                })
     };
     if let [&index] = Vec::from_iter(tables.iter().filter(describes_raters).take(2))[..] {
         draft.set(

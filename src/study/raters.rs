@@ -51,7 +51,16 @@ impl Study {
             return Ok(Attributes::default());
         };
         let path = self.workspace.root.join(path);
-        let table = RaterTable::read(&path)?;
+        let mut table = RaterTable::read(&path, manifest.ratings.missing.as_deref())?;
+        // BIDS writes `sub-01` in this table for the subject `01` of its files.
+        for (name, _) in &mut table.raters {
+            if let Some(label) = name
+                .strip_prefix("sub-")
+                .filter(|_| !known.contains_key(&Name::new(name)))
+            {
+                *name = label.to_owned();
+            }
+        }
         let raters = Vec::from_iter(
             table
                 .raters

@@ -131,6 +131,51 @@ fn ratings_that_are_interpolated_keep_the_size_of_their_effect() {
 }
 
 #[test]
+fn effects_that_cancel_over_the_songs_are_seen_in_each() {
+    let effects = effects(&altered(&late(4, 6, 0.5), |song, recording| {
+        let sign = [1.0, -1.0][song % 2];
+        recording.music.inputs[0]
+            .iter_mut()
+            .for_each(|value| *value *= sign);
+    }));
+    let found = effects.all[0].finding.as_ref().unwrap();
+    assert!(
+        found
+            .by_song
+            .iter()
+            .all(|&(song, own)| holds(own, [1.0, -1.0][song % 2] * effects.sds[0])),
+        "{found:?}"
+    );
+    assert_near(found.sd_between_songs, 1.1 * effects.sds[0], 0.35);
+}
+
+#[test]
+fn averaged_rows_keep_a_delay_that_lies_between_them() {
+    let pole = (-1.0_f64 / 20.0).exp();
+    let mut data = simulate(6, 12, 2000, |u, e| {
+        let (weights, slow) = (
+            [vec![0.0; 13], vec![1.0 - pole]].concat(),
+            filter(&[0.3], &[0.95], &u[0]),
+        );
+        vec![
+            add(&[
+                filter(&weights, &[pole], &slow),
+                filter(&[0.05], &[0.98], &e[0]),
+            ]),
+            e[1].clone(),
+        ]
+    });
+    data = altered(&Dataset { rate: 10.0, ..data }, |_, song| {
+        song.music.inputs[0] = filter(&[0.3], &[0.95], &song.music.inputs[0])
+    });
+    let effects = effects(&data);
+    let found = effects.all[0].finding.as_ref().unwrap();
+    assert!(effects.rows_averaged > 2);
+    assert_near(found.effect.value / effects.sds[0], 1.0, 0.04);
+    assert_near(found.delay.value, 1.3, 0.08);
+}
+
+#[test]
 fn a_song_without_the_input_has_no_effect_of_its_own() {
     let data = altered(&late(3, 4, 0.5), |song, recording| {
         if song == 1 {

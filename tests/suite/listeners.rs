@@ -6,8 +6,10 @@ use affectid::internals::cancel::Cancel;
 use affectid::internals::effects::Estimate;
 use affectid::internals::listeners::{
     Audience, Cell, Comparison, Crossed, Direction, Measure, Songs, Together, personal_models,
+    songs_in_common,
 };
 use affectid::internals::model::FoldedData;
+use affectid::internals::series::grid::Curve;
 use affectid::internals::series::stats::{Paired, gaussian, mean};
 use fastrand::Rng;
 
@@ -43,8 +45,10 @@ fn holds(estimate: Estimate, truth: f64) -> bool {
 
 #[test]
 fn gains_and_delays_are_recovered_even_if_listeners_heard_different_songs() {
-    for (songs, share) in [(1, 1), (6, 1), (12, 3)] {
-        let mut rng = Rng::with_seed(songs as u64);
+    // A study's listeners share the error of its time constant, so bias and coverage are over studies.
+    let (mut held, mut biases) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+    for (seed, (songs, share)) in (0..).zip([(1, 1), (6, 1), (12, 3)].repeat(4)) {
+        let mut rng = Rng::with_seed(seed);
         let people = (0..30).map(|_| Person::usual(&mut rng)).collect();
         let crowd = Crowd::new(&mut rng, people, songs, 0.4, |listener, song| {
             (listener + song) % 12 < 12 / share
@@ -58,26 +62,32 @@ fn gains_and_delays_are_recovered_even_if_listeners_heard_different_songs() {
                     .map(|(found, person)| (found.unwrap(), truth(person))),
             )
         };
-        for pairs in [
+        let both = [
             pairs(&responses[0].effects, &|person| sd * person.gain),
             pairs(&responses[0].delays, &|person| person.delay as f64),
-        ] {
+        ];
+        for ((pairs, held), biases) in both.iter().zip(&mut held).zip(&mut biases) {
             let sums = Paired::of(pairs.iter().map(|(found, truth)| (found.value, *truth)));
-            assert!(
-                sums.r().unwrap() > 0.9
-                    && pairs
-                        .iter()
-                        .filter(|(found, truth)| holds(*found, *truth))
-                        .count()
-                        >= 27,
-                "{songs}: {pairs:?}"
+            assert!(sums.r().unwrap() > 0.9, "{songs}: {pairs:?}");
+            held.extend(
+                pairs
+                    .iter()
+                    .map(|(found, truth)| f64::from(holds(*found, *truth))),
             );
-            assert_near(sums.mean_x, sums.mean_y, 0.15);
+            biases.push(sums.mean_x - sums.mean_y);
         }
         assert_near(responses[0].sd, 0.3, 0.1);
         assert_near(responses[0].delay_sd, 0.8, 0.25);
         assert!(responses[1].sd < 0.1 && responses[1].delay_sd.is_none());
     }
+    for biases in biases {
+        assert_near(mean(&biases), 0.0, 0.06);
+    }
+    assert!(
+        held.iter().all(|held| mean(held) >= 0.9),
+        "{:?}",
+        held.map(|held| mean(&held))
+    );
 }
 
 #[test]
@@ -225,6 +235,70 @@ fn shuffled_labels_and_shifted_curves_show_nothing() {
     }
     let rates = [differences, curves, moments, coordinated].map(|outcomes| mean(&outcomes));
     assert!(rates.iter().all(|rate| *rate <= 0.07), "{rates:?}");
+}
+
+#[test]
+fn groups_are_compared_only_on_songs_that_they_heard_alike() {
+    let mut rng = Rng::with_seed(1);
+    let people = (0..16).map(|_| Person::usual(&mut rng)).collect();
+    let crowd = Crowd::new(&mut rng, people, 6, 0.5, |listener, song| {
+        if listener < 8 {
+            song < 4
+        } else {
+            song >= 2 || listener == 8
+        }
+    });
+    let common = |values: Vec<f64>| {
+        songs_in_common(&attribute(&crowd.audience, &values), &crowd.audience).unwrap()
+    };
+    assert_eq!(common([[0.0; 8], [1.0; 8]].concat()), [2, 3]);
+    assert_eq!(common((0..16).map(f64::from).collect()), [2, 3]);
+    assert_eq!(common([0.0, 1.0].repeat(8)).len(), 6);
+}
+
+#[test]
+fn a_small_varied_group_does_not_part_from_a_large_steady_one() {
+    let parts = |seed: u64| {
+        let mut rng = Rng::with_seed(seed);
+        let person = |number: usize| {
+            let spread = if number < 6 { 2.0 } else { 1.0 };
+            Person {
+                gain: 1.0 + 0.2 * spread * gaussian(&mut rng),
+                delay: 2,
+                offset: spread * gaussian(&mut rng),
+            }
+        };
+        let people = (0..20).map(person).collect();
+        let audience = Crowd::new(&mut rng, people, 1, 0.3, |_, _| true).audience;
+        let groups = attribute(&audience, &[vec![1.0; 6], vec![0.0; 14]].concat());
+        f64::from(
+            !Comparison::new(&groups, &together(&audience), &[], seed)
+                .unwrap()
+                .partings
+                .is_empty(),
+        )
+    };
+    let rate = mean(&Vec::from_iter((0..200).map(parts)));
+    assert!(rate <= 0.09, "{rate}");
+}
+
+#[test]
+fn listeners_who_stop_early_are_no_cluster() {
+    for seed in 0..5 {
+        let mut audience = usual(seed, 16, 3, 0.5).audience;
+        for (_, panel) in &mut audience.songs {
+            for (number, rater) in Arc::make_mut(panel).raters.iter_mut().enumerate() {
+                let rising = rater.curves[0]
+                    .values
+                    .iter()
+                    .zip(0..)
+                    .map(|(value, row)| value + 0.1 * f64::from(row));
+                rater.curves[0] =
+                    Curve::measured(rising.take(if number < 8 { 60 } else { 120 }).collect());
+            }
+        }
+        assert!(together(&audience).clusters.members.is_empty(), "{seed}");
+    }
 }
 
 #[test]
