@@ -221,18 +221,35 @@ pub fn check(sources: &[(String, Dataset)], paths: &[String]) -> Result<bool> {
                     .any(|finding| finding.p_adjusted <= 0.05),
             )])
         });
-        right.row("right: speed", |draw| {
-            let all = effects(&draw.folded.data)
-                .into_iter()
-                .flat_map(|effects| effects.all);
-            let of_arousal = all.filter(|effect| effect.output == 1 && effect.inputs == [0]);
-            Rate::of(of_arousal.map(|effect| {
-                effect
-                    .finding
-                    .ok()
-                    .map(|finding| finding.p <= 0.05 && finding.effect.value > 0.0)
-            }))
-        });
+        // Alone, with dynamics and modality, and among all nine.
+        for (label, inputs) in [
+            ("speed of 1", &[0][..]),
+            ("speed of 3", &[0, 4, 5]),
+            ("speed of 9", &[0, 1, 2, 3, 4, 5, 6, 7, 8]),
+        ] {
+            right.row(label, |draw| {
+                let (data, names) = (
+                    &draw.folded.data,
+                    Vec::from_iter(inputs.iter().map(|&input| PERCEPTUAL[input].to_owned())),
+                );
+                let found = Effects::new(
+                    data,
+                    &Structure::new(Family::Arx, &names, 1).inputs,
+                    0,
+                    &Cancel::default(),
+                );
+                let of_arousal = found
+                    .into_iter()
+                    .flat_map(|effects| effects.all)
+                    .filter(|effect| effect.output == 1 && effect.inputs == [0]);
+                Rate::of(of_arousal.map(|effect| {
+                    effect
+                        .finding
+                        .ok()
+                        .map(|finding| finding.p <= 0.05 && finding.effect.value > 0.0)
+                }))
+            });
+        }
     }
     Ok(holds)
 }

@@ -9,7 +9,8 @@ use strum::{EnumMessage, VariantArray};
 
 use crate::features::Field;
 use crate::model::Centre;
-use crate::report::Plot;
+use crate::report::drawing::Size;
+use crate::report::{Markup, Plot};
 use crate::workspace::Outliers;
 
 const EXAMPLES: &str = "\
@@ -23,6 +24,7 @@ Examples:
   affectid effects study            which features move the ratings, how strongly and how late
   affectid listeners study          how listeners differ, and where they move together
   affectid search study             find a model, and score the finding honestly
+  affectid report study -o report.html
   affectid fit study --model found --save model.json
   affectid predict model.json new/*.flac";
 
@@ -44,6 +46,12 @@ pub struct Common {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Print its tables for a spreadsheet or a paper
+    #[arg(long, global = true, conflicts_with = "json", value_parser = one_of(Markup::VARIANTS))]
+    pub format: Option<Markup>,
+    /// With --format, only the Nth table
+    #[arg(long, global = true, value_name = "N")]
+    pub table: Option<NonZeroUsize>,
     /// Use at most N threads
     #[arg(long, global = true, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -158,17 +166,16 @@ pub enum Command {
         after_help = "Examples:\n  affectid regress clips.csv --target Energy --inputs RMS,tempo\n  affectid regress study --target valence --inputs audio --through speed,modality --method pls"
     )]
     Regress(Regress),
-    /// Write one of the workbench's plots as SVG, or its numbers as CSV
-    #[command(after_help = "Example:\n  affectid plot study fit --song morning -o morning.svg")]
+    /// Write a figure as SVG, PDF or PNG, or its numbers as CSV
+    #[command(
+        after_help = "Examples:\n  affectid plot study fit --song morning -o morning.svg\n  affectid plot study effects --size 85 --title '' -o effects.pdf"
+    )]
     Plot(PlotArguments),
-    /// Write one self-contained HTML page of figures and tables
-    #[command(after_help = "Example:\n  affectid report study --model found -o report.html")]
-    Report {
-        #[command(flatten)]
-        model: ModelChoice,
-        #[arg(short, long, value_name = "FILE.html")]
-        output: PathBuf,
-    },
+    /// Write a report for co-authors as one HTML page: summary, figures, tables, methods and references
+    #[command(
+        after_help = "Examples:\n  affectid report study -o report.html\n  affectid report study --model found --inputs speed,dynamics --by training -o report.html\n  affectid report music/ -o predicted.html"
+    )]
+    Report(ReportArguments),
     /// Play songs and record a listener's ratings
     #[command(after_help = "Example:\n  affectid rate study --rater p01")]
     Rate(Rate),
@@ -448,6 +455,11 @@ pub struct Predict {
     /// One row of means for each whole song
     #[arg(long, conflicts_with = "rate")]
     pub per_song: bool,
+    /// Draw the predictions instead, as .svg, .pdf or .png
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub figure: FigureOptions,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
@@ -523,13 +535,56 @@ pub struct Regress {
     /// Write an ols or pls model, for `predict` or as a derived input
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
+    /// Also write a report for co-authors
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Also draw predicted against rated, as .svg, .pdf or .png
+    #[arg(long, value_name = "FILE")]
+    pub plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub figure: FigureOptions,
+}
+
+#[derive(Debug, Args)]
+pub struct ReportArguments {
+    #[command(flatten)]
+    pub model: ModelChoice,
+    /// Whose effects are reported [default: as for `effects`]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub inputs: Vec<String>,
+    /// Compare the listeners by this attribute
+    #[arg(long, value_name = "COLUMN")]
+    pub by: Option<String>,
+    #[arg(short, long, value_name = "FILE.html")]
+    pub output: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub struct FigureOptions {
+    /// The figure's width in millimetres, or width and height, as in 85 or 85x60 [default: 170]
+    #[arg(long, value_name = "MM")]
+    pub size: Option<Size>,
+    /// In place of the figure's own title; '' for none
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
 }
 
 #[derive(Debug, Args)]
 pub struct PlotArguments {
+    #[command(flatten)]
+    pub figure: FigureOptions,
+    /// For the plot of effects [default: as for `effects`]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "A,B",
+        conflicts_with = "model"
+    )]
+    pub inputs: Vec<String>,
     /// For the plots of listeners: an attribute, `lag` or `cluster`
     #[arg(long, value_name = "COLUMN")]
     pub by: Option<String>,
+    /// A workspace, or a song or a folder of them without ratings
     pub workspace: PathBuf,
     // The last, of the board, is the workbench's alone.
     #[arg(value_parser = one_of(&Plot::VARIANTS[..Plot::Board as usize]))]
@@ -537,7 +592,7 @@ pub struct PlotArguments {
     /// [default: the first model]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// [default: the first song]
+    /// [default: the first song; for effects, all of them]
     #[arg(long)]
     pub song: Option<String>,
     /// [default: the model's first input]
@@ -546,7 +601,7 @@ pub struct PlotArguments {
     /// Seconds into the song, for contributions
     #[arg(long)]
     pub time: Option<f64>,
-    /// A name that ends in .svg or .csv [default: CSV on standard output]
+    /// A name that ends in .svg, .pdf, .png or .csv [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

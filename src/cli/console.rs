@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::arguments::Common;
-use crate::error::{Error, InFile, Result};
-use crate::report::Report;
+use crate::error::{Error, InFile, Result, fail};
+use crate::report::rows::{self, SongRows};
 use crate::report::words::safe;
+use crate::report::{Markup, Report};
 use crate::store::{Cache, folders};
 use crate::study::Study;
 use crate::workspace::Workspace;
@@ -16,6 +17,8 @@ use crate::workspace::Workspace;
 pub struct Console {
     pub json: bool,
     pub level: Option<f64>,
+    format: Option<Markup>,
+    table: Option<usize>,
     raters: Option<String>,
     /// The raters of a subset, which a result's JSON names.
     chosen: OnceLock<Vec<String>>,
@@ -50,6 +53,9 @@ pub fn progress(label: &'static str, length: usize) -> ProgressBar {
 
 impl Console {
     pub fn new(common: &Common, is_batch: bool) -> Result<Self> {
+        if common.table.is_some() && common.format.is_none() {
+            fail!("`--table` needs `--format`");
+        }
         let threads = common.jobs.map_or(0, |jobs| jobs.get().min(1024));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         // With one job, handing work to another thread would only add delay.
@@ -67,6 +73,8 @@ impl Console {
             .unwrap_or_default();
         Ok(Self {
             json: common.json,
+            format: common.format,
+            table: common.table.map(Into::into),
             level: common.level,
             raters: common.raters.clone(),
             chosen: OnceLock::new(),
@@ -131,8 +139,19 @@ impl Console {
                 json["subset"] = raters.clone().into();
             }
             self.json(&json)
+        } else if let Some(markup) = self.format {
+            self.bytes(report.document.marked_up(markup, self.table)?.as_bytes())
         } else {
             self.lines(&report.document.lines())
+        }
+    }
+
+    /// Values by song and time, which are CSV unless something else is asked for.
+    pub fn rows(&self, names: &[String], songs: &[SongRows]) -> Result<()> {
+        match self.format {
+            _ if self.json => self.json(&rows::as_json(names, songs)),
+            None | Some(Markup::Csv) => self.bytes(rows::as_csv(names, songs).as_bytes()),
+            Some(markup) => self.bytes(rows::as_table(names, songs).marked_up(markup).as_bytes()),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::effects::{Effects, StepOptions, graded_steps, model_steps, narrowed};
 use crate::error::{Error, InFile, Result};
 use crate::model::Input;
 use crate::report;
-use crate::series::{Dataset, Name};
+use crate::series::Dataset;
 use crate::workspace::{ModelSpec, plain_inputs};
 
 impl InputChoice {
@@ -17,16 +17,9 @@ impl InputChoice {
     fn load(&self, console: &Console) -> Result<(Dataset, Vec<Input>)> {
         let opened = Opened::new(&self.workspace, self.rater.as_ref(), console)?;
         let loaded = opened.load_inputs(&self.inputs, console)?;
-        let data = &loaded.modelling.folded.data;
-        let mut songs = data.songs.clone();
-        if let Some(name) = &self.song {
-            let names = Vec::from_iter(songs.iter().map(|song| &song.name));
-            songs = vec![songs[Name::find("song", name, &names).in_file(&self.workspace)?].clone()];
-        }
-        Ok((
-            data.with_songs(songs),
-            loaded.models[0].structure.trimmed().inputs,
-        ))
+        loaded
+            .songs_and_inputs(self.song.as_deref())
+            .in_file(&self.workspace)
     }
 }
 

@@ -6,14 +6,18 @@ use std::time::{Duration, Instant};
 
 use super::arguments::ModelChoice;
 use super::console::{Console, progress};
+use super::songs::loose_files;
 use crate::analysis::{Modelling, NamedModel, Summary, Tried};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result};
 use crate::explore::{Entry, add_to_board};
+use crate::model::Input;
+use crate::read::FileKind;
+use crate::series::{Dataset, Name};
 use crate::store::folders;
-use crate::study::Study;
+use crate::study::{Song, Study, files_in};
 use crate::validate::{Evaluation, Progress};
-use crate::workspace::{ModelSpec, Workspace, plain_inputs};
+use crate::workspace::{MANIFEST, ModelSpec, Workspace, plain_inputs};
 
 pub struct Loaded {
     pub study: Study,
@@ -35,6 +39,30 @@ impl Opened {
             study: console.open(Workspace::open(path)?, rater)?,
             started,
         })
+    }
+
+    /// Also takes music that nobody has rated, in a workspace or not. The general model then gives its curves.
+    pub fn or_unrated(path: &Path, rater: Option<&String>, console: &Console) -> Result<Self> {
+        let mut opened = if is_loose_music(path) {
+            let mut study = Study::of_loose_songs(
+                path.display().to_string(),
+                &loose_files(&[path.to_owned()])?,
+            )?;
+            study.level = console.level;
+            Self {
+                study,
+                started: Instant::now(),
+            }
+        } else {
+            Self::new(path, rater, console)?
+        };
+        opened.study.predict_if_unrated();
+        if opened.study.is_unrated {
+            opened.study.inputs.clear();
+            console.load(&mut opened.study)?;
+            Error::gather(opened.study.songs.iter().filter_map(Song::failure).cloned())?;
+        }
+        Ok(opened)
     }
 
     pub fn model(&self, name: Option<&str>) -> Result<(String, ModelSpec)> {
@@ -92,6 +120,20 @@ impl Loaded {
         opened.load(&[model], Vec::new(), console)
     }
 
+    /// All songs or only the one that is named, and the inputs of the first model.
+    pub fn songs_and_inputs(&self, song: Option<&str>) -> Result<(Dataset, Vec<Input>)> {
+        let data = &self.modelling.folded.data;
+        let mut songs = data.songs.clone();
+        if let Some(name) = song {
+            let names = Vec::from_iter(songs.iter().map(|song| &song.name));
+            songs = vec![songs[Name::find("song", name, &names)?].clone()];
+        }
+        Ok((
+            data.with_songs(songs),
+            self.models[0].structure.trimmed().inputs,
+        ))
+    }
+
     /// Runs `work`, with a bar for any search that it begins.
     pub fn with_progress<T>(&self, work: impl FnOnce(&(dyn Fn(Progress) + Sync)) -> T) -> T {
         let bar = LazyLock::new(|| {
@@ -145,6 +187,19 @@ impl Loaded {
     }
 }
 
+/// A song, or a folder of songs with no table that might hold their ratings.
+fn is_loose_music(path: &Path) -> bool {
+    let is_song = |path: &Path| FileKind::of(path).is_some_and(|kind| kind != FileKind::Table);
+    match path.is_dir() {
+        true => {
+            !path.join(MANIFEST).exists()
+                && files_in(path)
+                    .is_ok_and(|files| files.iter().all(|file| is_song(Path::new(file))))
+        }
+        false => is_song(path),
+    }
+}
+
 /// Before any work, refuses files that hold the study, or that two results would share.
 pub fn check_destinations<'a>(
     workspace: &Path,
@@ -152,7 +207,14 @@ pub fn check_destinations<'a>(
 ) -> Result<()> {
     let mut targets = Vec::new();
     for path in paths {
-        Workspace::open(workspace)?.check_destination(path)?;
+        if !is_loose_music(workspace) {
+            Workspace::open(workspace)?.check_destination(path)?;
+        } else if FileKind::of(path).is_some_and(|kind| kind != FileKind::Table) {
+            return Err(Error::in_file(
+                path,
+                "is the name of a song; choose another",
+            ));
+        }
         let target = std::path::absolute(path).in_file(path)?;
         if targets.contains(&target) {
             return Err(Error::in_file(

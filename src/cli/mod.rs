@@ -11,6 +11,7 @@ mod plot;
 mod predict;
 mod ratings;
 mod regress;
+mod report;
 mod songs;
 
 use std::process::ExitCode;
@@ -84,7 +85,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Scan(arguments) => models::scan(&arguments, &console),
         Command::Search(arguments) => models::search(&arguments, &console),
         Command::Plot(arguments) => plot::plot(&arguments, &console),
-        Command::Report { model, output } => models::report(&model, &output, &console),
+        Command::Report(arguments) => report::report(&arguments, &console),
         Command::Rate(arguments) => interactive::rate(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,19 +1,16 @@
 //! The commands that fit dynamic models.
 
-use std::path::PathBuf;
 use std::time::Instant;
 
-use super::arguments::{self, ModelChoice};
+use super::arguments;
 use super::console::{Console, progress, tell, warn, warn_of};
 use super::loaded::{Loaded, Opened, check_destinations};
-use crate::analysis::{Background, Dossier, Origin, Scope};
+use crate::analysis::{Background, Origin, Scope};
 use crate::cancel::Cancel;
 use crate::error::{InFile, Result, fail};
 use crate::series::Name;
 use crate::validate::{self, Progress, ScanGrid, best_point};
-use crate::workspace::{
-    GENERAL, Inputs, ModelSpec, NO_PRIOR, add_model, plain_inputs, presets, save_model,
-};
+use crate::workspace::{GENERAL, Inputs, ModelSpec, NO_PRIOR, add_model, presets, save_model};
 use crate::{analysis, report, store};
 
 pub fn fit(arguments: &arguments::Fit, console: &Console) -> Result<()> {
@@ -222,27 +219,4 @@ pub fn search(arguments: &arguments::Search, console: &Console) -> Result<()> {
         saved => drop(saved?),
     }
     Ok(())
-}
-
-pub fn report(choice: &ModelChoice, output: &PathBuf, console: &Console) -> Result<()> {
-    check_destinations(&choice.workspace, [output])?;
-    let opened = Opened::new(&choice.workspace, choice.rater.as_ref(), console)?;
-    let model = opened.model(choice.model.as_deref())?;
-    let mut others = Vec::from_iter(opened.study.workspace.manifest.models.clone());
-    others.push((
-        "thesis".to_owned(),
-        ModelSpec::of_inputs(&["thesis".to_owned()]),
-    ));
-    others.push((
-        "effects".to_owned(),
-        ModelSpec::of_inputs(&plain_inputs(&opened.study.offered)),
-    ));
-    let loaded = opened.load(&[model], others, console)?;
-    let evaluation = loaded.evaluate(&loaded.models[0])?;
-    let dossier = Dossier::new(
-        loaded.summary(&loaded.models[0], &evaluation)?,
-        &loaded.modelling,
-        &Cancel::default(),
-    )?;
-    store::write(output, report::page::html(&dossier)?)
 }

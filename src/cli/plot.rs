@@ -1,56 +1,91 @@
 //! `affectid plot`.
 
-use super::arguments;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::arguments::{FigureOptions, PlotArguments};
 use super::console::{Console, warn_of};
-use super::loaded::{Loaded, Opened, check_destinations};
+use super::loaded::{Opened, check_destinations};
 use crate::cancel::Cancel;
 use crate::effects::{Effects, StepOptions, graded_steps};
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, InFile, Result, fail};
 use crate::listeners::{Order, Together};
-use crate::report::{self, Plot, Scene};
+use crate::report::drawing::Format;
+use crate::report::{self, Figure, Plot, Scene};
 use crate::series::Name;
-use crate::store;
 use crate::validate::{self, ScanGrid};
 use crate::workspace::ModelSpec;
+use crate::{measure, store};
 
-pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<()> {
+/// A page holds the step responses of about this many inputs.
+const MAX_INPUTS_DRAWN: usize = 24;
+
+impl FigureOptions {
+    pub fn write(&self, mut figure: Figure, path: &Path) -> Result<()> {
+        if let Some(title) = &self.title {
+            figure.title.clone_from(title);
+        }
+        store::write(
+            path,
+            figure
+                .file(Format::of(path)?, self.size.unwrap_or_default())
+                .in_file(path)?,
+        )
+    }
+}
+
+pub fn plot(arguments: &PlotArguments, console: &Console) -> Result<()> {
+    arguments.output.as_deref().map(Format::of).transpose()?;
     check_destinations(&arguments.workspace, &arguments.output)?;
-    let opened = Opened::new(&arguments.workspace, None, console)?;
-    if matches!(arguments.plot, Plot::Heat | Plot::Groups) {
-        let (study, path) = (&opened.study, &arguments.workspace);
-        let together = Together::new(study.audience()?, 0, &Cancel::default()).in_file(path);
-        let order = arguments
-            .by
-            .as_deref()
-            .map_or(Ok(Order::Name), |name| {
+    if !arguments.inputs.is_empty() && arguments.plot != Plot::Effects {
+        fail!("`--inputs` is for the plot of effects; the others take `--model` and `--input`");
+    }
+    let opened = Opened::or_unrated(&arguments.workspace, None, console)?;
+    let study = &opened.study;
+    match arguments.plot {
+        Plot::Heat | Plot::Groups => {
+            let together = Together::new(study.audience()?, 0, &Cancel::default());
+            let order = arguments.by.as_deref().map_or(Ok(Order::Name), |name| {
                 Order::named(name, &study.attributes)
-            })
-            .in_file(path)?;
-        return write(
-            arguments,
-            Scene {
-                together: Some(&together),
-                order,
-                ..Scene::new(study)
-            },
-            console,
-        );
+            });
+            write(
+                arguments,
+                Scene {
+                    together: Some(&together),
+                    order: order.in_file(&arguments.workspace)?,
+                    ..Scene::new(study)
+                },
+                console,
+            )
+        }
+        plot if plot == Plot::Raters || study.offered.is_empty() || study.is_unrated => {
+            write(arguments, Scene::new(study), console)
+        }
+        Plot::Effects => {
+            let model = match &arguments.model {
+                Some(name) => opened.model(Some(name))?,
+                None => opened.of_inputs(&[&arguments.inputs, arguments.input.as_slice()].concat()),
+            };
+            warn_of(model.1.chosen.as_ref().map(|_| "these inputs were selected on the same songs, so p and the intervals are too sure of them".to_owned()));
+            let loaded = opened.load(&[model], Vec::new(), console)?;
+            let (data, inputs) = loaded
+                .songs_and_inputs(arguments.song.as_deref())
+                .in_file(&arguments.workspace)?;
+            let effects = Effects::new(&data, &inputs, 0, &Cancel::default());
+            write(
+                arguments,
+                Scene {
+                    effects: Some(&effects),
+                    ..Scene::new(&loaded.study)
+                },
+                console,
+            )
+        }
+        _ => of_model(arguments, opened, console),
     }
-    if arguments.plot == Plot::Raters || opened.study.offered.is_empty() {
-        return write(arguments, Scene::new(&opened.study), console);
-    }
-    if arguments.plot == Plot::Effects && arguments.model.is_none() {
-        let loaded = opened.load_inputs(&[], console)?;
-        let effects = effects_of(&loaded);
-        return write(
-            arguments,
-            Scene {
-                effects: Some(&effects),
-                ..Scene::new(&loaded.study)
-            },
-            console,
-        );
-    }
+}
+
+fn of_model(arguments: &PlotArguments, opened: Opened, console: &Console) -> Result<()> {
     let mut specs = vec![opened.model(arguments.model.as_deref())?];
     if let Some(input) = &arguments.input {
         specs.push((
@@ -74,9 +109,7 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
         }
         _ => {}
     }
-    let effects = (arguments.plot == Plot::Effects).then(|| effects_of(&loaded));
     let scene = Scene {
-        effects: effects.as_ref(),
         evaluation: Some(&evaluation),
         input: loaded
             .models
@@ -91,39 +124,42 @@ pub fn plot(arguments: &arguments::PlotArguments, console: &Console) -> Result<(
     write(arguments, scene, console)
 }
 
-fn effects_of(loaded: &Loaded) -> Result<Effects> {
-    Effects::new(
-        &loaded.modelling.folded.data,
-        &loaded.models[0].structure.trimmed().inputs,
-        0,
-        &Cancel::default(),
-    )
-}
-
-fn write(arguments: &arguments::PlotArguments, scene: Scene, console: &Console) -> Result<()> {
-    let songs: Vec<&str> = scene.study.songs.iter().map(|song| song.name()).collect();
-    let song = arguments
-        .song
-        .as_ref()
-        .map_or(Ok(0), |name| Name::find("song", name, &songs))?;
+fn write(arguments: &PlotArguments, scene: Scene, console: &Console) -> Result<()> {
+    let songs = &scene.study.songs;
+    let song = arguments.song.as_ref().map_or(Ok(0), |name| {
+        Name::find(
+            "song",
+            name,
+            &Vec::from_iter(songs.iter().map(|song| song.name())),
+        )
+    })?;
+    let outline = match songs.get(song) {
+        Some(song) if arguments.plot == Plot::Music => {
+            measure::outline(&song.files, &Cancel::default())?.map(Arc::new)
+        }
+        _ => None,
+    };
+    let is_drawn = arguments
+        .output
+        .as_deref()
+        .is_some_and(|path| Format::of(path).is_ok_and(|format| format != Format::Csv));
     let figure = arguments.plot.figure(&Scene {
         song,
         cursor: arguments.time,
         show_bands: true,
+        outline: outline.as_ref(),
+        max_inputs: if is_drawn {
+            MAX_INPUTS_DRAWN
+        } else {
+            usize::MAX
+        },
         ..scene
     });
     if figure.panels.is_empty() {
-        return Err(Error::in_file(&arguments.workspace, &figure.note));
+        return Err(Error::in_file(&arguments.workspace, figure.note()));
     }
     match &arguments.output {
-        Some(path)
-            if path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) =>
-        {
-            store::write(path, figure.csv())
-        }
-        Some(path) => store::write(path, figure.svg()?),
+        Some(path) => arguments.figure.write(figure, path),
         None => console.bytes(figure.csv().as_bytes()),
     }
 }

@@ -11,14 +11,25 @@ use crate::inventory::{Inventory, SongFiles};
 use crate::limits;
 use crate::measure::Tracks;
 use crate::model::Centre;
-use crate::report::rows::SongRows;
+use crate::report::drawing::Format;
+use crate::report::rows::{self, SongRows};
 use crate::saved::{PriorModel, Recipe, SavedModel};
 use crate::series::Music;
 use crate::series::grid::resampled;
 use crate::series::stats::mean;
 use crate::workspace::GENERAL;
 
+const MAX_SONGS_DRAWN: usize = 24;
+
 pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
+    if let Some(path) = &arguments.plot
+        && Format::of(path)? == Format::Csv
+    {
+        return Err(Error::in_file(
+            path,
+            "`--plot` draws; without it, the predictions are printed as CSV",
+        ));
+    }
     arguments
         .rate
         .into_iter()
@@ -32,14 +43,11 @@ pub fn predict(arguments: &Predict, console: &Console) -> Result<()> {
         priors: vec![general],
         ..Recipe::default()
     };
-    let (inputs, columns) = (
-        Vec::from_iter(curves.columns()),
-        columns(&curves.outputs, arguments.bands),
-    );
+    let inputs = Vec::from_iter(curves.columns());
     print_songs(
         &songs(arguments, &recipe)?,
         (&recipe, &inputs),
-        &columns,
+        |songs| show(arguments, &curves.outputs, arguments.bands, songs, console),
         console,
         |song, tracks| {
             let Some(prediction) = tracks.prediction else {
@@ -72,10 +80,7 @@ fn with_saved(arguments: &Predict, console: &Console) -> Result<()> {
         identifies: arguments.bands,
         ..Recipe::of_model(&saved)
     };
-    let (inputs, columns) = (
-        saved.input_names(),
-        columns(&saved.outputs, arguments.bands && saved.is_dynamic()),
-    );
+    let inputs = saved.input_names();
     let describe = |song: &SongFiles, tracks: Tracks| {
         let wholes = tracks.wholes(&inputs);
         let is_training_song = tracks
@@ -108,7 +113,15 @@ fn with_saved(arguments: &Predict, console: &Console) -> Result<()> {
     print_songs(
         &songs(arguments, &recipe)?,
         (&recipe, &inputs),
-        &columns,
+        |songs| {
+            show(
+                arguments,
+                &saved.outputs,
+                arguments.bands && saved.is_dynamic(),
+                songs,
+                console,
+            )
+        },
         console,
         describe,
     )
@@ -129,12 +142,29 @@ fn songs(arguments: &Predict, recipe: &Recipe) -> Result<Vec<SongFiles>> {
     Ok(songs)
 }
 
-fn columns(outputs: &[String], has_bands: bool) -> Vec<String> {
+fn show(
+    arguments: &Predict,
+    outputs: &[String],
+    has_bands: bool,
+    songs: &[SongRows],
+    console: &Console,
+) -> Result<()> {
+    if let Some(path) = &arguments.plot {
+        if songs.len() > MAX_SONGS_DRAWN && songs[0].times.is_some() {
+            fail!(
+                "the curves of {} songs do not fit in a figure; name up to {MAX_SONGS_DRAWN}, or add `--per-song`",
+                songs.len()
+            );
+        }
+        return arguments
+            .figure
+            .write(rows::as_figure(outputs, songs), path);
+    }
     let ends = outputs
         .iter()
         .filter(|_| has_bands)
         .flat_map(|output| [format!("{output}_low"), format!("{output}_high")]);
-    outputs.iter().cloned().chain(ends).collect()
+    console.rows(&Vec::from_iter(outputs.iter().cloned().chain(ends)), songs)
 }
 
 fn whole(song: &SongFiles, values: impl IntoIterator<Item = f64>) -> SongRows {

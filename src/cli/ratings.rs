@@ -7,7 +7,7 @@ use super::console::{Console, warn_of};
 use crate::analysis::Listeners;
 use crate::error::{Error, Result};
 use crate::report;
-use crate::report::rows::{self, SongRows};
+use crate::report::rows::SongRows;
 use crate::study::{Song, Study};
 use crate::workspace::Workspace;
 
@@ -66,9 +66,5 @@ pub fn agreement(arguments: &Ratings, console: &Console) -> Result<()> {
         .filter(|song| song.panel.rows() > 0)
         .map(rows)
         .collect();
-    if console.json {
-        console.json(&rows::as_json(&study.outputs, &songs))
-    } else {
-        console.bytes(rows::as_csv(&study.outputs, &songs).as_bytes())
-    }
+    console.rows(&study.outputs, &songs)
 }

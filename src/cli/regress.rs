@@ -1,28 +1,39 @@
 //! `affectid regress`: one value per song.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::arguments::{KernelName, MethodName, Regress};
 use super::console::{Console, warn};
+use crate::analysis::{Asked, Dossier, OverSongs, Questions};
 use crate::cancel::Cancel;
 use crate::error::{Error, InFile, Result, fail, some_of};
 use crate::read::Role;
 use crate::read::table::Table;
-use crate::regress::{self, Design, Kernel, Method, Resampling, SongValues, Svr};
-use crate::report::regress::Regressed;
+use crate::regress::{Design, Kernel, Method, Resampling, SongValues, Svr};
+use crate::report::drawing::Format;
+use crate::report::{self, Document, Report, paper};
 use crate::saved::SavedModel;
 use crate::series::Name;
+use crate::store;
 use crate::study::Study;
 use crate::workspace::{ModelSpec, Workspace, expand_inputs};
 
 pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
     let source = &arguments.source;
-    if arguments.save.is_some() && arguments.target.len() > 1 {
-        fail!("`--save` writes the model of one target");
+    if (arguments.save.is_some() || arguments.plot.is_some()) && arguments.target.len() > 1 {
+        fail!("`--save` and `--plot` are for one target");
     }
-    super::loaded::check_destinations(source, &arguments.save)?;
+    arguments.plot.as_deref().map(Format::of).transpose()?;
+    super::loaded::check_destinations(
+        source,
+        [&arguments.save, &arguments.plot, &arguments.report]
+            .into_iter()
+            .flatten(),
+    )?;
     let study = measured_study(arguments, console)?;
-    let values = study.song_values()?;
+    let values = Arc::new(study.song_values()?);
     let targets: Vec<usize> = arguments
         .target
         .iter()
@@ -34,58 +45,97 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
         false => columns(&study, &values, &arguments.inputs).in_file(source)?,
     };
     inputs.retain(|input| !links.contains(input));
-    let method = arguments.method();
-    let (folds, repeats) = (arguments.folds.into(), arguments.repeats.into());
+    let (folds, repeats, cancel) = (
+        arguments.folds.into(),
+        arguments.repeats.into(),
+        Cancel::default(),
+    );
     let resampling = Resampling {
         folds,
         repeats,
         seed: arguments.seed,
         groups: study.groups_of(&values),
     };
-    let mut reports = Vec::new();
-    for target in targets {
-        let design = values.design(target, &inputs, &links).in_file(source)?;
-        let regression =
-            regress::regress(&design, method, &resampling, &Cancel::default()).in_file(source)?;
-        let regressed = Regressed {
-            values: &values,
+    let of_target = |target| {
+        let (values, inputs, through, resampling) = (
+            values.clone(),
+            inputs.clone(),
+            links.clone(),
+            resampling.clone(),
+        );
+        Asked {
+            values,
             target,
-            inputs: &inputs,
-            design: &design,
-            method,
-            resampling: &resampling,
-            regression: &regression,
-        };
-        reports.push(regressed.report(arguments.correlations));
-        if let Some(path) = &arguments.save {
-            let trained = study.trained(
-                design
-                    .songs
-                    .iter()
-                    .map(|&song| values.songs[song].clone())
-                    .collect(),
-            );
-            let design = Design {
-                names: design
-                    .names
-                    .iter()
-                    .map(|name| study.input_of_column(name))
-                    .collect(),
-                ..design
-            };
-            SavedModel::linear(&regression, &design, &values.names[target], trained)?
-                .write(path)?;
+            inputs,
+            through,
+            method: arguments.method(),
+            resampling,
         }
+        .answer(&cancel)
+    };
+    let all: Vec<OverSongs> = targets
+        .into_iter()
+        .map(of_target)
+        .collect::<Result<_>>()
+        .in_file(source)?;
+    if let Some(path) = &arguments.save {
+        let OverSongs {
+            asked,
+            design,
+            regression,
+        } = &all[0];
+        let trained = study.trained(
+            design
+                .songs
+                .iter()
+                .map(|&song| values.songs[song].clone())
+                .collect(),
+        );
+        let names = design
+            .names
+            .iter()
+            .map(|name| study.input_of_column(name))
+            .collect();
+        SavedModel::linear(
+            regression,
+            &Design {
+                names,
+                ..design.clone()
+            },
+            asked.target_name(),
+            trained,
+        )?
+        .write(path)?;
     }
-    match &reports[..] {
-        [report] => console.report(report),
-        _ if console.json => console
-            .json(&json!({ "targets": Vec::from_iter(reports.iter().map(|report| &report.json)) })),
-        _ => console.lines(
-            &Vec::from_iter(reports.iter().map(|report| report.document.lines()))
-                .join(&String::new()),
-        ),
+    if let Some(path) = &arguments.plot {
+        arguments
+            .figure
+            .write(report::regress::scatter(&all[0]), path)?;
     }
+    if let Some(path) = &arguments.report {
+        store::write(
+            path,
+            paper::html(
+                &Dossier::plain(&study, Questions::default(), &console.cache, &cancel)?,
+                &all,
+            ),
+        )?;
+    }
+    let mut reports = Vec::from_iter(
+        all.iter()
+            .map(|found| report::regress::report(found, arguments.correlations)),
+    );
+    if reports.len() == 1 {
+        return console.report(&reports[0]);
+    }
+    let mut joined = Report {
+        document: Document::default(),
+        json: json!({ "targets": Vec::from_iter(reports.iter_mut().map(|report| report.json.take())) }),
+    };
+    for report in reports {
+        joined.document.append(report.document);
+    }
+    console.report(&joined)
 }
 
 impl Regress {

@@ -13,7 +13,7 @@ use crate::features::Settings;
 use crate::inventory::{Inventory, SongFiles};
 use crate::measure::Tracks;
 use crate::read::FileKind;
-use crate::report::rows::{self, SongRows};
+use crate::report::rows::SongRows;
 use crate::report::words::count;
 use crate::saved::Recipe;
 use crate::study::files_in;
@@ -82,11 +82,11 @@ pub(super) fn songs_of(mut inventory: Inventory, paths: &[PathBuf]) -> Vec<SongF
     songs
 }
 
-/// Prints what `describe` makes of each song that can be measured, and fails at the end if any could not.
+/// Has `show` put out what `describe` makes of each song that can be measured, and fails at the end if any could not.
 pub(super) fn print_songs(
     songs: &[SongFiles],
     (recipe, inputs): (&Recipe, &[String]),
-    columns: &[String],
+    show: impl FnOnce(&[SongRows]) -> Result<()>,
     console: &Console,
     describe: impl Fn(&SongFiles, Tracks) -> Result<(SongRows, Vec<String>)> + Sync,
 ) -> Result<()> {
@@ -128,10 +128,8 @@ pub(super) fn print_songs(
     for (warning, songs) in songs_by_warning {
         warn(&format!("{}: {warning}", some_of(&songs)));
     }
-    match (measured.is_empty(), console.json) {
-        (true, _) => {}
-        (false, true) => console.json(&rows::as_json(columns, &measured))?,
-        (false, false) => console.bytes(rows::as_csv(columns, &measured).as_bytes())?,
+    if !measured.is_empty() {
+        show(&measured)?;
     }
     if failures.len() > 1 {
         failures.push(Error::new(format!(
@@ -194,7 +192,7 @@ pub fn features(arguments: &Features, console: &Console) -> Result<()> {
     print_songs(
         &songs,
         (&recipe, &inputs),
-        &inputs,
+        |songs| console.rows(&inputs, songs),
         console,
         |song, tracks| {
             let rows = if arguments.per_song {

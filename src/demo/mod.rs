@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::error::{InFile, Result};
 use crate::store;
-use crate::workspace::MANIFEST;
+use crate::workspace::{MANIFEST, Workspace};
 
 const WORKSPACE: &str = r#"# Six synthetic pieces, rated by simulated listeners. No person heard them.
 format = 1
@@ -33,6 +33,10 @@ na = [[1, 0], [0, 1]]
 nb = 1
 nk = 1
 "#;
+
+pub fn is_demo(workspace: &Workspace) -> bool {
+    workspace.manifest.title.as_deref() == Some("demo (synthetic)")
+}
 
 /// Writes the demo into `folder`, unless it is there already. The manifest comes last, so a folder that has one is whole.
 pub fn write(folder: &Path) -> Result<()> {

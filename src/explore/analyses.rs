@@ -1,9 +1,12 @@
 //! The slower questions about the data and the model, with their answers so far.
 
+use std::sync::Arc;
+
 use super::jobs::Job;
 use crate::analysis::{Listeners, NamedModel};
 use crate::effects::{Delay, Effects, StepEstimate};
 use crate::error::Result;
+use crate::features::Outline;
 use crate::listeners::Together;
 use crate::model::{Input, Structure};
 use crate::validate::{Evaluation, Leftover, Progress, ScanPoint};
@@ -52,8 +55,17 @@ pub struct Comparing {
     pub result: Option<Result<Together>>,
 }
 
+/// The picture of one song's music.
+#[derive(Default)]
+pub struct Outlining {
+    pub job: Job,
+    pub(super) song: Option<usize>,
+    pub outline: Option<Arc<Outline>>,
+}
+
 #[derive(Default)]
 pub struct Analyses {
+    pub music: Outlining,
     pub together: Comparing,
     pub(super) listeners_job: Job,
     pub listeners: Listeners,

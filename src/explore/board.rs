@@ -18,6 +18,9 @@ pub struct Entry {
     pub name: Option<String>,
     /// The name of the model that it was last a step of.
     pub tried_as: Option<String>,
+    /// How it differed from the structure that was fitted just before it first was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<String>,
     pub pinned: bool,
     #[serde(default)]
     pub is_flattered: bool,
@@ -42,6 +45,7 @@ impl Entry {
             selection,
             name: None,
             tried_as: None,
+            change: None,
             pinned: false,
             is_flattered: false,
             parameters: 0,

@@ -40,6 +40,14 @@ impl Hints {
             .map(|r2| Some(of(r2)? - of(&self.now).unwrap_or(0.0)))
     }
 
+    /// What an input adds to the held-out R² if it is on, or would add if it is off.
+    pub fn worth(&self, structure: &Structure, input: usize, output: Option<usize>) -> Option<f64> {
+        let own = &structure.inputs[input];
+        let is_on = output.map_or(own.is_on(), |output| own.links[output].on);
+        self.change(Edit::Toggle { input, output }, output)?
+            .map(|change| if is_on { -change } else { change })
+    }
+
     /// The edit known so far that gains most.
     pub fn best(&self) -> Option<(Edit, f64)> {
         let gains = self

@@ -3,6 +3,7 @@
 mod analyses;
 mod autosave;
 mod board;
+mod change;
 mod hints;
 mod history;
 mod jobs;
@@ -12,6 +13,7 @@ mod session;
 
 pub use autosave::add_to_board;
 pub use board::Entry;
-pub use jobs::{Priority, Update, Workers};
+pub use change::changes;
+pub use jobs::{Priority, Update, Worker, Workers};
 pub use outcome::Outcome;
 pub use session::Session;

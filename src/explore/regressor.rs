@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::jobs::Job;
+use crate::analysis::OverSongs;
 use crate::error::Result;
-use crate::regress::{Design, Kernel, Method, Regression, SongValues, Svr};
+use crate::regress::{Kernel, Method, SongValues, Svr};
 
 #[derive(Debug, Default)]
 pub struct Regressor {
@@ -16,8 +17,7 @@ pub struct Regressor {
     pub target: usize,
     pub predictors: BTreeSet<usize>,
     method: usize,
-    /// With the number of repeats behind it.
-    pub result: Option<Result<(Design, Regression, usize)>>,
+    pub result: Option<Result<OverSongs>>,
     /// The held-out R² before the last change.
     pub earlier_r2: Option<f64>,
 }
@@ -32,6 +32,20 @@ impl Regressor {
             3 => Method::Pls(None),
             place => Method::Pls(Some((place - 3).min(self.predictors.len().max(1)))),
         }
+    }
+
+    /// With the method that suits them.
+    pub(super) fn begin_with(&mut self, predictors: Vec<usize>, songs: usize) {
+        self.method = if Method::suited(songs, predictors.len()) == Method::Ols {
+            0
+        } else {
+            3
+        };
+        (self.predictors, self.target) = (predictors.into_iter().collect(), 0);
+    }
+
+    pub fn found(&self) -> Option<&OverSongs> {
+        self.result.as_ref()?.as_ref().ok()
     }
 
     pub fn toggle(&mut self, column: usize) {

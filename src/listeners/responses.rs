@@ -62,6 +62,13 @@ pub(super) fn own_recording(song: &Recording, curve: &[f64], output: usize) -> R
     }
 }
 
+struct Timing {
+    /// By listener, of every input.
+    dynamics: Vec<Vec<Dynamics>>,
+    /// By input, if it has an effect.
+    delays: Vec<Option<Delays>>,
+}
+
 struct Estimator<'a> {
     audience: &'a Audience,
     data: &'a Dataset,
@@ -122,8 +129,7 @@ impl Estimator<'_> {
         self.effects.all.iter().find(is_own)?.finding.as_ref().ok()
     }
 
-    /// By listener, the dynamics of every input; and by input, the delays if it has an effect.
-    fn dynamics(&self) -> Result<(Vec<Vec<Dynamics>>, Vec<Option<Delays>>)> {
+    fn dynamics(&self) -> Result<Timing> {
         let (grid, inputs) = (&self.effects.grid, 0..self.inputs.len());
         let clear = |input: usize| {
             Some(
@@ -177,11 +183,14 @@ impl Estimator<'_> {
                 all[*input] = Some(found);
             }
         }
-        Ok((dynamics, all))
+        Ok(Timing {
+            dynamics,
+            delays: all,
+        })
     }
 
     fn responses(&self) -> Result<Vec<Response>> {
-        let ((dynamics, delays), raters) = (self.dynamics()?, self.audience.raters.len());
+        let (Timing { dynamics, delays }, raters) = (self.dynamics()?, self.audience.raters.len());
         let heard: usize = self
             .audience
             .songs

@@ -77,6 +77,15 @@ fn content_hash(cache: &Cache, file: &Path, stamp: &Stamp) -> Result<[u8; 32]> {
     Ok(hash.into())
 }
 
+/// BLAKE3 of the file, as `b3sum` prints it.
+pub fn checksum(cache: &Cache, file: &Path) -> Result<String> {
+    Ok(
+        blake3::Hash::from(content_hash(cache, file, &stamp_of(file)?)?)
+            .to_hex()
+            .to_string(),
+    )
+}
+
 /// The file's entry with all the `wanted` families, of which `measure` is asked for those that the cache lacks.
 pub(super) fn cached(
     cache: &Cache,

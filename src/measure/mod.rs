@@ -3,8 +3,11 @@
 mod cached;
 mod files;
 mod inputs;
+mod outline;
 mod priors;
 mod tracks;
 
+pub use cached::checksum;
+pub use outline::outline;
 pub use priors::Prediction;
 pub use tracks::Tracks;

@@ -102,6 +102,10 @@ impl Structure {
         }
     }
 
+    pub fn title_of(&self, key: &str) -> &'static str {
+        self.read_key(key, |key| key.title)
+    }
+
     pub fn meaning_of(&self, setting: Setting) -> &'static str {
         match (setting, self.centre) {
             (Setting::Family, _) => self.family().traits().meaning,

@@ -38,6 +38,8 @@ pub enum Ridge {
 
 pub struct Key<'a> {
     pub name: &'static str,
+    /// What the editor calls it.
+    pub title: &'static str,
     pub meaning: &'static str,
     pub value: Value<'a>,
 }
@@ -91,9 +93,15 @@ fn parse<T: DeserializeOwned>(value: &toml::Value) -> Option<T> {
 }
 
 impl<'a> Key<'a> {
-    pub fn order(name: &'static str, meaning: &'static str, order: &'a mut usize) -> Self {
+    pub fn order(
+        name: &'static str,
+        title: &'static str,
+        meaning: &'static str,
+        order: &'a mut usize,
+    ) -> Self {
         Self {
             name,
+            title,
             meaning,
             value: Value::Order { order, min: 0 },
         }

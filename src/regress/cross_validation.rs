@@ -62,6 +62,15 @@ pub struct Regression {
 }
 
 impl Method {
+    /// Least squares predicts well only with some ten songs for each input.
+    pub fn suited(songs: usize, inputs: usize) -> Self {
+        if songs >= 10 * inputs || inputs < 2 {
+            Self::Ols
+        } else {
+            Self::Pls(None)
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Ols => "ols",

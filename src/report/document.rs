@@ -1,4 +1,4 @@
-//! Headings, sentences, tables and figures, which print as plain text or as HTML.
+//! Headings, sentences, tables and figures, which print as plain text, as markup or as HTML.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -11,6 +11,8 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
     /// How many columns from the left hold names; the rest hold numbers and align right.
     pub names: usize,
+    /// Plain text shows no more rows than these.
+    pub max_printed: Option<usize>,
 }
 
 impl Table {
@@ -23,14 +25,22 @@ impl Table {
             header: header.into_iter().map(Into::into).collect(),
             rows: rows.into_iter().collect(),
             names,
+            max_printed: None,
         }
     }
 
     /// The header, then the rows, in aligned columns.
     pub fn lines(&self) -> Vec<String> {
+        let shown = self.rows.len().min(self.max_printed.unwrap_or(usize::MAX));
+        let more = (shown < self.rows.len()).then(|| {
+            format!(
+                "`--json` and `--format` have {} more.",
+                self.rows.len() - shown
+            )
+        });
         let all: Vec<Vec<String>> = [&self.header]
             .into_iter()
-            .chain(&self.rows)
+            .chain(&self.rows[..shown])
             .map(|row| row.iter().map(|cell| safe(cell)).collect())
             .collect();
         let width = |column: usize| {
@@ -60,12 +70,15 @@ impl Table {
                     .trim_end()
                     .to_owned()
             })
+            .chain(more)
             .collect()
     }
 }
 
 #[derive(Debug, Clone)]
 pub enum Block {
+    /// Above headings.
+    Section(String),
     Heading(String),
     Text(String),
     /// Lines whose spacing matters.
@@ -73,6 +86,8 @@ pub enum Block {
     Table(Table),
     /// Left out of plain text.
     Figure(Figure),
+    /// What a page shows only on request, with its title.
+    Folded(String, Document),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -81,6 +96,25 @@ pub struct Document {
 }
 
 impl Document {
+    pub fn section(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Section(text.into()));
+    }
+
+    pub fn figure(&mut self, figure: Figure) {
+        self.blocks
+            .extend((!figure.panels.is_empty()).then_some(Block::Figure(figure)));
+    }
+
+    pub fn fold(&mut self, title: impl Into<String>, write: impl FnOnce(&mut Self)) {
+        let mut inner = Self::default();
+        write(&mut inner);
+        self.blocks.push(Block::Folded(title.into(), inner));
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.blocks.extend(other.blocks);
+    }
+
     pub fn heading(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Heading(text.into()));
     }
@@ -112,11 +146,14 @@ impl Document {
                     .then(String::new),
             );
             match block {
-                Block::Heading(text) | Block::Text(text) => lines.push(safe(text)),
+                Block::Section(text) | Block::Heading(text) | Block::Text(text) => {
+                    lines.push(safe(text))
+                }
                 Block::Code(code) => {
                     lines.extend(code.iter().map(|line| format!("  {}", safe(line))))
                 }
                 Block::Table(table) => lines.extend(table.lines()),
+                Block::Folded(_, inner) => lines.extend(inner.lines()),
                 Block::Figure(_) => {}
             }
             after_text = is_text || matches!(block, Block::Heading(_));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::words::{self, ABSENT, count, fixed, level, significant};
+use super::words::{self, ABSENT, count, fixed, level, seconds, significant};
 use super::{Document, Report, Table};
 use crate::effects::{Effect, Effects, Estimate, Finding};
 use crate::error::some_of;
@@ -22,12 +22,6 @@ pub fn range(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
 
 pub fn size(value: f64) -> String {
     significant(value, 3)
-}
-
-/// To the hundredth below 1 s, and otherwise the tenth, without trailing zeros.
-pub fn seconds(value: f64) -> String {
-    let unit = if value < 1.0 { 100.0 } else { 10.0 };
-    ((value * unit).round() / unit).to_string()
 }
 
 pub fn p_value(p: f64) -> String {
@@ -269,21 +263,14 @@ fn write_songs(document: &mut Document, effects: &Effects, output: usize) {
     document.table(Table::new(1, header, rows));
 }
 
-pub fn report(effects: &Effects) -> Report {
-    let (mut document, data) = (Document::default(), &effects.data);
-    document.text(format!(
-        "The effects of {} within {}, estimated together on {} at {} Hz.",
-        count(data.inputs.len(), "input"),
-        count(data.songs.len(), "song"),
-        count(data.rows_used(), "row"),
-        seconds(data.rate)
-    ));
+pub(super) fn write_tables(document: &mut Document, effects: &Effects) {
+    let data = &effects.data;
     document.heading("Findings");
     document.texts(findings(effects));
     for (output, name) in data.outputs.iter().enumerate() {
         document.heading(format!("Effects on {name}"));
         document.table(table(effects, output));
-        write_songs(&mut document, effects, output);
+        write_songs(document, effects, output);
     }
     document.heading("How to read this");
     document.text("An effect is the lasting change in the rating after a lasting rise of one within-song standard deviation (SD).");
@@ -305,6 +292,18 @@ pub fn report(effects: &Effects) -> Report {
             false => "There is no ΔR², since there is too little to hold out.",
         },
     );
+}
+
+pub fn report(effects: &Effects) -> Report {
+    let (mut document, data) = (Document::default(), &effects.data);
+    document.text(format!(
+        "The effects of {} within {}, estimated together on {} at {} Hz.",
+        count(data.inputs.len(), "input"),
+        count(data.songs.len(), "song"),
+        count(data.rows_used(), "row"),
+        seconds(data.rate)
+    ));
+    write_tables(&mut document, effects);
     let listed = |is_group: bool| {
         Vec::from_iter(
             effects

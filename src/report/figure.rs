@@ -1,6 +1,10 @@
 //! A plot as data, with nothing of how it is drawn.
 
+use std::sync::Arc;
+
+use super::Axis;
 use super::rows::number_cell;
+use crate::features::Outline;
 use crate::series::stats::{Span, extent, mean_of_known};
 use crate::store::tables::{csv, text_cell};
 
@@ -13,6 +17,8 @@ pub enum Ink {
     Data,
     /// A second curve to set against the others.
     Other,
+    Third,
+    /// What was measured of the music.
     Feature,
     Model,
     /// What was removed or stands out.
@@ -87,6 +93,10 @@ impl Layer {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Chart {
     pub label: String,
+    /// For a page; empty if the label says it.
+    pub y_label: String,
+    /// Where each named stretch of the x axis begins.
+    pub sections: Vec<(f64, String)>,
     /// Readings that follow the label, each shown whole or not at all.
     pub details: Vec<String>,
     /// From back to front.
@@ -119,6 +129,27 @@ impl Chart {
             label: label.into(),
             layers: layers.into_iter().collect(),
             ..Self::default()
+        }
+    }
+
+    /// Gives the charts of a grid one x axis, and those of each column one y axis, so that they can be compared.
+    pub fn share_axes(charts: &mut [Self], columns: usize) {
+        let x_range = extent(
+            charts
+                .iter()
+                .flat_map(|chart| <[f64; 2]>::from(chart.x_bounds())),
+        );
+        for column in 0..columns {
+            let y_range = extent(
+                charts
+                    .iter()
+                    .skip(column)
+                    .step_by(columns)
+                    .flat_map(|chart| <[f64; 2]>::from(chart.y_bounds())),
+            );
+            for chart in charts.iter_mut().skip(column).step_by(columns) {
+                (chart.x_range, chart.y_range) = (x_range, y_range);
+            }
         }
     }
 
@@ -172,7 +203,7 @@ impl Chart {
             .zip(of_layers(false))
             .filter(|_| self.favours_lines)
             .map(|(all, (low, high))| {
-                let margin = (0.25 * (high - low)).max(0.1 * (all.1 - all.0));
+                let margin = (0.08 * (high - low)).max(0.04 * (all.1 - all.0));
                 (all.0.max(low - margin), all.1.min(high + margin))
             });
         usable(self.y_range.or(limited).or_else(|| of_layers(true)))
@@ -186,17 +217,18 @@ pub struct ForestRow {
     pub value: f64,
     pub interval: Span,
     pub ink: Ink,
+    /// Whether it stays significant among all tests.
+    pub is_firm: bool,
     pub remark: String,
 }
 
 impl ForestRow {
-    /// How far from 0 an axis must reach for these rows. The long intervals of faint ones may run off it.
-    pub fn reach(rows: &[Self]) -> f64 {
-        let reach = |row: &Self| match row.ink {
-            Ink::Faint => row.value.abs().max(0.5 * row.interval.width()),
-            _ => row.interval.high.max(-row.interval.low),
-        };
-        rows.iter().map(reach).fold(f64::MIN_POSITIVE, f64::max)
+    /// An axis that holds 0 and every interval.
+    pub fn bounds(rows: &[Self]) -> (f64, f64) {
+        usable(extent(
+            rows.iter()
+                .flat_map(|row| [row.interval.low, 0.0, row.interval.high]),
+        ))
     }
 }
 
@@ -223,7 +255,11 @@ impl HeatMap {
             .collect()
     }
 
-    /// From −1 to 1: the mean of `curves` over one of `columns` equal shares of the time on show.
+    pub fn x_bounds(&self) -> (f64, f64) {
+        usable(Some(self.x_range))
+    }
+
+    /// From 0 to 1: the mean of `curves` over one of `columns` equal shares of the time on show.
     pub fn shade(&self, curves: &[&[f64]], column: usize, columns: usize) -> Option<f64> {
         let (start, end) = self.x_range;
         let row = |column: usize| {
@@ -235,13 +271,15 @@ impl HeatMap {
                 .iter()
                 .flat_map(|curve| rows.clone().filter_map(|row| curve.get(row).copied())),
         )?;
-        Some((2.0 * (mean - self.range.low) / self.range.width() - 1.0).clamp(-1.0, 1.0))
+        Some(((mean - self.range.low) / self.range.width()).clamp(0.0, 1.0))
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Panel {
     Map(HeatMap),
+    /// With the seconds on show.
+    Music(Arc<Outline>, (f64, f64)),
     /// A label, and estimates on one axis about 0.
     Forest(String, Vec<ForestRow>),
     Chart(Chart),
@@ -254,9 +292,9 @@ pub enum Panel {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Figure {
     pub title: String,
-    /// What it suggests in plain words, or why it is empty.
-    pub note: String,
-    pub x_label: String,
+    /// What it suggests in plain words, the most useful first; or why it is empty.
+    pub notes: Vec<String>,
+    pub x_axis: Axis,
     /// Row by row.
     pub panels: Vec<Panel>,
     /// Panels side by side; 0 counts as 1.
@@ -268,34 +306,42 @@ pub struct Figure {
 impl Figure {
     pub fn new(
         title: impl Into<String>,
-        x_label: &str,
+        x_axis: Axis,
         charts: impl IntoIterator<Item = Chart>,
     ) -> Self {
         Self {
             title: title.into(),
-            x_label: x_label.to_owned(),
+            x_axis,
             panels: charts.into_iter().map(Panel::Chart).collect(),
             ..Self::default()
         }
     }
 
     pub fn empty(title: impl Into<String>, reason: impl Into<String>) -> Self {
-        Self::new(title, "", []).noted(reason)
+        Self::new(title, Axis::default(), []).noted([reason.into()])
     }
 
-    pub fn noted(self, note: impl Into<String>) -> Self {
+    pub fn noted(self, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let notes = notes
+            .into_iter()
+            .map(Into::into)
+            .filter(|note| !note.is_empty());
         Self {
-            note: note.into(),
+            notes: notes.collect(),
             ..self
         }
     }
 
-    /// Each named layer once, front first.
+    pub fn note(&self) -> String {
+        self.notes.join("; ")
+    }
+
+    /// Each named layer once: lines and dots from the back, and then bands.
     pub fn legend(&self) -> Vec<&Layer> {
         let mut legend: Vec<&Layer> = Vec::new();
         for panel in &self.panels {
             let Panel::Chart(chart) = panel else { continue };
-            for layer in chart.layers.iter().rev().filter(|layer| {
+            for layer in chart.layers.iter().filter(|layer| {
                 !layer.name.is_empty() && layer.points.iter().any(|point| point.1.is_finite())
             }) {
                 legend.extend(
@@ -303,6 +349,7 @@ impl Figure {
                 );
             }
         }
+        legend.sort_by_key(|layer| !layer.upper().is_empty());
         legend
     }
 
@@ -327,10 +374,15 @@ impl Figure {
                 Panel::Chart(chart) => {
                     let caption = chart.caption();
                     for (index, layer) in chart.layers.iter().enumerate() {
-                        let name = if layer.name.is_empty() {
-                            format!("layer {}", index + 1)
-                        } else {
-                            layer.name.clone()
+                        let is_its_line = |line: &&Layer| {
+                            !layer.upper().is_empty()
+                                && line.ink == layer.ink
+                                && !line.name.is_empty()
+                        };
+                        let name = match chart.layers.iter().find(is_its_line) {
+                            _ if !layer.name.is_empty() => layer.name.clone(),
+                            Some(line) => format!("{}, interval", line.name),
+                            None => format!("layer {}", index + 1),
                         };
                         let upper =
                             |index: usize| layer.upper().get(index).copied().unwrap_or(f64::NAN);
@@ -353,12 +405,20 @@ impl Figure {
                         }
                     }
                 }
+                Panel::Music(..) => {}
                 Panel::Forest(label, rows) => {
-                    for row in rows {
+                    for ForestRow {
+                        name,
+                        value,
+                        interval,
+                        ..
+                    } in rows
+                    {
+                        add(label, name, [f64::NAN, *value, f64::NAN]);
                         add(
                             label,
-                            &row.name,
-                            [row.value, row.interval.low, row.interval.high],
+                            &format!("{name}, interval"),
+                            [f64::NAN, interval.low, interval.high],
                         );
                     }
                 }

@@ -17,7 +17,28 @@ const MAX_PAIRS: usize = 6;
 
 /// `sealed` are the sealed songs' sums, if the seal was opened.
 pub fn report(summary: &Summary, sealed: Option<&ScoreSums>, load_time: Duration) -> Report {
-    let mut document = overview(summary, sealed);
+    let (mut document, study) = (Document::default(), summary.study);
+    write_description(&mut document, summary);
+    write_held_out(&mut document, summary);
+    document.texts(origin::of_tries(
+        summary.model.origin(),
+        &summary.tried,
+        study.sealed_count() > 0,
+    ));
+    if let Some(sealed) = sealed {
+        document.append(scores::sealed(
+            sealed,
+            summary.evaluation,
+            &summary.ceilings,
+        ));
+    } else if study.sealed_count() > 0 {
+        document.text(format!(
+            "Sealed and not used: {}. `--open-seal` scores them.",
+            count(study.sealed_count(), "song")
+        ));
+    }
+    write_other_scores(&mut document, summary);
+    write_diagnostics(&mut document, summary);
     write_coefficients(&mut document, summary);
     Report {
         document,
@@ -42,16 +63,11 @@ pub fn warnings(summary: &Summary) -> Vec<String> {
     warnings
 }
 
-/// The scores and the diagnostics.
-pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Document {
+pub(super) fn write_description(document: &mut Document, summary: &Summary) {
     let Summary {
-        study,
-        model,
-        evaluation,
-        ..
+        model, evaluation, ..
     } = *summary;
     let (structure, data) = (&evaluation.model.structure, &evaluation.folded.data);
-    let mut document = Document::default();
     document.text(format!(
         "Model {}: {}, {}, centre = \"{}\".",
         model.name,
@@ -72,22 +88,10 @@ pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Documen
             .iter()
             .map(|warning| format!("Warning: {warning}.")),
     );
-    write_held_out(&mut document, summary);
-    document.texts(origin::of_tries(
-        model.origin(),
-        &summary.tried,
-        study.sealed_count() > 0,
-    ));
-    if let Some(sealed) = sealed {
-        document
-            .blocks
-            .extend(scores::sealed(sealed, evaluation, &summary.ceilings).blocks);
-    } else if study.sealed_count() > 0 {
-        document.text(format!(
-            "Sealed and not used: {}. `--open-seal` scores them.",
-            count(study.sealed_count(), "song")
-        ));
-    }
+}
+
+pub(super) fn write_other_scores(document: &mut Document, summary: &Summary) {
+    let (evaluation, data) = (summary.evaluation, &summary.evaluation.folded.data);
     if let Ok(training) = &evaluation.training {
         let cells = |sums: &ScoreSums| sums.all_r2().into_iter().map(score).collect();
         let others = [
@@ -112,8 +116,6 @@ pub(super) fn overview(summary: &Summary, sealed: Option<&ScoreSums>) -> Documen
             rows,
         ));
     }
-    write_diagnostics(&mut document, summary);
-    document
 }
 
 pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
@@ -133,7 +135,7 @@ pub(super) fn write_held_out(document: &mut Document, summary: &Summary) {
     document.texts(origin::of_choice(model, evaluation));
 }
 
-fn write_diagnostics(document: &mut Document, summary: &Summary) {
+pub(super) fn write_diagnostics(document: &mut Document, summary: &Summary) {
     let (evaluation, model) = (summary.evaluation, &summary.evaluation.model);
     let Criteria { fpe, aic, bic } = summary.criteria;
     let criteria = aic.zip(bic).map_or(String::new(), |(aic, bic)| {
@@ -158,7 +160,7 @@ fn write_diagnostics(document: &mut Document, summary: &Summary) {
         let Differences { one_step, held_out } = summary.differences[output];
         let one_step = one_step.map_or(String::new(), |r2| {
             format!(
-                "; {} one step ahead on the training songs, as Schubert gives it",
+                "; {} one step ahead on the training songs, as in Schubert (2004)",
                 score(r2)
             )
         });

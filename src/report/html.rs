@@ -2,103 +2,170 @@
 
 use std::fmt::Write;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::drawing::Size;
 use super::words::safe;
-use super::{Block, Document, Table};
-use crate::error::Result;
+use super::{Block, Document, Figure, Markup, Table};
 
 const STYLE: &str = "\
-body { font: 16px/1.5 system-ui, sans-serif; color: #282c34; background: #fff; max-width: 900px; margin: 2rem auto; padding: 0 1rem }
-h1 { font-size: 1.9rem; margin-bottom: .3rem }
-h2 { font-size: 1.25rem; margin-top: 2.4rem; border-bottom: 1px solid #d8dbe0 }
-p { margin: .4rem 0 }
-.wide { overflow-x: auto; margin: 1rem 0 }
-table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
-th, td { padding: .15rem .6rem; text-align: right; white-space: nowrap }
-th { border-bottom: 2px solid #282c34 }
-tr:nth-child(odd) td { background: #f4f5f7 }
-.name { text-align: left }
-pre { background: #f4f5f7; padding: .8rem; overflow-x: auto; font-size: .825rem }
-figure { margin: 1.5rem 0 }
-figcaption, summary { color: #5a6070; font-size: .9rem }
-svg { max-width: 100%; height: auto }";
+body { font: 16px/1.55 system-ui, sans-serif; color: #22262c; background: #fff; max-width: 860px; margin: 2.5rem auto; padding: 0 1rem }
+h1 { font-size: 1.9rem; line-height: 1.2; overflow-wrap: anywhere }
+h2 { font-size: 1.35rem; margin-top: 2.6rem; border-bottom: 1px solid #d8dbe0 }
+h3 { font-size: 1.02rem; margin: 1.5rem 0 .3rem }
+p { margin: .55rem 0; overflow-wrap: anywhere }
+.wide { overflow-x: auto; margin-top: .8rem }
+table { border-collapse: collapse; font-size: .85rem; font-variant-numeric: tabular-nums; border-block: 1.5px solid }
+th, td { padding: .15rem .5rem; text-align: right; white-space: nowrap }
+th { border-bottom: 1px solid; vertical-align: bottom }
+tr:nth-child(odd) td { background: #f5f6f8 }
+.name { text-align: left; white-space: normal }
+.files, .files a { color: #6a7080; font-size: .75rem; margin: .2rem 0 1rem }
+pre { background: #f5f6f8; padding: .8rem; overflow-x: auto; font-size: .8rem }
+figure { margin: 1.6rem 0; break-inside: avoid }
+figure > svg { width: 100%; height: auto }
+figcaption { color: #4a5060; font-size: .9rem }
+details { margin: .5rem 0 }
+details[open] { border-left: 2px solid #d8dbe0; padding-left: .8rem }
+summary { color: #0b4f8a; cursor: pointer }
+@media print { .files, details:not([open]) { display: none } table { font-size: .7rem } }";
 
-/// Tables and listings longer than this are folded away.
-const MAX_SHOWN: usize = 45;
+/// Tables and listings that are longer than this are folded away.
+const MAX_SHOWN: usize = 25;
 
 fn escaped(text: &str) -> String {
     html_escape::encode_text(&safe(text)).into_owned()
 }
 
-fn folded(lines: usize, html: String) -> String {
-    if lines > MAX_SHOWN {
-        format!("<details><summary>Show all {lines} lines</summary>{html}</details>")
-    } else {
-        html
-    }
-}
-
-fn table(table: &Table) -> String {
-    let row = |tag: &str, cells: &[String]| {
-        let class = |column: usize| {
-            if column < table.names {
-                " class=\"name\""
-            } else {
-                ""
-            }
-        };
-        format!(
-            "<tr>{}</tr>\n",
-            cells
-                .iter()
-                .enumerate()
-                .map(|(column, cell)| format!("<{tag}{}>{}</{tag}>", class(column), escaped(cell)))
-                .collect::<String>()
-        )
-    };
-    let rows: String = table.rows.iter().map(|cells| row("td", cells)).collect();
-    folded(
-        table.rows.len(),
-        format!(
-            "<div class=\"wide\"><table>\n{}{rows}</table></div>",
-            row("th", &table.header)
-        ),
+/// A link that saves `contents` as a file.
+fn download(label: &str, name: &str, contents: &str) -> String {
+    format!(
+        r#"<a download="{name}" href="data:application/octet-stream;base64,{}">{label}</a>"#,
+        STANDARD.encode(contents)
     )
 }
 
-impl Document {
-    pub fn html(&self, title: &str) -> Result<String> {
-        let title = escaped(title);
-        let mut page = format!(
-            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{title}</title>\n<style>\n{STYLE}\n</style>\n</head>\n<body>\n<h1>{title}</h1>\n"
+fn as_sentence(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().map_or(String::new(), |first| {
+        format!("{}{}. ", first.to_uppercase(), characters.as_str())
+    })
+}
+
+#[derive(Default)]
+struct Page {
+    html: String,
+    tables: usize,
+    figures: usize,
+}
+
+impl Page {
+    fn add(&mut self, html: &str) {
+        let _ = writeln!(self.html, "{html}");
+    }
+
+    fn add_long(&mut self, lines: usize, html: &str) {
+        if lines > MAX_SHOWN {
+            self.add(&format!(
+                "<details><summary>Show all {lines} lines</summary>{html}</details>"
+            ));
+        } else {
+            self.add(html);
+        }
+    }
+
+    fn add_table(&mut self, table: &Table) {
+        self.tables += 1;
+        let row = |tag: &str, cells: &[String]| {
+            let cell = |(column, cell): (usize, &String)| {
+                let class = if column < table.names {
+                    " class=\"name\""
+                } else {
+                    ""
+                };
+                format!("<{tag}{class}>{}</{tag}>", escaped(cell))
+            };
+            format!(
+                "<tr>{}</tr>\n",
+                String::from_iter(cells.iter().enumerate().map(cell))
+            )
+        };
+        let formats = [
+            ("CSV", "csv", Markup::Csv),
+            ("Markdown", "md", Markup::Markdown),
+            ("LaTeX", "tex", Markup::Latex),
+        ];
+        let files = formats.map(|(label, extension, markup)| {
+            download(
+                label,
+                &format!("table-{}.{extension}", self.tables),
+                &table.marked_up(markup),
+            )
+        });
+        let html = format!(
+            "<div class=\"wide\"><table>\n{}{}</table></div><p class=\"files\">Save as {}</p>",
+            row("th", &table.header),
+            String::from_iter(table.rows.iter().map(|cells| row("td", cells))),
+            files.join(" · ")
         );
-        for block in &self.blocks {
-            let html = match block {
-                Block::Heading(text) => format!("<h2>{}</h2>", escaped(text)),
-                Block::Text(text) => format!("<p>{}</p>", escaped(text)),
-                Block::Code(lines) => folded(
+        self.add_long(table.rows.len(), &html);
+    }
+
+    fn add_figure(&mut self, figure: &Figure) {
+        self.figures += 1;
+        let svg = Figure {
+            title: String::new(),
+            ..figure.clone()
+        }
+        .svg(Size::default());
+        let caption = String::from_iter(
+            [&figure.title]
+                .into_iter()
+                .chain(&figure.notes)
+                .map(|text| as_sentence(text)),
+        );
+        self.add(&format!(
+            "<figure>{svg}<figcaption><b>Figure {}.</b> {}</figcaption></figure>",
+            self.figures,
+            escaped(&caption)
+        ));
+    }
+
+    fn add_document(&mut self, document: &Document) {
+        for block in &document.blocks {
+            match block {
+                Block::Section(text) => self.add(&format!("<h2>{}</h2>", escaped(text))),
+                Block::Heading(text) => self.add(&format!("<h3>{}</h3>", escaped(text))),
+                Block::Text(text) => self.add(&format!("<p>{}</p>", escaped(text))),
+                Block::Code(lines) => self.add_long(
                     lines.len(),
-                    format!(
+                    &format!(
                         "<pre>{}</pre>",
-                        lines
-                            .iter()
-                            .map(|line| escaped(line) + "\n")
-                            .collect::<String>()
+                        String::from_iter(lines.iter().map(|line| escaped(line) + "\n"))
                     ),
                 ),
-                Block::Table(rows) => table(rows),
-                Block::Figure(figure) if figure.panels.is_empty() => continue,
-                Block::Figure(figure) => {
-                    format!(
-                        "<figure>{}<figcaption>{}</figcaption></figure>",
-                        figure.svg()?,
-                        escaped(&figure.note)
-                    )
+                Block::Table(table) => self.add_table(table),
+                Block::Figure(figure) => self.add_figure(figure),
+                Block::Folded(title, inner) => {
+                    self.add(&format!("<details><summary>{}</summary>", escaped(title)));
+                    self.add_document(inner);
+                    self.add("</details>");
                 }
-            };
-            let _ = writeln!(page, "{html}");
+            }
         }
-        Ok(page + "</body>\n</html>\n")
+    }
+}
+
+impl Document {
+    pub fn html(&self, title: &str) -> String {
+        let (title, mut page) = (escaped(title), Page::default());
+        page.add_document(self);
+        format!(
+            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{title}</title>\n<style>\n{STYLE}\n</style>\n</head>\n<body>\n<h1>{title}</h1>\n{}</body>\n</html>\n",
+            page.html
+        )
     }
 }

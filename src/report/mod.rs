@@ -1,10 +1,12 @@
-//! Results as text, JSON, CSV, SVG and HTML. Figures are described once here, and drawn by the terminal and by SVG alike.
+//! Results as text, JSON, tables, figures and a report. A figure is described once, for the terminal and the page alike.
 
 pub mod advice;
+pub mod axis;
 pub mod catalogue;
 pub mod check;
 pub mod compare;
 mod document;
+pub mod drawing;
 pub mod effects;
 pub mod equations;
 mod figure;
@@ -13,7 +15,7 @@ mod html;
 pub mod listeners;
 pub mod matrices;
 pub mod origin;
-pub mod page;
+pub mod paper;
 mod plots;
 pub mod ratings;
 pub mod regress;
@@ -22,13 +24,15 @@ pub mod scan;
 pub mod scores;
 pub mod search;
 pub mod steps;
-mod svg;
+mod tables;
 pub mod time_series;
 pub mod words;
 
+pub use axis::Axis;
 pub use document::{Block, Document, Table};
 pub use figure::{Chart, Figure, ForestRow, HeatMap, Ink, Layer, Panel, Shape};
 pub use plots::{Plot, Scene};
+pub use tables::Markup;
 
 /// A command's result in both of its forms.
 pub struct Report {

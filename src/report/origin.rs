@@ -58,7 +58,7 @@ pub fn warning(model: &NamedModel) -> Option<String> {
 }
 
 /// Whether the score's interval lies above that of no inputs; none where either is missing.
-fn beats_no_inputs(evaluation: &Evaluation, output: usize) -> Option<bool> {
+pub(super) fn beats_no_inputs(evaluation: &Evaluation, output: usize) -> Option<bool> {
     let (gain, interval) = evaluation
         .held_out_sums()?
         .gain_over(&evaluation.no_inputs()?, output)?;

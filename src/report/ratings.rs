@@ -104,7 +104,7 @@ pub fn report(study: &Study, listeners: &Listeners) -> Result<Report> {
             document.table(Table::new(3, ["song", "rater", "output", "rule"], rows));
         }
     } else if !study.is_static {
-        document.text("Nothing was removed; `outliers = \"korhonen\"` under [ratings] applies the thesis's rules.");
+        document.text("Nothing was removed; `outliers = \"korhonen\"` under [ratings] applies the rules of Korhonen (2004).");
     }
 
     let mut correlations = None;

@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::words::{count, fixed, p_value, score};
-use super::{Chart, Document, Figure, Ink, Layer, Panel, Report, Shape, Table};
-use crate::regress::{
-    Design, Method, Regression, Resampling, SongValues, fold_assignments, significance_marks,
-};
+use super::{Axis, Chart, Document, Figure, Ink, Layer, Panel, Report, Shape, Table};
+use crate::analysis::OverSongs;
+use crate::regress::{Method, SongValues, fold_assignments, significance_marks};
 use crate::series::stats::{Paired, extent};
 
 /// The lower triangle, as the paper prints it.
@@ -65,7 +64,13 @@ pub fn heat_map(values: &SongValues, columns: &[usize]) -> Figure {
     }
 }
 
-pub fn scatter(regression: &Regression, design: &Design, target: &str) -> Figure {
+pub fn scatter(found: &OverSongs) -> Figure {
+    let (
+        OverSongs {
+            design, regression, ..
+        },
+        target,
+    ) = (found, found.asked.target_name());
     let range = extent(design.target.iter().chain(&regression.predicted).copied());
     let diagonal = Layer::line(
         "perfect",
@@ -87,130 +92,118 @@ pub fn scatter(regression: &Regression, design: &Design, target: &str) -> Figure
     let chart = Chart {
         x_range: range,
         y_range: range,
+        is_square: true,
         ..Chart::new("predicted", [diagonal, songs])
     };
     Figure::new(
         format!("Predicted against rated · {target}"),
-        "rated",
+        Axis::new(format!("rated {target}"), ""),
         [chart],
     )
-    .noted("each song is predicted by models that never saw it")
+    .noted(["each song is predicted by models that never saw it"])
 }
 
-pub struct Regressed<'a> {
-    pub values: &'a SongValues,
-    pub target: usize,
-    pub inputs: &'a [usize],
-    pub design: &'a Design,
-    pub method: Method,
-    pub resampling: &'a Resampling,
-    pub regression: &'a Regression,
-}
-
-impl Regressed<'_> {
-    pub fn report(&self, with_correlations: bool) -> Report {
-        let Self {
-            values,
-            design,
-            resampling,
-            regression,
-            ..
-        } = self;
-        let (target, left_out) = (
-            &values.names[self.target],
-            values.songs.len() - design.songs.len(),
-        );
-        let mut document = Document::default();
-        let settings = if regression.settings.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", regression.settings)
-        };
-        document.text(format!(
-            "{target} on {} by {}{settings}, {}.",
-            count(design.inputs.len(), "input"),
-            self.method.name(),
-            count(design.songs.len(), "song")
-        ));
-        if !design.links.is_empty() {
-            document
+pub fn report(found: &OverSongs, with_correlations: bool) -> Report {
+    let OverSongs {
+        asked,
+        design,
+        regression,
+    } = found;
+    let (values, resampling) = (&*asked.values, &asked.resampling);
+    let (target, left_out) = (
+        &values.names[asked.target],
+        values.songs.len() - design.songs.len(),
+    );
+    let mut document = Document::default();
+    let settings = if regression.settings.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", regression.settings)
+    };
+    document.text(format!(
+        "{target} on {} by {}{settings}, {}.",
+        count(design.inputs.len(), "input"),
+        asked.method.name(),
+        count(design.songs.len(), "song")
+    ));
+    if !design.links.is_empty() {
+        document
                 .text("A chain: the inputs predict the terms below, and least squares goes on from those predictions.");
-        }
-        if left_out > 0 {
-            document.text(format!(
-                "Left out for a missing value: {}.",
-                count(left_out, "song")
-            ));
-        }
-        let scores = [
-            (
-                format!(
-                    "held-out R² ({} folds, {} times)",
-                    resampling.folds, resampling.repeats
-                ),
-                regression.cv_r2,
-            ),
-            (
-                "  its deviation over the repeats".to_owned(),
-                regression.cv_r2_sd,
-            ),
-            (
-                "held-out r², as in Friberg et al.".to_owned(),
-                regression.cv_r_squared,
-            ),
-            ("R² on the training songs".to_owned(), regression.r2),
-            ("adjusted R²".to_owned(), regression.adjusted_r2),
-        ];
-        document.table(Table::new(
-            1,
-            ["score", ""],
-            scores.map(|(name, value)| vec![name, score(value)]),
+    }
+    if left_out > 0 {
+        document.text(format!(
+            "Left out for a missing value: {}.",
+            count(left_out, "song")
         ));
-        let row = |term: &crate::regress::TermStatistics| {
-            vec![
-                term.name.clone(),
-                score(term.beta),
-                score(term.sr),
-                p_value(term.p),
-                format!("{:3}", significance_marks(term.p)),
-            ]
-        };
-        document.table(Table::new(
-            1,
-            ["term", "β", "sr", "p", ""],
-            regression.terms.iter().map(row),
-        ));
-        if regression.terms.iter().any(|term| term.p.is_none()) {
-            document.text(match self.method {
+    }
+    let scores = [
+        (
+            format!(
+                "held-out R² ({} folds, {} times)",
+                resampling.folds, resampling.repeats
+            ),
+            regression.cv_r2,
+        ),
+        (
+            "  its deviation over the repeats".to_owned(),
+            regression.cv_r2_sd,
+        ),
+        (
+            "held-out r², as in Friberg et al. (2014)".to_owned(),
+            regression.cv_r_squared,
+        ),
+        ("R² on the training songs".to_owned(), regression.r2),
+        ("adjusted R²".to_owned(), regression.adjusted_r2),
+    ];
+    document.table(Table::new(
+        1,
+        ["score", ""],
+        scores.map(|(name, value)| vec![name, score(value)]),
+    ));
+    let row = |term: &crate::regress::TermStatistics| {
+        vec![
+            term.name.clone(),
+            score(term.beta),
+            score(term.sr),
+            p_value(term.p),
+            format!("{:3}", significance_marks(term.p)),
+        ]
+    };
+    document.table(Table::new(
+        1,
+        ["term", "β", "sr", "p", ""],
+        regression.terms.iter().map(row),
+    ));
+    if regression.terms.iter().any(|term| term.p.is_none()) {
+        document.text(match asked.method {
                 Method::Ols => "A term has no statistics if it is constant or collinear with those above it, or if songs are too few.",
                 Method::Pls(_) => "Only least squares has an adjusted R², semipartial correlations and p.",
                 Method::Svr(_) => "A kernel model has no coefficients.",
             });
-        }
-        let correlations = with_correlations.then(|| {
-            write_correlations(
-                &mut document,
-                values,
-                &[&[self.target], self.inputs].concat(),
-            )
-        });
-        let prediction = |(row, &song): (usize, &usize)| json!({ "song": values.songs[song], "rated": design.target[row], "predicted": regression.predicted[row] });
-        let json = json!({
-            "target": target,
-            "method": self.method.name(),
-            "settings": regression.settings,
-            "songs": design.songs.len(),
-            "left_out": left_out,
-            "r2": regression.r2,
-            "adjusted_r2": regression.adjusted_r2,
-            "cv_r2": regression.cv_r2,
-            "cv_r2_sd": regression.cv_r2_sd,
-            "cv_r_squared": regression.cv_r_squared,
-            "terms": regression.terms,
-            "correlations": correlations,
-            "predictions": design.songs.iter().enumerate().map(prediction).collect::<Vec<_>>(),
-            "folds": fold_assignments(design, resampling),
-        });
-        Report { document, json }
     }
+    let correlations = with_correlations.then(|| {
+        write_correlations(
+            &mut document,
+            values,
+            &[&[asked.target], &asked.inputs[..]].concat(),
+        )
+    });
+    let prediction = |(row, &song): (usize, &usize)| json!({ "song": values.songs[song], "rated": design.target[row], "predicted": regression.predicted[row] });
+    let json = json!({
+        "target": target,
+        "method": asked.method.name(),
+        "settings": regression.settings,
+        "songs": design.songs.len(),
+        "left_out": left_out,
+        "r2": regression.r2,
+        "adjusted_r2": regression.adjusted_r2,
+        "cv_r2": regression.cv_r2,
+        "cv_r2_sd": regression.cv_r2_sd,
+        "cv_r_squared": regression.cv_r_squared,
+        "terms": regression.terms,
+        "correlations": correlations,
+        "predictions": design.songs.iter().enumerate().map(prediction).collect::<Vec<_>>(),
+        "folds": fold_assignments(design, resampling),
+    });
+    Report { document, json }
 }

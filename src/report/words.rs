@@ -1,5 +1,8 @@
 //! Numbers and names as people read them.
 
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
+
 use crate::model::Centre;
 pub use crate::store::tables::safe;
 use crate::validate::Interval;
@@ -86,6 +89,32 @@ pub fn clock(seconds: f64) -> String {
         format!(".{}", tenths % 10)
     };
     format!("{}:{:02}{fraction}", tenths / 600, tenths / 10 % 60)
+}
+
+/// At most `width` cells. A long name loses its middle, since related names differ at either end.
+pub fn shortened(text: &str, width: usize) -> String {
+    let text = safe(text);
+    if text.width() <= width {
+        return text;
+    } else if width == 0 {
+        return String::new();
+    }
+    let (tail, tail_width) = text.unicode_truncate_start((width - 1) / 2);
+    format!("{}…{tail}", text.unicode_truncate(width - 1 - tail_width).0)
+}
+
+/// As in `a, b and c`.
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    match &Vec::from_iter(names.iter().map(AsRef::as_ref))[..] {
+        [before @ .., last] if !before.is_empty() => format!("{} and {last}", before.join(", ")),
+        one => one.concat(),
+    }
+}
+
+/// To the hundredth below 1 s, and otherwise the tenth, without trailing zeros.
+pub fn seconds(value: f64) -> String {
+    let unit = if value < 1.0 { 100.0 } else { 10.0 };
+    ((value * unit).round() / unit).to_string()
 }
 
 /// What is held out.

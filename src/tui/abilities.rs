@@ -1,12 +1,15 @@
 //! What the terminal can show, as far as its environment says.
 
 use super::glyphs::Glyphs;
+use super::pictures::Graphics;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Abilities {
     /// The 256 colours that the themes use.
     pub has_colours: bool,
     pub glyphs: Glyphs,
+    /// `Auto` if the terminal would have to be asked.
+    pub graphics: Graphics,
 }
 
 impl Default for Abilities {
@@ -14,6 +17,7 @@ impl Default for Abilities {
         Self {
             has_colours: true,
             glyphs: Glyphs::Braille,
+            graphics: Graphics::Off,
         }
     }
 }
@@ -38,7 +42,19 @@ impl Abilities {
         let is_unicode = locale.is_none_or(|locale| locale.replace('-', "").contains("utf8"));
         // The Linux console has eight colours, and its fonts neither Braille nor quarter blocks.
         let is_plain = is_old || term == "linux";
+        let program = variable("LC_TERMINAL")
+            .or_else(|| variable("TERM_PROGRAM"))
+            .unwrap_or_default();
         Self {
+            graphics: match term.as_str() {
+                // Inside a multiplexer, the other variables may be those of an earlier terminal.
+                _ if is_plain || term.starts_with("tmux") || term.starts_with("screen") => {
+                    Graphics::Off
+                }
+                "xterm-kitty" | "xterm-ghostty" => Graphics::Kitty,
+                _ if program.starts_with("iterm") || program == "wezterm" => Graphics::Iterm2,
+                _ => Graphics::Auto,
+            },
             has_colours: variable("NO_COLOR").is_none()
                 && (variable("COLORTERM").is_some() || !(is_plain || has_few_colours)),
             glyphs: if is_unicode && !is_plain {
@@ -81,12 +97,10 @@ mod tests {
                     .split(' ')
                     .find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
             };
+            let found = Abilities::of(variable);
             assert_eq!(
-                Abilities::of(variable),
-                Abilities {
-                    has_colours,
-                    glyphs
-                },
+                (found.has_colours, found.glyphs),
+                (has_colours, glyphs),
                 "{environment}"
             );
         }

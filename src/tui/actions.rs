@@ -23,7 +23,7 @@ pub struct Declared {
 
 actions! {
     "Model" {
-        Toggle "toggle" ["space"] "switch the input on or off: for all outputs, or for the one whose column the cursor is in";
+        Toggle "toggle" ["space"] "switch the input on or off: for all outputs, or for the one whose column the cursor is in; fold or unfold a group";
         More "more" ["+", "="] "raise the order or setting; in a time plot, zoom in";
         Less "less" ["-"] "lower the order or setting; in a time plot, zoom out";
         Later "later" ["]"] "lengthen the delay";
@@ -35,6 +35,7 @@ actions! {
         Centre "centre" ["c"] "centre globally, or by song";
         TakeBest "take_best" ["a"] "take the best hint";
         NextHints "next_hints" ["i"] "show hints for toggling, for orders or for delays";
+        SortInputs "sort_inputs" ["O"] "list the inputs by their worth, or in groups again";
         AdoptDelays "adopt_delays" ["d"] "adopt the delays of the significant effects";
         Undo "undo" ["u"] "undo";
         Redo "redo" ["U", "ctrl-r"] "redo";
@@ -77,7 +78,7 @@ actions! {
     "View" {
         NextPane "next_pane" ["tab"] "the next pane";
         PreviousPane "previous_pane" ["backtab"] "the previous pane";
-        Zoom "zoom" ["z"] "give the pane the whole screen, or give it back";
+        Zoom "zoom" ["z"] "give the pane the whole screen, as a picture if the terminal can; or give it back";
         PageModel "page_model" ["1"] "page: the model and its fit";
         PageExplain "page_explain" ["2"] "page: contributions and equations";
         PageRatings "page_ratings" ["3"] "page: the raters";
@@ -104,7 +105,7 @@ actions! {
         Filter "filter" ["/"] "filter the songs or the inputs";
     }
     "Program" {
-        Help "help" ["?"] "this list of keys";
+        Help "help" ["?"] "how to read the screen, and this list of keys";
         Palette "palette" [":", "ctrl-p"] "search all commands";
         Suspend "suspend" ["ctrl-z"] "suspend to the shell";
         Quit "quit" ["q", "ctrl-c"] "quit; unsaved edits come back next time";

@@ -8,9 +8,11 @@ use super::editor::{Editor, Row};
 use super::layout::{Page, Pane};
 use super::list::Scroll;
 use super::overlay::Overlay;
+use super::pictures::Pictures;
 use super::song_list::SongList;
 use super::timeline::Timeline;
 use super::{Action, Look};
+use crate::demo;
 use crate::explore::Session;
 use crate::listen::Player;
 use crate::listeners::Order;
@@ -60,6 +62,7 @@ pub struct App {
     pub(super) overlay: Option<Overlay>,
     /// With the song that it plays.
     pub(super) player: Option<(Player, usize)>,
+    pub(super) pictures: Pictures,
     pub(super) screen: Rect,
     pub(super) areas: Vec<(Pane, Rect)>,
     pub(super) contents: HashMap<Pane, Content>,
@@ -103,12 +106,21 @@ impl App {
             last_moment: None,
             overlay: None,
             player: None,
+            pictures: Pictures::default(),
             screen: Rect::default(),
             areas: Vec::new(),
             contents: HashMap::new(),
         };
         app.open_page(page);
         app.refresh();
+        if demo::is_demo(&app.session.study.workspace) && app.session.message.is_none() {
+            let [toggle, effects, help] = [Action::Toggle, Action::PageEffects, Action::Help]
+                .map(|action| app.look.keys.key(action));
+            let welcome = format!(
+                "New here? Press {toggle} to switch an input off, and watch the curve and the scores follow. Then try {effects}, and {help}."
+            );
+            app.session.tell(welcome);
+        }
         app
     }
 
@@ -268,6 +280,8 @@ impl App {
             together: analyses.together.result.as_ref(),
             order: self.rater_order,
             steps: &analyses.steps,
+            first_input: self.scroll(Pane::Plot(report::Plot::StepGrid)).cursor,
+            outline: analyses.music.outline.as_ref(),
             singular_values: &analyses.singular_values,
             scan: &analyses.scan.points,
             tried,

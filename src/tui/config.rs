@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::KeyMap;
 use super::abilities::Abilities;
 use super::glyphs::Glyphs;
+use super::pictures::Graphics;
 use super::theme::Theme;
 use crate::error::{Error, Result, unknown};
 use crate::store::TomlFile;
@@ -21,6 +22,9 @@ pub struct LookOptions {
     /// What plots are drawn with
     #[arg(long)]
     pub glyphs: Option<Glyphs>,
+    /// How a zoomed plot is shown as a picture [default: auto]
+    #[arg(long, value_name = "HOW")]
+    pub pictures: Option<Graphics>,
     /// Whether to use colour; auto follows TERM and NO_COLOR
     #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
@@ -34,6 +38,7 @@ pub struct LookOptions {
 struct Config {
     theme: Option<String>,
     glyphs: Option<Glyphs>,
+    pictures: Option<Graphics>,
     mouse: Option<bool>,
     keys: IndexMap<String, Keys>,
 }
@@ -50,6 +55,7 @@ pub struct Look {
     /// The one in use comes first.
     themes: Vec<Theme>,
     pub glyphs: Glyphs,
+    pub graphics: Graphics,
     pub mouse: bool,
     pub keys: KeyMap,
 }
@@ -102,6 +108,11 @@ impl Look {
         Ok(Self {
             themes,
             glyphs: options.glyphs.or(config.glyphs).unwrap_or(abilities.glyphs),
+            graphics: options
+                .pictures
+                .or(config.pictures)
+                .filter(|asked| *asked != Graphics::Auto)
+                .unwrap_or(abilities.graphics),
             mouse: !options.no_mouse && config.mouse != Some(false),
             keys,
         })

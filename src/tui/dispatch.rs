@@ -1,10 +1,14 @@
 //! What each action does to the state.
 
+use std::cmp::Reverse;
+
+use ordered_float::OrderedFloat;
+
 use super::app::{App, Request};
 use super::editor::{Row, Stroke};
 use super::overlay::{Overlay, Purpose};
 use super::{Action, Page, Pane, panes};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::explore::Session;
 use crate::listen::Player;
 use crate::model::{Edit, Setting};
@@ -56,7 +60,6 @@ impl App {
             Toggle | Choose | Later | Earlier | ToggleAll | Transform | NextFamily
             | PreviousFamily | Centre | TakeBest | AdoptDelays | Save | SaveAs | Open | Search
             | Scan | LeaveOut | OneListener | Subset | NextMoment | Worst | ExportModel
-            | Report
                 if self.page == Page::Predict =>
             {
                 return Err(Error::new(
@@ -98,6 +101,7 @@ impl App {
             Play => self.play()?,
 
             Zoom => self.is_zoomed ^= true,
+            SortInputs => self.sort_inputs()?,
             Bands => self.show_bands ^= true,
             SongResiduals => self.residuals_of_song ^= true,
             NextHints => self.editor.hinted = self.editor.hinted.next(),
@@ -214,17 +218,19 @@ impl App {
     }
 
     /// Whether the pane in focus is a plot along the song's time.
-    fn is_on_time(&self) -> bool {
+    pub(super) fn is_on_time(&self) -> bool {
         matches!(
             self.focus,
             Pane::Plot(
                 Plot::Fit
                     | Plot::Feature
+                    | Plot::Music
                     | Plot::Raters
                     | Plot::Heat
                     | Plot::Groups
                     | Plot::Plane
                     | Plot::Contributions
+                    | Plot::Drivers
             )
         )
     }
@@ -239,11 +245,14 @@ impl App {
                 | Plot::Heat
                 | Plot::Groups
                 | Plot::Plane
-                | Plot::Contributions,
+                | Plot::Contributions
+                | Plot::Drivers,
             ) => self.songs.step(rows),
             Pane::Plot(Plot::Board) => self.scroll_mut(Pane::Board).step(rows),
             Pane::Predicted | Pane::Correlations => self.scroll_mut(Pane::Predictors).step(rows),
-            Pane::Model | Pane::Plot(_) if pane != Pane::Plot(Plot::Scan) => {
+            Pane::Plot(Plot::Scan | Plot::StepGrid) => self.scroll_mut(pane).step(rows),
+            Pane::Plot(Plot::Music) if self.page == Page::Predict => self.songs.step(rows),
+            Pane::Model | Pane::Plot(_) => {
                 self.editor.scroll.step(rows);
                 self.editor.note_input(&self.session.draft.model.structure);
             }
@@ -251,7 +260,35 @@ impl App {
         }
     }
 
+    fn sort_inputs(&mut self) -> Result<()> {
+        let (hints, structure) = (&self.session.hints, &self.session.draft.model.structure);
+        if self.editor.by_worth.take().is_some() {
+            return Ok(());
+        } else if hints.scores.is_empty() {
+            fail!(
+                "worth comes with the hints, which are for arx and lags where something can be held out"
+            );
+        }
+        let mut order = Vec::from_iter(0..structure.inputs.len());
+        order.sort_by_cached_key(|&input| {
+            Reverse(
+                hints
+                    .worth(structure, input, self.editor.output)
+                    .map(OrderedFloat),
+            )
+        });
+        let first = order.first().copied();
+        self.editor.by_worth = Some(order);
+        if let Some(input) = first {
+            self.editor.go_to(input, structure);
+        }
+        Ok(())
+    }
+
     fn stroke(&mut self, stroke: Stroke) {
+        if let (Some(Row::Group(group)), Stroke::Toggle) = (self.editor.row(), stroke) {
+            self.editor.groups[group].is_open ^= true;
+        }
         let edit = self
             .editor
             .row()
@@ -281,18 +318,7 @@ impl App {
 
     fn toggle_listed(&mut self) {
         let mut structure = self.session.draft.model.structure.clone();
-        let listed: Vec<usize> = self
-            .editor
-            .rows
-            .iter()
-            .filter_map(|row| {
-                if let Row::Input(input) = row {
-                    Some(*input)
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let listed = self.editor.listed(&structure);
         let on = !listed.iter().any(|&input| structure.inputs[input].is_on());
         for input in listed {
             for link in &mut structure.inputs[input].links {
@@ -323,13 +349,8 @@ impl App {
         if let Edit::Toggle { input, .. } | Edit::Order { input, .. } | Edit::Delay { input, .. } =
             edit
         {
-            self.editor.scroll.cursor = self
-                .editor
-                .rows
-                .iter()
-                .position(|row| *row == Row::Input(input))
-                .unwrap_or(self.editor.scroll.cursor);
-            self.editor.note_input(&self.session.draft.model.structure);
+            self.editor
+                .go_to(input, &self.session.draft.model.structure);
         }
         self.session.edit(edit);
         Ok(told)

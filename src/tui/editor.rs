@@ -1,13 +1,20 @@
 //! The model editor's cursor, and the edit that a key means where it stands.
 
+use indexmap::IndexMap;
+
 use super::list::{Scroll, passes};
-use crate::features::catalogue;
+use crate::features::catalogue::{self, Feature};
 use crate::model::{Cell, Edit, Setting, Structure};
+
+/// More inputs than these are put in groups.
+const MAX_UNGROUPED: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Row {
     /// A row of `na` is named by its first cell.
     Setting(Setting),
+    /// By its place among the editor's.
+    Group(usize),
     Input(usize),
 }
 
@@ -52,7 +59,7 @@ impl Stroke {
                 output,
                 step,
             },
-            (Row::Setting(_), Self::Delay(_)) => return None,
+            (Row::Group(_), _) | (Row::Setting(_), Self::Delay(_)) => return None,
             (Row::Setting(setting), stroke) => {
                 let setting = match setting {
                     Setting::Key(name, Cell::Feedback { from, .. }) => Setting::Key(
@@ -77,9 +84,33 @@ impl Stroke {
     }
 }
 
+/// Inputs of one kind. Folded, it still shows those that are on or have been.
+#[derive(Debug)]
+pub struct Group {
+    pub name: &'static str,
+    pub members: Vec<usize>,
+    pub is_open: bool,
+}
+
+fn group_of(input: &str) -> &'static str {
+    match catalogue::find(input) {
+        None => "your own columns",
+        Some(feature) if feature.is_proxy && feature.family.is_midi() => "perceptual, from MIDI",
+        Some(feature) if feature.is_proxy => "perceptual",
+        Some(feature) if feature.label.is_some() => "the thesis's",
+        Some(feature) => feature.family.title(),
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Editor {
     pub rows: Vec<Row>,
+    /// None for a short list.
+    pub groups: Vec<Group>,
+    /// The inputs that the groups were made of, and which of them have been on.
+    known: Vec<(String, bool)>,
+    /// Every input, if they are listed by their worth.
+    pub by_worth: Option<Vec<usize>>,
     pub scroll: Scroll,
     /// The output whose column the cursor is in; none for the names.
     pub output: Option<usize>,
@@ -96,8 +127,88 @@ impl Editor {
         self.rows.get(self.scroll.cursor).copied()
     }
 
-    /// Lists the rows anew, and keeps the cursor on the same setting or input.
+    fn regroup(&mut self, structure: &Structure) {
+        let names = || structure.inputs.iter().map(|input| &input.name);
+        if !self.known.iter().map(|(name, _)| name).eq(names()) {
+            let mut groups: IndexMap<&str, Vec<usize>> = IndexMap::new();
+            for (input, name) in names()
+                .enumerate()
+                .filter(|_| structure.inputs.len() > MAX_UNGROUPED)
+            {
+                groups.entry(group_of(name)).or_default().push(input);
+            }
+            self.groups = groups
+                .into_iter()
+                .map(|(name, members)| Group {
+                    name,
+                    members,
+                    is_open: false,
+                })
+                .collect();
+            (self.known, self.by_worth) =
+                (names().map(|name| (name.clone(), false)).collect(), None);
+        }
+        for ((_, has_been_on), input) in self.known.iter_mut().zip(&structure.inputs) {
+            *has_been_on |= input.is_on();
+        }
+    }
+
+    /// Those that pass the filter, in the order on show, whether their groups are folded or not.
+    pub fn listed(&self, structure: &Structure) -> Vec<usize> {
+        let is_listed = |&index: &usize| {
+            let input = &structure.inputs[index];
+            let is_of_kind = |feature: &Feature| {
+                feature.is_in(&self.filter) || feature.family.title() == self.filter
+            };
+            match self.filter.as_str() {
+                "on" => input.is_on(),
+                filter => {
+                    passes(filter, &input.name)
+                        || catalogue::find(&input.name).is_some_and(is_of_kind)
+                }
+            }
+        };
+        let all = self
+            .by_worth
+            .clone()
+            .unwrap_or_else(|| (0..structure.inputs.len()).collect());
+        all.into_iter().filter(is_listed).collect()
+    }
+
+    fn rows_of(&self, structure: &Structure) -> Vec<Row> {
+        let settings = [Setting::Family, Setting::Centre]
+            .into_iter()
+            .chain(structure.settings());
+        let is_row = |setting: &Setting| {
+            !matches!(setting, Setting::Key(_, Cell::Feedback { to: 1.., .. }))
+                && self.filter.is_empty()
+        };
+        let mut rows = Vec::from_iter(settings.filter(is_row).map(Row::Setting));
+        if self.groups.is_empty() || self.by_worth.is_some() || !self.filter.is_empty() {
+            rows.extend(self.listed(structure).into_iter().map(Row::Input));
+            return rows;
+        }
+        for (place, group) in self.groups.iter().enumerate() {
+            let is_shown = |&&input: &&usize| {
+                group.is_open
+                    || self.known[input].1
+                    || self.input.as_ref() == Some(&self.known[input].0)
+            };
+            rows.push(Row::Group(place));
+            rows.extend(
+                group
+                    .members
+                    .iter()
+                    .filter(is_shown)
+                    .map(|&input| Row::Input(input)),
+            );
+        }
+        rows
+    }
+
+    /// Lists the rows anew, and keeps the cursor on the same one.
     pub fn refresh(&mut self, structure: &Structure) {
+        self.regroup(structure);
         let place = |name: &String| {
             structure
                 .inputs
@@ -105,57 +216,29 @@ impl Editor {
                 .position(|input| input.name == *name)
         };
         let held = match self.row() {
-            Some(Row::Setting(setting)) => Some(Row::Setting(setting)),
+            Some(row @ (Row::Setting(_) | Row::Group(_))) => Some(row),
             _ => self.input.as_ref().and_then(place).map(Row::Input),
         };
-        let is_listed = |&index: &usize| {
-            let input = &structure.inputs[index];
-            let kinds = || {
-                catalogue::find(&input.name)
-                    .into_iter()
-                    .flat_map(|feature| {
-                        catalogue::SETS
-                            .into_iter()
-                            .filter(|set| feature.is_in(set))
-                            .chain([feature.family.title()])
-                    })
-            };
-            if self.filter == "on" {
-                input.is_on()
-            } else {
-                passes(&self.filter, &input.name) || kinds().any(|kind| kind == self.filter)
-            }
-        };
-        let settings = [Setting::Family, Setting::Centre]
-            .into_iter()
-            .chain(structure.settings())
-            .filter(|setting| {
-                !matches!(setting, Setting::Key(_, Cell::Feedback { to: 1.., .. }))
-                    && self.filter.is_empty()
-            });
-        self.rows = settings
-            .map(Row::Setting)
-            .chain(
-                (0..structure.inputs.len())
-                    .filter(is_listed)
-                    .map(Row::Input),
-            )
-            .collect();
+        self.rows = self.rows_of(structure);
         let first_input = || {
             self.rows
                 .iter()
                 .position(|row| matches!(row, Row::Input(_)))
         };
         let is_setting = matches!(held, Some(Row::Setting(_))) && self.filter.is_empty();
-        self.scroll.cursor = self
-            .rows
-            .iter()
-            .position(|row| Some(*row) == held)
-            .or_else(|| is_setting.then_some(0))
+        let kept = self.rows.iter().position(|row| Some(*row) == held);
+        self.scroll.cursor = kept
+            .or(is_setting.then_some(0))
             .or_else(first_input)
             .unwrap_or(0);
         self.scroll.set_length(self.rows.len());
         self.note_input(structure);
+    }
+
+    /// Puts the cursor on an input, even if its group is folded.
+    pub fn go_to(&mut self, input: usize, structure: &Structure) {
+        (self.input, self.rows) = (Some(structure.inputs[input].name.clone()), Vec::new());
+        self.refresh(structure);
     }
 
     pub fn note_input(&mut self, structure: &Structure) {

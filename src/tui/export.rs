@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{App, Pane};
-use crate::analysis::{Dossier, Summary};
+use super::{App, Page, Pane};
+use crate::analysis::{Dossier, Questions, Summary};
 use crate::error::{Error, Result};
-use crate::explore::{Priority, Session};
-use crate::report::{matrices, page};
+use crate::explore::{Priority, Session, Worker};
+use crate::report::drawing::Size;
+use crate::report::{matrices, paper};
 use crate::store;
 use crate::validate::Evaluation;
 
@@ -48,18 +49,19 @@ impl App {
         let panes = [self.focus, self.shared]
             .into_iter()
             .chain(self.page.panes());
-        let figure = panes
+        let mut figure = panes
             .filter(|pane| *pane != Pane::Songs)
             .find_map(|pane| self.figure(pane, usize::MAX))
             .unwrap_or_default();
         if figure.panels.is_empty() {
             return Err(Error::new(format!(
                 "there is nothing to export: {}",
-                figure.note
+                figure.note()
             )));
         }
         let paths = unused(&figure.title, ["svg", "csv"]);
-        store::create(&paths[0], figure.svg()?)?;
+        figure.cursor = None;
+        store::create(&paths[0], figure.svg(Size::default()))?;
         store::create(&paths[1], figure.csv())?;
         Ok(wrote(&paths))
     }
@@ -78,25 +80,50 @@ impl App {
         Ok(wrote(&paths))
     }
 
+    /// Of the regression on its page, and elsewhere of the model if there is one.
     pub(super) fn write_report(&mut self) -> Result<String> {
-        let session = &mut self.session;
-        let (outcome, modelling) = (session.settled_outcome()?, session.whole_data()?);
-        let (study, model, tried) = (
+        let (session, is_regressing) = (&mut self.session, self.page == Page::Regress);
+        let (study, cache, tried) = (
             session.study.clone(),
-            session.draft.model.clone(),
+            session.cache.clone(),
             session.tried.clone(),
         );
-        let paths = unused(&format!("report {}", model.name), ["html"]);
+        let is_modelled =
+            !(is_regressing || study.is_unrated || study.is_static || study.inputs.is_empty());
+        let modelled = is_modelled
+            .then(|| Ok::<_, Error>((session.settled_outcome()?, session.whole_data()?)))
+            .transpose()?;
+        let regression = session
+            .regressor
+            .found()
+            .filter(|_| is_regressing && !session.regressor.job.is_running())
+            .cloned();
+        if session.songs_waiting() > 0 || is_regressing && regression.is_none() {
+            return Err(Error::new("there is no result to report yet"));
+        }
+        let model = session.draft.model.clone();
+        let name = regression
+            .as_ref()
+            .map(|found| found.asked.target_name())
+            .or(is_modelled.then_some(&model.name));
+        let paths = unused(&format!("report {}", name.unwrap_or_default()), ["html"]);
         let told = format!("writing {}…", paths[0].display());
+        let work = move |worker: &Worker<Session>| {
+            let (questions, cancel) = (Questions::default(), &worker.cancel);
+            let dossier = match &modelled {
+                Some((outcome, modelling)) => {
+                    let summary = Summary::new(&study, &model, &outcome.evaluation, tried, cancel)?;
+                    Dossier::of_model(summary, modelling, questions, &cache, cancel)?
+                }
+                None => Dossier::plain(&study, questions, &cache, cancel)?,
+            };
+            store::create(&paths[0], paper::html(&dossier, regression.as_slice()))
+                .map(|()| wrote(&paths))
+        };
         session.start(
             |session| &mut session.export_job,
             Priority::Background,
-            move |worker| {
-                let summary =
-                    Summary::new(&study, &model, &outcome.evaluation, tried, &worker.cancel)?;
-                let dossier = Dossier::new(summary, &modelling, &worker.cancel)?;
-                store::create(&paths[0], page::html(&dossier)?).map(|()| wrote(&paths))
-            },
+            work,
             Session::conclude,
         );
         Ok(told)

@@ -1,9 +1,10 @@
 //! Prepares a frame from the state, and draws it.
 
 use ratatui::Frame;
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 
 use super::app::{App, Content};
+use super::glyphs::Glyphs;
 use super::layout::{self, Page, Pane};
 use super::{chrome, panes, plot};
 use crate::report::{self, Figure, Scene};
@@ -39,7 +40,7 @@ impl App {
                     ..self.scene(&tried)
                 };
                 // One readable chart is worth more than several slivers; the arrow keys choose which.
-                if scene.max_inputs < scene.study.outputs.len()
+                if height < (plot::MIN_CHART_ROWS - 1) * scene.study.outputs.len()
                     && plot != report::Plot::Contributions
                 {
                     scene.output.get_or_insert(0);
@@ -47,7 +48,7 @@ impl App {
                 let figure = plot.figure(&scene);
                 match plot {
                     report::Plot::Scan if figure.panels.is_empty() => {
-                        figure.noted(panes::scan_status(self))
+                        figure.noted([panes::scan_status(self)])
                     }
                     report::Plot::Effects if self.session.analyses.effects.job.is_running() => {
                         Figure {
@@ -58,21 +59,17 @@ impl App {
                     _ => figure,
                 }
             }
-            Pane::Predicted => match &regressor.result {
-                Some(Ok((design, regression, _))) => report::regress::scatter(
-                    regression,
-                    design,
-                    &regressor.values.names[regressor.target],
-                ),
-                _ => Figure::empty("Predicted against rated", ""),
-            },
+            Pane::Predicted => regressor.found().map_or(
+                Figure::empty("Predicted against rated", ""),
+                report::regress::scatter,
+            ),
             Pane::Correlations => {
                 let target =
                     (regressor.target < regressor.values.names.len()).then_some(regressor.target);
                 let columns: Vec<usize> = target
                     .into_iter()
                     .chain(regressor.predictors.iter().copied())
-                    .take(height.min(200))
+                    .take(height.min(200) + 1)
                     .collect();
                 report::regress::heat_map(&regressor.values, &columns)
             }
@@ -97,6 +94,13 @@ impl App {
             self.page
                 .arrange(screen, body, self.shared, [song_rows, summary_rows])
         };
+        if self
+            .areas
+            .iter()
+            .any(|(pane, _)| *pane == Pane::Plot(report::Plot::Music))
+        {
+            self.session.want_outline(self.songs.chosen);
+        }
         self.contents.clear();
         for (pane, area) in self.areas.clone() {
             let (width, height) = (
@@ -111,12 +115,30 @@ impl App {
                 Some(Content::Text(_, lines)) => {
                     self.scroll_mut(pane).fit_text(lines.len(), height)
                 }
-                _ => self.scroll_mut(pane).fit(height.saturating_sub(1)),
+                Some(Content::Figure(figure)) if pane == Pane::Plot(report::Plot::StepGrid) => {
+                    let inputs = self.session.draft.model.structure.input_names().len();
+                    self.scroll_mut(pane)
+                        .fit_text(inputs, figure.panels.len() / figure.columns.max(1));
+                }
+                _ => self
+                    .scroll_mut(pane)
+                    .fit(height.saturating_sub(pane.header_rows().into())),
             }
             self.contents.extend(content.map(|content| (pane, content)));
         }
         if let Some(overlay) = &mut self.overlay {
             overlay.fit(screen);
         }
+        // A picture costs too many bytes to follow playback, and would lie over an overlay.
+        let is_wanted = self.is_zoomed
+            && self.overlay.is_none()
+            && !self.is_playing()
+            && self.look.glyphs == Glyphs::Braille;
+        let figure = match self.contents.get(&self.focus) {
+            Some(Content::Figure(figure)) if is_wanted && !figure.panels.is_empty() => Some(figure),
+            _ => None,
+        };
+        self.pictures
+            .prepare(figure, body.inner(Margin::new(1, 1)).as_size());
     }
 }

@@ -1,4 +1,4 @@
-//! The characters that plots are drawn with. Each ink has its own stroke, so that none rests on colour.
+//! The characters that plots are drawn with.
 
 use ratatui::buffer::Buffer;
 use serde::Deserialize;
@@ -16,16 +16,6 @@ pub enum Glyphs {
     Ascii,
 }
 
-/// Which of the dots along a line are drawn.
-pub fn dashes(ink: Ink) -> &'static [bool] {
-    match ink {
-        Ink::Data => &[true, false],
-        Ink::Other => &[true, true, true, false, false, false],
-        Ink::Faint => &[true, false, false],
-        Ink::Feature | Ink::Model | Ink::Alert => &[true],
-    }
-}
-
 impl Glyphs {
     pub fn next(self) -> Self {
         [Self::Blocks, Self::Ascii, Self::Braille][self as usize]
@@ -41,7 +31,7 @@ impl Glyphs {
         match self {
             Self::Braille => ratatui::symbols::braille::BRAILLE[usize::from(dots)],
             Self::Blocks => ratatui::symbols::pixel::QUADRANTS[usize::from(dots)],
-            Self::Ascii => ['.', 'o', '+', '#', '*', 'X'][ink as usize],
+            Self::Ascii => ['.', 'o', '+', '~', '#', '*', 'X'][ink as usize],
         }
     }
 
@@ -54,8 +44,8 @@ impl Glyphs {
     }
 
     /// A short stretch of line, for a legend.
-    pub fn sample(self, ink: Ink) -> String {
-        let (pattern, row) = (dashes(ink), if self == Self::Braille { 2 } else { 0 });
+    pub fn sample(self, ink: Ink, pattern: &[bool]) -> String {
+        let row = if self == Self::Braille { 2 } else { 0 };
         let dot = |x: usize| u8::from(pattern[x % pattern.len()]) << (row + x % 2);
         (0..3)
             .map(|cell| self.character(dot(2 * cell) | dot(2 * cell + 1), ink))
@@ -64,17 +54,18 @@ impl Glyphs {
 
     /// In ASCII, replaces the program's own symbols throughout a frame. Letters in names stay as they are.
     pub fn restrict(self, buffer: &mut Buffer) {
-        const PLAIN: [(&str, char); 23] = [
-            ("╭╮╰╯", '+'),
+        const PLAIN: [(&str, char); 24] = [
+            ("≤←", '<'),
+            ("╭╮╰╯┼±", '+'),
             ("┏┓┗┛■█", '#'),
-            ("─–", '-'),
+            ("─–−", '-'),
             ("━", '='),
-            ("│┃┊▏", '|'),
+            ("│┃┊▏┌", '|'),
             ("▸›→", '>'),
-            ("□·…", '.'),
+            ("□·…┈", '.'),
             ("░▒", ':'),
             ("▲↑", '^'),
-            ("▼↓", 'v'),
+            ("▼↓▾", 'v'),
             ("●★•", '*'),
             ("○", 'o'),
             ("◆", '@'),

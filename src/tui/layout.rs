@@ -1,13 +1,12 @@
 //! Which panes each page has, and where they go.
 //!
 //! ```text
-//!  title · songs · rate          model · status         From 120×36 all of a page's panes show.
-//! ╭ Songs ──────╮╭ Fit ────────────────────────╮        Below that the editor and the scores stay,
-//! ╰─────────────╯╰─────────────────────────────╯        and the others share one place.
-//! ╭ Model ──────╮╭ Feature ────────────────────╮
+//!  title · songs · rate                     pages       From 120×36 a page shows its main panes, and
+//! ╭ Songs ──────╮╭ Fit ────────────────────────╮        more on a tall screen. Below that the editor
+//! ╰─────────────╯│                             │        and the scores stay. The rest take turns in
+//! ╭ Model ──────╮╰─────────────────────────────╯        one place, which names those that wait.
+//! │             │╭ Music ───── tab: Step, … ───╮
 //! │             │╰─────────────────────────────╯
-//! │             │╭ Step ───────╮╭ Residuals ───╮
-//! │             │╰─────────────╯╰──────────────╯
 //! │             │╭ Scores ─────────────────────╮
 //! ╰─────────────╯╰─────────────────────────────╯
 //!  what the cursor is on, in plain words
@@ -20,6 +19,8 @@ use crate::report::Plot;
 
 pub const MIN_SIZE: (u16, u16) = (40, 12);
 const ROOMY: (u16, u16) = (120, 36);
+/// From this height on, a page has room for one more row of panes.
+const TALL: u16 = 46;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Pane {
@@ -59,13 +60,48 @@ pub enum Page {
     Predict,
 }
 
+impl Pane {
+    /// Above the rows of a list.
+    pub fn header_rows(self) -> u16 {
+        if self == Self::Model { 2 } else { 1 }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plot(plot) => plot.title(),
+            Self::Model => "Model",
+            Self::Songs => "Songs",
+            Self::Scores | Self::RegressionScores => "Scores",
+            Self::Equations => "Equations",
+            Self::Raters => "Raters",
+            Self::Agreement => "Agreement",
+            Self::Moments => "Moments",
+            Self::Board => "Board",
+            Self::Findings => "Search",
+            Self::Predictors => "Predictors",
+            Self::Predicted => "Predicted",
+            Self::Correlations => "Correlations",
+            Self::Verdict => "Verdict",
+            Self::Sentences => "Findings",
+        }
+    }
+}
+
+/// Panes side by side.
+#[derive(Clone, Copy)]
+struct Row {
+    /// Of the height.
+    share: u16,
+    /// On a lower screen, its panes take turns with those of the last row.
+    min_height: u16,
+    panes: &'static [Pane],
+}
+
 struct Plan {
     /// The list that stays on the left, and the table that stays at the bottom.
     main: Pane,
     summary: Pane,
-    /// Rows of panes on the right, each with its share of the height. A pane with no share takes the place
-    /// of the first row while it is its turn.
-    rows: &'static [(u16, &'static [Pane])],
+    rows: Vec<Row>,
 }
 
 impl Page {
@@ -89,57 +125,77 @@ impl Page {
 
     fn plan(self) -> Plan {
         use Pane::Plot as P;
+        let row = |share, panes| Row {
+            share,
+            min_height: 0,
+            panes,
+        };
+        let if_tall = |share, panes| Row {
+            share,
+            min_height: TALL,
+            panes,
+        };
+        let in_reserve = |panes| Row {
+            share: 0,
+            min_height: u16::MAX,
+            panes,
+        };
         let modelling = |rows| Plan {
             main: Pane::Model,
             summary: Pane::Scores,
             rows,
         };
         match self {
-            Self::Model => modelling(&[
-                (14, &[P(Plot::Fit)]),
-                (6, &[P(Plot::Feature)]),
-                (12, &[P(Plot::Step), P(Plot::Autocorrelation)]),
+            Self::Model => modelling(vec![
+                row(9, &[P(Plot::Fit)]),
+                row(6, &[P(Plot::Music)]),
+                if_tall(6, &[P(Plot::Step), P(Plot::Autocorrelation)]),
+                in_reserve(&[P(Plot::Feature)]),
             ]),
-            Self::Explain => modelling(&[
-                (1, &[P(Plot::Fit)]),
-                (1, &[P(Plot::Contributions), Pane::Equations]),
+            Self::Explain => modelling(vec![
+                row(7, &[P(Plot::Drivers)]),
+                row(6, &[P(Plot::Fit)]),
+                if_tall(5, &[P(Plot::Contributions), Pane::Equations]),
             ]),
-            Self::Effects => modelling(&[(5, &[P(Plot::Effects)]), (2, &[Pane::Sentences])]),
-            Self::Steps => modelling(&[(1, &[P(Plot::StepGrid)])]),
-            Self::Diagnose => modelling(&[
-                (1, &[P(Plot::Autocorrelation), P(Plot::CrossCorrelation)]),
-                (
-                    1,
-                    &[P(Plot::Poles), P(Plot::Frequency), P(Plot::SingularValues)],
-                ),
+            Self::Effects => modelling(vec![
+                row(5, &[P(Plot::Effects)]),
+                row(2, &[Pane::Sentences]),
             ]),
-            Self::Board => modelling(&[
-                (5, &[Pane::Board, Pane::Findings]),
-                (5, &[P(Plot::Board), P(Plot::Scan)]),
-                (5, &[P(Plot::Fit)]),
+            Self::Steps => modelling(vec![row(1, &[P(Plot::StepGrid)])]),
+            Self::Diagnose => modelling(vec![
+                row(4, &[P(Plot::Autocorrelation), P(Plot::CrossCorrelation)]),
+                row(3, &[P(Plot::Poles), P(Plot::Frequency)]),
+                in_reserve(&[P(Plot::SingularValues)]),
+            ]),
+            Self::Board => modelling(vec![
+                row(5, &[Pane::Board]),
+                row(5, &[Pane::Findings, P(Plot::Board)]),
+                if_tall(5, &[P(Plot::Scan), P(Plot::Fit)]),
             ]),
             Self::Ratings => Plan {
                 main: Pane::Raters,
                 summary: Pane::Agreement,
-                rows: &[
-                    (7, &[P(Plot::Heat)]),
-                    (6, &[P(Plot::Groups)]),
-                    (3, &[Pane::Moments]),
-                    (0, &[P(Plot::Raters), P(Plot::Plane)]),
+                rows: vec![
+                    row(7, &[P(Plot::Heat)]),
+                    row(6, &[P(Plot::Groups)]),
+                    if_tall(2, &[Pane::Moments]),
+                    in_reserve(&[P(Plot::Raters), P(Plot::Plane)]),
                 ],
             },
             Self::Predict => Plan {
                 main: Pane::Songs,
                 summary: Pane::Verdict,
-                rows: &[
-                    (1, &[P(Plot::Fit)]),
-                    (1, &[P(Plot::Plane), P(Plot::Contributions)]),
+                rows: vec![
+                    row(6, &[P(Plot::Fit)]),
+                    row(2, &[P(Plot::Music)]),
+                    row(6, &[P(Plot::Plane), P(Plot::Contributions)]),
+                    in_reserve(&[P(Plot::Drivers)]),
                 ],
             },
             Self::Regress => Plan {
                 main: Pane::Predictors,
                 summary: Pane::RegressionScores,
-                rows: &[(1, &[Pane::Predicted]), (1, &[Pane::Correlations])],
+                rows: vec![row(4, &[Pane::Predicted]), row(3, &[Pane::Correlations])],
             },
         }
     }
@@ -150,16 +206,17 @@ impl Page {
 
     /// In the order of the tab key.
     pub fn panes(self) -> Vec<Pane> {
-        let plan = self.plan();
-        let right = plan
-            .rows
-            .iter()
-            .flat_map(|(_, panes)| panes.iter().copied());
-        [plan.main]
+        let Plan {
+            main,
+            summary,
+            rows,
+        } = self.plan();
+        let right = rows.iter().flat_map(|row| row.panes.iter().copied());
+        [main]
             .into_iter()
             .chain(self.has_extra_song_list().then_some(Pane::Songs))
             .chain(right)
-            .chain([plan.summary])
+            .chain([summary])
             .collect()
     }
 
@@ -178,10 +235,11 @@ impl Page {
     }
 
     pub fn first_shared(self) -> Pane {
-        self.plan().rows[0].1[0]
+        self.plan().rows[0].panes[0]
     }
 
-    /// `shared` is the pane whose turn it is. The songs and the summary get no more rows than they would like.
+    /// `shared` is the pane whose turn it is. The songs and the summary get no more rows than they would like. The
+    /// last pane is in the place where the hidden ones come.
     pub fn arrange(
         self,
         screen: Rect,
@@ -190,66 +248,70 @@ impl Page {
         [song_rows, summary_rows]: [u16; 2],
     ) -> Vec<(Pane, Rect)> {
         let plan = self.plan();
-        let widest = if self == Self::Predict { 32 } else { 60 };
-        let summary_rows = Constraint::Length(summary_rows.min(body.height / 3 + 1));
-        if screen.width < ROOMY.0 || screen.height < ROOMY.1 {
-            let [top, summary] = Layout::vertical([Constraint::Fill(1), summary_rows]).areas(body);
-            let [main, other] = Layout::horizontal([
-                Constraint::Length((body.width / 2).min(widest.min(44))),
-                Constraint::Fill(1),
-            ])
-            .areas(top);
-            return vec![(plan.main, main), (shared, other), (plan.summary, summary)];
+        let is_roomy = screen.width >= ROOMY.0 && screen.height >= ROOMY.1;
+        let left_width = match self {
+            Self::Predict => (body.width / 3).min(36),
+            Self::Ratings => (body.width / 3).min(40),
+            _ if is_roomy => (body.width * 7 / 20).min(56),
+            Self::Model | Self::Regress => (body.width / 2).min(44),
+            // On a small screen, the other pages need the room more than the editor does.
+            _ => (body.width / 3).min(24),
+        };
+        let columns = Layout::horizontal([Constraint::Length(left_width), Constraint::Fill(1)]);
+        let above_summary = Layout::vertical([
+            Constraint::Fill(1),
+            Constraint::Length(summary_rows.min(body.height / 3 + 1)),
+        ]);
+        if !is_roomy {
+            let [top, summary] = above_summary.areas(body);
+            let [main, other] = columns.areas(top);
+            return vec![(plan.main, main), (plan.summary, summary), (shared, other)];
         }
-        let [left, right] = Layout::horizontal([
-            Constraint::Length((body.width * 7 / 20).min(widest)),
-            Constraint::Fill(1),
-        ])
-        .areas(body);
-        let [songs, main] = Layout::vertical([
-            Constraint::Length(if self.has_extra_song_list() {
-                song_rows.min(body.height / 3)
-            } else {
-                0
-            }),
-            Constraint::Fill(1),
-        ])
-        .areas(left);
-        let [plots, summary] = Layout::vertical([Constraint::Fill(1), summary_rows]).areas(right);
+        let [left, right] = columns.areas(body);
+        let song_rows = if self.has_extra_song_list() {
+            song_rows.min(body.height * 2 / 7)
+        } else {
+            0
+        };
+        let [songs, main] =
+            Layout::vertical([Constraint::Length(song_rows), Constraint::Fill(1)]).areas(left);
+        let [plots, summary] = above_summary.areas(right);
         let mut placed = vec![
             (plan.main, main),
             (Pane::Songs, songs),
             (plan.summary, summary),
         ];
-        let (mut shown, reserve): (Vec<_>, Vec<_>) =
-            plan.rows.iter().copied().partition(|(share, _)| *share > 0);
-        let turn = [shared];
-        if reserve.iter().any(|(_, panes)| panes.contains(&shared)) {
-            shown[0].1 = &turn;
+        let (shown, waiting): (Vec<Row>, Vec<Row>) = plan
+            .rows
+            .iter()
+            .partition(|row| row.min_height <= screen.height);
+        let (mut shares, mut rows): (Vec<u16>, Vec<Vec<Pane>>) = shown
+            .iter()
+            .map(|row| (row.share, row.panes.to_vec()))
+            .unzip();
+        if waiting.iter().any(|row| row.panes.contains(&shared)) {
+            let last = rows.len() - 1;
+            (rows[last], shares[last]) = (vec![shared], shares[last].max(shares[0]));
         }
-        let rows =
-            Layout::vertical(shown.iter().map(|(share, _)| Constraint::Fill(*share))).split(plots);
-        for ((_, panes), row) in shown.iter().zip(rows.iter()) {
-            placed.extend(
-                panes.iter().copied().zip(
-                    Layout::horizontal(vec![Constraint::Fill(1); panes.len()])
-                        .split(*row)
-                        .iter()
-                        .copied(),
-                ),
-            );
+        let areas = Layout::vertical(shares.into_iter().map(Constraint::Fill)).split(plots);
+        for (panes, area) in rows.into_iter().zip(areas.iter()) {
+            let cells = Layout::horizontal(vec![Constraint::Fill(1); panes.len()]).split(*area);
+            placed.extend(panes.into_iter().zip(cells.iter().copied()));
         }
         placed.retain(|(_, area)| !area.is_empty());
         placed
     }
 }
 
-/// The header, the body, the line that explains and the line of keys.
+/// The header, the body, the lines that explain and the line of keys.
 pub fn strips(screen: Rect) -> [Rect; 4] {
+    // The pages' names need a line of their own on a narrow screen, and a sentence often needs two.
+    let header = 1 + u16::from(screen.width < ROOMY.0 && screen.height >= 24);
+    let explanation = 1 + u16::from(screen.width < 180 && screen.height >= 30);
     Layout::vertical([
-        Constraint::Length(1),
+        Constraint::Length(header),
         Constraint::Fill(1),
-        Constraint::Length(1),
+        Constraint::Length(explanation),
         Constraint::Length(1),
     ])
     .areas(screen)

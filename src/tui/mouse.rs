@@ -4,7 +4,7 @@ use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Margin, Position, Rect};
 
 use super::app::{App, Content, Request};
-use super::{Action, Pane, chrome, panes, plot};
+use super::{Action, Pane, header, panes, plot};
 
 impl App {
     pub(super) fn mouse(&mut self, mouse: MouseEvent) -> Request {
@@ -30,7 +30,7 @@ impl App {
             (None, Some((pane, _))) if wheel != 0 => self.step_in(pane, 3 * wheel),
             (None, Some((pane, area))) => return self.press(pane, area, point, is_click),
             (None, None) => {
-                if let Some(page) = chrome::page_at(self, point).filter(|_| is_click) {
+                if let Some(page) = header::page_at(self, point).filter(|_| is_click) {
                     self.open_page(page);
                 }
             }
@@ -57,7 +57,7 @@ impl App {
         let scroll = self.scroll(pane);
         let row = point
             .y
-            .checked_sub(area.y + 2)
+            .checked_sub(area.y + 1 + pane.header_rows())
             .map(|line| scroll.offset + usize::from(line))
             .filter(|row| scroll.shown().contains(row));
         let Some(row) = row.filter(|_| !self.contents.contains_key(&pane)) else {

@@ -12,6 +12,37 @@ use super::theme::Theme;
 use super::{Action, KeyMap};
 use crate::report;
 
+const GUIDE: [(&str, &str); 7] = [
+    (
+        "Fit",
+        "what listeners rated in one song, and what a model that never saw the song simulates from its music; the legend is on the border",
+    ),
+    (
+        "Scores",
+        "R² on unseen songs: 1 is perfect, and 0 is a constant. `within` counts only change inside songs.",
+    ),
+    (
+        "Model",
+        "the inputs, ■ on or □ off. Every edit refits at once, and can be undone.",
+    ),
+    (
+        "lag,s",
+        "the seconds after which an input acts on that output; * marks a significant one",
+    ),
+    (
+        "worth",
+        "what an input adds to R², or would add if it were on",
+    ),
+    (
+        "Pages",
+        "the digits open them. The pane with the heavy border has the keys of the last line.",
+    ),
+    (
+        "Last lines",
+        "what the cursor is on, in plain words, and then the keys",
+    ),
+];
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Purpose {
     Read,
@@ -115,9 +146,21 @@ impl Overlay {
                 .chain([String::new()])
                 .collect::<Vec<_>>()
         };
+        let rows = GUIDE
+            .iter()
+            .map(|(what, meaning)| format!("  {what:10}  {meaning}"));
+        let guide = ["How to read the screen".to_owned()]
+            .into_iter()
+            .chain(rows)
+            .chain([String::new()]);
         Self {
             has_headings: true,
-            ..Self::text("Keys", keys.tables().into_iter().flat_map(group).collect())
+            ..Self::text(
+                "Help",
+                guide
+                    .chain(keys.tables().into_iter().flat_map(group))
+                    .collect(),
+            )
         }
     }
 

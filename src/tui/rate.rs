@@ -126,6 +126,7 @@ pub fn run(sitting: Sitting, look: Look, is_muted: bool, has_tutorial: bool) -> 
         } else {
             Mouse::Off
         },
+        false,
         terminal::queue(),
     )?;
     let tutorial = has_tutorial.then_some(0);
@@ -167,7 +168,7 @@ pub fn run(sitting: Sitting, look: Look, is_muted: bool, has_tutorial: bool) -> 
                     terminal.resume();
                     None
                 }
-                Event::Input(_) | Event::Update(_) => None,
+                Event::Input(_) | Event::Update(_) | Event::HasSixels => None,
             };
             match action {
                 Some(Action::Quit) => break 'running,

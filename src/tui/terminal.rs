@@ -22,6 +22,9 @@ use crate::explore::{Session, Update};
 pub enum Event {
     Input(event::Event),
     Update(Update<Session>),
+    /// The terminal has answered that it shows sixels.
+    #[cfg_attr(not(unix), allow(dead_code))]
+    HasSixels,
     /// A signal asks for it, or the terminal has gone.
     Quit,
     #[cfg_attr(not(unix), allow(dead_code))]
@@ -96,7 +99,11 @@ pub fn queue() -> (Sender<Event>, Receiver<Event>) {
 }
 
 impl Terminal {
-    pub fn open(mouse: Mouse, (sender, events): (Sender<Event>, Receiver<Event>)) -> Result<Self> {
+    pub fn open(
+        mouse: Mouse,
+        asks_for_sixels: bool,
+        (sender, events): (Sender<Event>, Receiver<Event>),
+    ) -> Result<Self> {
         check_terminal()?;
         // The theme has already answered NO_COLOR, and the library's own answer would also drop bold and reverse.
         style::force_color_output(true);
@@ -113,8 +120,15 @@ impl Terminal {
             restore();
             Error::new(format!("the terminal cannot be used: {cause}"))
         })?;
+        // Nothing waits for the answer, and one that comes late is dropped like any other report of the terminal's.
+        let has_asked =
+            asks_for_sixels && cfg!(unix) && execute!(io::stdout(), style::Print("\x1b[c")).is_ok();
         // This thread is never joined, since it may spin for ever once the terminal has gone.
         std::thread::spawn(move || {
+            if has_asked {
+                #[cfg(unix)]
+                read_attributes(&sender);
+            }
             while let Ok(input) = event::read() {
                 if !matches!(&input, event::Event::Key(key) if key.kind == KeyEventKind::Release)
                     && sender.send(Event::Input(input)).is_err()
@@ -169,6 +183,47 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
+    }
+}
+
+/// Takes the terminal's list of what it can do, in which 4 stands for sixels. Keys that come before it are passed on.
+#[cfg(unix)]
+fn read_attributes(sender: &Sender<Event>) {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    const ESCAPE: u8 = 0x1b;
+    const PATIENCE: Timespec = Timespec {
+        tv_sec: 1,
+        tv_nsec: 0,
+    };
+    let next = || {
+        let (mut input, mut byte) = (
+            [PollFd::from_borrowed_fd(
+                rustix::stdio::stdin(),
+                PollFlags::IN,
+            )],
+            [0],
+        );
+        (poll(&mut input, Some(&PATIENCE)) == Ok(1)
+            && rustix::io::read(rustix::stdio::stdin(), &mut byte) == Ok(1))
+        .then_some(byte[0])
+    };
+    while let Some(byte) = next() {
+        if byte == ESCAPE {
+            let body = std::iter::from_fn(next)
+                .skip(1)
+                .take_while(|byte| !byte.is_ascii_alphabetic() && *byte != b'~');
+            let body = String::from_iter(body.map(char::from));
+            if let Some(list) = body.strip_prefix('?') {
+                if list.split(';').skip(1).any(|attribute| attribute == "4") {
+                    let _ = sender.send(Event::HasSixels);
+                }
+                return;
+            }
+        } else if byte == b' ' || byte.is_ascii_graphic() {
+            let _ = sender.send(Event::Input(event::Event::Key(
+                event::KeyCode::Char(byte.into()).into(),
+            )));
+        }
     }
 }
 

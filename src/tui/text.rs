@@ -9,7 +9,7 @@ use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 use super::layout::MIN_SIZE;
-use crate::report::words::{fixed, safe};
+use crate::report::words::{fixed, safe, shortened};
 use crate::tui::theme::Theme;
 
 /// All text reaches the screen through here, so that no name can hold an escape.
@@ -110,15 +110,9 @@ pub fn heading(name: &str) -> &str {
     }
 }
 
-/// Exactly `width` cells. A long name loses its middle, since related names differ at either end.
+/// Exactly `width` cells.
 pub fn padded(text: &str, width: usize) -> String {
-    let text = safe(text);
-    let (tail, tail_width) = text.unicode_truncate_start(width.saturating_sub(1) / 2);
-    let text = if text.width() <= width {
-        text
-    } else {
-        clipped(&text, width - tail_width) + tail
-    };
+    let text = shortened(text, width);
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }
 

@@ -46,18 +46,19 @@ struct Ramp(#[serde(deserialize_with = "style")] Option<Style>);
 macro_rules! theme {
     ($($role:ident),*) => {
         #[derive(Debug, Clone, Default)]
-        pub struct Theme { pub name: String, pub heat: Vec<Color>, $(pub $role: Style),* }
+        pub struct Theme { pub name: String, pub heat: Vec<Color>, pub music: Vec<Color>, $(pub $role: Style),* }
 
         /// A file may give any of the roles.
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct Given { heat: Option<Vec<Ramp>>, $(#[serde(default, deserialize_with = "style")] $role: Option<Style>),* }
+        struct Given { heat: Option<Vec<Ramp>>, music: Option<Vec<Ramp>>, $(#[serde(default, deserialize_with = "style")] $role: Option<Style>),* }
 
         impl Theme {
             fn overridden(&self, name: &str, file: &TomlFile) -> Result<Self> {
                 let given: Given = file.parse()?;
-                let heat = given.heat.map_or_else(|| self.heat.clone(), |ramp| ramp.iter().filter_map(|step| step.0?.fg).collect());
-                Ok(Self { name: name.to_owned(), heat, $($role: given.$role.unwrap_or(self.$role)),* })
+                let colours = |ramp: Option<Vec<Ramp>>, before: &[Color]| ramp.map_or(before.to_vec(), |ramp| ramp.iter().filter_map(|step| step.0?.fg).collect());
+                let (heat, music) = (colours(given.heat, &self.heat), colours(given.music, &self.music));
+                Ok(Self { name: name.to_owned(), heat, music, $($role: given.$role.unwrap_or(self.$role)),* })
             }
         }
     };
@@ -76,6 +77,8 @@ theme!(
     faint,
     data,
     other,
+    third,
+    both,
     feature,
     model,
     alert,
@@ -126,14 +129,27 @@ impl Theme {
     }
 
     pub fn ink(&self, ink: Ink) -> Style {
-        [
-            self.faint,
-            self.data,
-            self.other,
-            self.feature,
-            self.model,
-            self.alert,
-        ][ink as usize]
+        match ink {
+            Ink::Faint => self.faint,
+            Ink::Data => self.data,
+            Ink::Other => self.other,
+            Ink::Third => self.third,
+            Ink::Feature => self.feature,
+            Ink::Model => self.model,
+            Ink::Alert => self.alert,
+        }
+    }
+
+    /// Which of the dots along a line are drawn. An ink without a colour has its own stroke.
+    pub fn dashes(&self, ink: Ink) -> &'static [bool] {
+        match ink {
+            Ink::Faint => &[true, false],
+            _ if self.ink(ink).fg.is_some() => &[true],
+            Ink::Data => &[true, false],
+            Ink::Other => &[true, true, true, false, false, false],
+            Ink::Third => &[true, true, false, false],
+            Ink::Feature | Ink::Model | Ink::Alert => &[true],
+        }
     }
 
     pub fn band(&self, ink: Ink) -> Style {

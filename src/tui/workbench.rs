@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Look;
 use super::app::{App, Request};
+use super::pictures::{Graphics, cell_in_pixels};
 use super::terminal::{self, Event, Mouse, Terminal};
 use crate::error::Result;
 use crate::explore::{Session, Workers};
@@ -29,12 +30,14 @@ pub fn run(
         drop(sender.send(Event::Update(update)))
     })?;
     let mut app = App::new(Session::open(study, model, cache, state, workers)?, look);
+    app.pictures.graphics = app.look.graphics;
     let mut terminal = Terminal::open(
         if app.look.mouse {
             Mouse::Buttons
         } else {
             Mouse::Off
         },
+        app.look.graphics == Graphics::Auto && cell_in_pixels().is_some(),
         queue,
     )?;
     let (mut due, mut drawn) = (Some(Instant::now()), Instant::now());
@@ -75,7 +78,12 @@ pub fn run(
                     terminal.suspend();
                     None
                 }
+                Event::HasSixels => {
+                    app.pictures.graphics = Graphics::Sixel;
+                    Some(now)
+                }
                 Event::Resumed => {
+                    app.pictures.forget();
                     terminal.resume();
                     Some(now)
                 }

@@ -214,7 +214,7 @@ proptest! {
             let model = NamedModel::of(&study, "m", &study.workspace.manifest.models[0])?;
             let evaluation = Modelling::of(&study, &Cache::default())?.evaluate(&model, &Cancel::default(), &drop)?;
             let scene = Scene { evaluation: Some(&evaluation), input: Some("loud"), cursor: Some(3.0), show_bands: true, ..Scene::new(&study) };
-            let drawn = <Plot as strum::VariantArray>::VARIANTS.iter().map(|plot| plot.figure(&scene).svg()).collect::<Result<String, _>>()?;
+            let drawn = <Plot as strum::VariantArray>::VARIANTS.iter().map(|plot| plot.figure(&scene).svg(Default::default())).collect::<String>();
             let summary = Summary::new(&study, &model, &evaluation, Default::default(), &Cancel::default())?;
             Ok(affectid::internals::report::fit::report(&summary, None, Default::default()).document.lines().join("\n") + &drawn)
         };

@@ -18,6 +18,7 @@ mod listeners;
 mod lost_work;
 mod manual;
 mod midi;
+mod paper;
 mod priors;
 mod real_data;
 mod recovery;

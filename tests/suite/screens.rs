@@ -76,7 +76,7 @@ fn any_size_can_be_drawn() {
 #[test]
 fn random_keys_never_break_the_screen() {
     let (_sandbox, mut workbench) = open();
-    let keys: Vec<&str> = "space + - ] [ A t f c a i d u U m esc n w o x L . > < enter P v tab z 1 2 3 4 5 6 7 b y g T j j k h l end home / ! r".split(' ').collect();
+    let keys: Vec<&str> = "space + - ] [ A t f c a i d O u U m esc n w o x L . > < enter P v tab z 1 2 3 4 5 6 7 8 b y g T j j k h l end home / ! r".split(' ').collect();
     let mut rng = fastrand::Rng::with_seed(6);
     for step in 0..600 {
         workbench.press_quickly(keys[rng.usize(..keys.len())]);
@@ -95,7 +95,7 @@ fn random_keys_never_break_the_screen() {
 fn ascii_and_monochrome_lose_no_meaning() {
     let (_sandbox, mut workbench) = open();
     workbench.press("g g T T T");
-    for page in 1..=7 {
+    for page in 1..=8 {
         workbench.press(&page.to_string());
         let screen = workbench.screen(160, 48);
         assert!(
@@ -114,7 +114,7 @@ fn ascii_and_monochrome_lose_no_meaning() {
     workbench.press("1");
     assert_contains(
         &workbench.screen(160, 48),
-        &["*** simulated", "ooo rated", ":: raters' middle half"],
+        &["*** simulated", "ooo rated", ":: + 1 SE"],
     );
 }
 
@@ -137,7 +137,7 @@ fn themes_and_keys_come_from_the_configuration_folder() {
     assert_eq!(workbench.frame(80, 24)[(2, 0)].fg, Color::Rgb(16, 32, 48));
     workbench.press("f2 ?");
     assert!(!workbench.app.session.is_modified());
-    assert_contains(&workbench.screen(120, 36), &["ctrl-u f2"]);
+    assert_contains(&workbench.screen(120, 50), &["ctrl-u f2"]);
     assert_contains(
         &load("[keys]\nundo = 's'").unwrap_err(),
         &["config.toml, line 2", "also bound to `save`"],

@@ -8,6 +8,7 @@ use crate::explore::Priority;
 use crate::explore::analyses::{Analyses, Comparison};
 use crate::explore::jobs::Worker;
 use crate::listeners::Together;
+use crate::measure;
 use crate::model::{Input, Structure};
 use crate::validate::{Evaluation, ScoreSums};
 
@@ -45,6 +46,24 @@ impl Session {
             move |_| Ok(Listeners::new(&panels, outputs, rule)),
             |session, listeners| session.analyses.listeners = listeners.unwrap_or_default(),
         );
+    }
+
+    /// A file that cannot be read has no picture; the song's own state says why.
+    pub fn want_outline(&mut self, song: usize) {
+        let Some(files) = self.study.songs.get(song).map(|song| song.files.clone()) else {
+            return;
+        };
+        if self.analyses.music.song.replace(song) != Some(song) {
+            self.analyses.music.outline = None;
+            self.start(
+                |session| &mut session.analyses.music.job,
+                Priority::Refit,
+                move |worker| measure::outline(&files, &worker.cancel),
+                |session, result| {
+                    session.analyses.music.outline = result.ok().flatten().map(Into::into)
+                },
+            );
+        }
     }
 
     pub fn want_together(&mut self, is_wanted: bool) {

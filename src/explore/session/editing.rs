@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::explore::hints::edits;
 use crate::explore::jobs::Worker;
 use crate::explore::outcome::Outcome;
-use crate::explore::{Entry, Priority};
+use crate::explore::{Entry, Priority, changes};
 use crate::model::{Edit, Structure};
 use crate::series::{MEGABYTE, Memo};
 use crate::study::Selection;
@@ -127,9 +127,26 @@ impl Session {
         );
     }
 
+    /// None for another model altogether.
+    fn change_since_outcome(&self) -> Option<String> {
+        let (before, now) = (&self.outcome.as_ref()?.model, &self.draft.model);
+        let phrases = changes(
+            &self.study.widened(&before.structure),
+            &now.structure,
+            &self.study.outputs,
+            self.study.rate(),
+        );
+        match &phrases[..] {
+            _ if before.name != now.name => None,
+            [first, _, _, ..] => Some(format!("{first}, and {} more", phrases.len() - 1)),
+            _ => (!phrases.is_empty()).then(|| phrases.join(", ")),
+        }
+    }
+
     fn take_outcome(&mut self, result: Result<Outcome>) {
         self.message
             .take_if(|message| message.text == CHOOSING_AGAIN);
+        let change = self.change_since_outcome();
         (self.failure, self.outcome, self.on_board) = (
             result.as_ref().err().cloned(),
             result.ok().map(Arc::new),
@@ -138,7 +155,8 @@ impl Session {
         let Some(outcome) = self.outcome.clone().filter(|_| self.songs_waiting == 0) else {
             return;
         };
-        let tried = Entry::of(&self.draft.model, self.draft.selection.clone());
+        let mut tried = Entry::of(&self.draft.model, self.draft.selection.clone());
+        tried.change = change;
         let place = self.board.place(&tried);
         let entry = self.board.entry_mut(place);
         (entry.tried_as, entry.is_flattered, entry.parameters) =

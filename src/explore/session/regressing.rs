@@ -1,9 +1,10 @@
 //! Keeps the regression over songs up to date.
 
+use crate::analysis::Asked;
 use crate::explore::jobs::Worker;
 use crate::explore::regressor::Regressor;
 use crate::explore::{Priority, Session};
-use crate::regress::{Resampling, regress};
+use crate::workspace::plain_inputs;
 
 impl Session {
     pub fn want_regression(&mut self) {
@@ -21,15 +22,14 @@ impl Session {
             Err(error) => return self.regressor.result = Some(Err(error)),
         };
         if values.names != self.regressor.values.names {
-            let (defaults, target) = (self.study.default_predictors(&values, &[0]), 0);
-            // Least squares wants several songs for each predictor.
-            (self.regressor.predictors, self.regressor.target) = (
-                defaults
-                    .into_iter()
-                    .take((values.songs.len() / 3).max(1))
-                    .collect(),
-                target,
-            );
+            let mut predictors = self.study.default_predictors(&values, &[0]);
+            if !self.study.workspace.is_table {
+                let plain = plain_inputs(&self.study.inputs);
+                predictors.retain(|&column| {
+                    plain.contains(&self.study.input_of_column(&values.names[column]))
+                });
+            }
+            self.regressor.begin_with(predictors, values.songs.len());
         }
         self.regress(|regressor| regressor.values = values.into());
     }
@@ -41,42 +41,25 @@ impl Session {
         if regressor.values.names.is_empty() {
             return;
         }
-        regressor.earlier_r2 = regressor
-            .result
-            .as_ref()
-            .and_then(|result| result.as_ref().ok()?.1.cv_r2);
-        let (values, target, method) = (
+        regressor.earlier_r2 = regressor.found().and_then(|found| found.regression.cv_r2);
+        let predictors = regressor.predictors.iter().copied().collect();
+        let asked = Asked::new(
+            &self.study,
             regressor.values.clone(),
             regressor.target,
+            predictors,
             regressor.method(),
         );
-        let predictors: Vec<usize> = regressor.predictors.iter().copied().collect();
-        let resampling = Resampling {
-            groups: self.study.groups_of(&values),
-            ..Resampling::default()
-        };
         let work = move |worker: &Worker<Self>| {
-            let design = values.design(target, &predictors, &[])?;
-            let first = (
-                design.clone(),
-                regress(
-                    &design,
-                    method,
-                    &Resampling {
-                        repeats: 1,
-                        ..resampling.clone()
-                    },
-                    &worker.cancel,
-                )?,
-                1,
-            );
+            let mut once = asked.clone();
+            once.resampling.repeats = 1;
+            let first = once.answer(&worker.cancel)?;
             worker.progress(|session| session.regressor.result = Some(Ok(first)));
-            let regression = regress(&design, method, &resampling, &worker.cancel)?;
-            Ok((design, regression, resampling.repeats))
+            asked.answer(&worker.cancel)
         };
         self.start(
             |session| &mut session.regressor.job,
-            Priority::Refit,
+            Priority::Background,
             work,
             |session, result| session.regressor.result = Some(result),
         );

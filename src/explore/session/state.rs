@@ -55,7 +55,7 @@ pub struct Session {
     /// For work that the screen starts, such as writing a report.
     pub export_job: Job,
     pub modelling: Option<Arc<Modelling>>,
-    pub(super) cache: Cache,
+    pub cache: Cache,
     pub(super) history: History<Draft>,
     pub(super) loading: Job,
     pub(super) songs_waiting: usize,
@@ -90,6 +90,7 @@ impl Session {
             steps_job,
             diagnosis_job,
             &effects.job,
+            &self.analyses.music.job,
             &self.analyses.together.job,
             &scan.job,
             &search.job,

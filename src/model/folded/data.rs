@@ -24,6 +24,8 @@ pub(super) struct Statistics {
     pub mean: f64,
     /// Σ (x − mean)².
     squares: f64,
+    /// The same about each song's own mean, and its degrees of freedom.
+    within: (f64, f64),
     pub span: Span,
     /// The widest range within one song.
     pub swing: f64,
@@ -44,6 +46,7 @@ impl Statistics {
             rows: song.rows_used() as f64,
             mean,
             squares,
+            within: (squares, song.rows_used() as f64 - 1.0),
             span,
             swing: span.width(),
         }
@@ -59,6 +62,10 @@ impl Statistics {
             rows,
             mean: self.mean + share * apart,
             squares: self.squares + other.squares + self.rows * share * apart * apart,
+            within: (
+                self.within.0 + other.within.0,
+                self.within.1 + other.within.1,
+            ),
             span: self.span.join(other.span),
             swing: self.swing.max(other.swing),
         }
@@ -119,6 +126,14 @@ impl FoldedData {
 
     pub fn songs(&self, set: FoldSet) -> impl Iterator<Item = &Arc<Recording>> + Clone {
         self.folds.songs(set).map(|song| &self.data.songs[song])
+    }
+
+    /// The standard deviation of an input within songs, as effects are given in.
+    pub fn within_sd(&self, source: Source) -> f64 {
+        let (squares, freedom) = self
+            .statistics(Signal::Input(source), self.folds.all())
+            .within;
+        (squares / freedom.max(1.0)).sqrt()
     }
 
     pub(super) fn statistics(&self, signal: Signal, set: FoldSet) -> Statistics {

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::add_table;
 use crate::analysis::People;
 use crate::listeners::{Comparison, Contrast, Difference, Measure};
-use crate::report::effects::{p_value, range, seconds, size};
-use crate::report::words::{count, level};
+use crate::report::effects::{p_value, range, size};
+use crate::report::words::{count, fixed, level, seconds};
 use crate::report::{Document, Table};
 use crate::study::Study;
 
@@ -77,6 +77,10 @@ pub(super) fn write(document: &mut Document, json: &mut Value, study: &Study, pe
                        p_adjusted,
                        ..
                    }: &&Difference| {
+            let show = |value: f64| match measure {
+                Measure::Delay(_) if !contrast.is_slope => fixed(value, 2),
+                _ => size(value),
+            };
             let what = match (measure, input(measure)) {
                 (Measure::Delay(_), Some(input)) => format!("delay after {input}, s"),
                 (_, Some(input)) => format!("effect of {input}"),
@@ -85,8 +89,8 @@ pub(super) fn write(document: &mut Document, json: &mut Value, study: &Study, pe
             vec![
                 study.outputs[output].clone(),
                 what,
-                size(estimate.value),
-                range(estimate, size),
+                show(estimate.value),
+                range(estimate, show),
                 p_value(p),
                 p_value(p_adjusted),
             ]
@@ -97,9 +101,9 @@ pub(super) fn write(document: &mut Document, json: &mut Value, study: &Study, pe
             .filter(|difference| audience.is_significant(difference.p_adjusted))
             .count();
         document.text(format!(
-            "{clear} of these {} are significant after the adjustment for all {}.",
-            differences.len(),
-            count(comparison.differences.len(), "test")
+            "Significant after adjusting for {}: {clear} of {}.",
+            count(comparison.differences.len(), "test"),
+            differences.len()
         ));
         let header = [
             "output",

@@ -4,7 +4,7 @@ mod groups;
 mod individuals;
 mod moments;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub use self::moments::sentence;
 use super::words::count;
@@ -12,15 +12,21 @@ use super::{Document, Report};
 use crate::analysis::People;
 use crate::study::Study;
 
-/// Beyond these, only the JSON has a table's rows.
-const MAX_ROWS: usize = 80;
+/// Adds a table, which plain text cuts short if it is long.
+fn add_table(document: &mut Document, table: super::Table) {
+    document.table(super::Table {
+        max_printed: Some(80),
+        ..table
+    });
+}
 
-/// Adds a table, cut short if it is long.
-fn add_table(document: &mut Document, mut table: super::Table) {
-    let more = table.rows.len().saturating_sub(MAX_ROWS);
-    table.rows.truncate(MAX_ROWS);
-    document.table(table);
-    document.texts((more > 0).then(|| format!("`--json` has {more} more.")));
+/// The comparison of groups, the individuals, and the moments.
+pub fn parts(study: &Study, people: &People, json: &mut Value) -> [Document; 3] {
+    [groups::write, individuals::write, moments::write].map(|write| {
+        let mut document = Document::default();
+        write(&mut document, json, study, people);
+        document
+    })
 }
 
 pub fn report(study: &Study, people: &People) -> Report {
@@ -31,8 +37,8 @@ pub fn report(study: &Study, people: &People) -> Report {
         count(audience.songs.len(), "song")
     ));
     let mut json = json!({ "level": audience.level });
-    groups::write(&mut document, &mut json, study, people);
-    individuals::write(&mut document, &mut json, study, people);
-    moments::write(&mut document, &mut json, study, people);
+    for part in parts(study, people, &mut json) {
+        document.append(part);
+    }
     Report { document, json }
 }

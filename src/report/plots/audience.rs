@@ -7,7 +7,7 @@ use crate::report::{Chart, Figure, HeatMap, Ink, Layer, Panel, Shape};
 use crate::series::stats::{Span, finite, mean, quantile, student_width, variance};
 
 /// The groups that get a curve, in order.
-const INKS: [Ink; 4] = [Ink::Data, Ink::Model, Ink::Feature, Ink::Other];
+const INKS: [Ink; 4] = [Ink::Data, Ink::Other, Ink::Third, Ink::Faint];
 /// The colours reach as far from the scale's middle as this share of the song's ratings do.
 const COLOURED: f64 = 0.97;
 

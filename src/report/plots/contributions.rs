@@ -1,4 +1,6 @@
-//! What each input adds to a simulation at one moment.
+//! What each input adds to a simulation: over time, and at one moment.
+
+use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
@@ -7,38 +9,123 @@ use super::{Scene, predicted};
 use crate::features::catalogue;
 use crate::model::{Fitted, Input};
 use crate::report::words::{clock, significant};
-use crate::report::{Figure, Panel};
-use crate::series::Recording;
+use crate::report::{Axis, Chart, Figure, Ink, Layer, Panel};
+use crate::series::linalg::add_scaled;
+use crate::series::stats::{mean, variance};
+use crate::series::{Curves, Recording};
 
-pub fn contributions(scene: &Scene) -> Result<Figure, String> {
-    if scene.study.is_unrated {
-        // Its hundred inputs overlap, so only their kinds can be told apart.
-        let (prediction, model) = predicted::of(scene)?;
-        let song = Recording::new("", prediction.music.clone(), Vec::new());
-        return Ok(bars(scene, model, &song, |input| {
-            catalogue::aspect_of(&input.name).to_owned()
-        }));
+/// The inputs that get a line of their own take these.
+const INKS: [Ink; 3] = [Ink::Feature, Ink::Other, Ink::Third];
+
+/// A simulation as a base and a part for each input.
+struct Parts<'a> {
+    model: &'a Fitted,
+    song: Cow<'a, Recording>,
+    labels: Vec<String>,
+    base: Curves,
+    parts: Vec<Curves>,
+}
+
+impl<'a> Parts<'a> {
+    fn new(scene: &Scene<'a>) -> Result<Self, String> {
+        let (model, song, label): (_, _, fn(&Input) -> String) = if scene.study.is_unrated {
+            // Its hundred inputs overlap, so only their kinds can be told apart.
+            let (prediction, model) = predicted::of(scene)?;
+            let song = Recording::new("", prediction.music.clone(), Vec::new());
+            (model, Cow::Owned(song), |input| {
+                catalogue::aspect_of(&input.name).to_owned()
+            })
+        } else {
+            let song = recording(scene.song()?)?;
+            (
+                model_of(scene, scene.evaluation()?, song)?.0,
+                Cow::Borrowed(song),
+                Input::label,
+            )
+        };
+        let mut groups: IndexMap<String, Vec<usize>> = IndexMap::new();
+        for (place, input) in model.structure.inputs.iter().enumerate() {
+            groups.entry(label(input)).or_default().push(place);
+        }
+        let (labels, groups): (Vec<String>, Vec<Vec<usize>>) = groups.into_iter().unzip();
+        let (base, parts) = model.contributions(&song, &groups);
+        Ok(Self {
+            model,
+            song,
+            labels,
+            base,
+            parts,
+        })
     }
-    let song = recording(scene.song()?)?;
-    Ok(bars(
-        scene,
-        model_of(scene, scene.evaluation()?, song)?.0,
+}
+
+pub fn drivers(scene: &Scene) -> Result<Figure, String> {
+    let Parts {
+        model,
         song,
-        Input::label,
+        labels,
+        parts,
+        ..
+    } = Parts::new(scene)?;
+    if parts.is_empty() {
+        return Err("the model has no inputs".to_owned());
+    }
+    // One ranking for all outputs, so that a colour is one input throughout.
+    let mut shares = vec![0.0; parts.len()];
+    for (output, _) in scene.outputs() {
+        let own = Vec::from_iter(parts.iter().map(|part| variance(&part[output])));
+        add_scaled(
+            &mut shares,
+            own.iter().sum::<f64>().max(f64::MIN_POSITIVE).recip(),
+            &own,
+        );
+    }
+    let mut order = Vec::from_iter(0..parts.len());
+    order.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    let (named, others) = order.split_at(order.len().min(INKS.len()));
+    let line = |name: &str, ink, values: &[f64]| {
+        let centre = mean(values);
+        Layer::line(
+            name,
+            ink,
+            values
+                .iter()
+                .enumerate()
+                .map(|(row, value)| (song.music.time(row, model.rate), value - centre)),
+        )
+    };
+    let chart = |(output, name): (usize, &String)| {
+        let mut rest = vec![0.0; song.music.rows];
+        for &input in others {
+            add_scaled(&mut rest, 1.0, &parts[input][output]);
+        }
+        let rest = (!others.is_empty())
+            .then(|| line(&format!("the other {}", others.len()), Ink::Faint, &rest));
+        let lines = named
+            .iter()
+            .zip(INKS)
+            .map(|(&input, ink)| line(&labels[input], ink, &parts[input][output]));
+        Chart::new(name, lines.chain(rest))
+    };
+    Ok(scene.over_time(
+        "what each input adds, about its mean in this song",
+        scene.outputs().map(chart),
     ))
 }
 
-/// Inputs that have one `label` share a bar.
-fn bars(scene: &Scene, model: &Fitted, song: &Recording, label: fn(&Input) -> String) -> Figure {
+pub fn contributions(scene: &Scene) -> Result<Figure, String> {
+    let Parts {
+        model,
+        song,
+        labels,
+        base,
+        parts,
+    } = Parts::new(scene)?;
     let row = ((scene.cursor.unwrap_or(0.0) * model.rate + 1e-6) as usize)
         .saturating_sub(song.music.first_row)
         .min(song.music.rows - 1);
-    let mut groups: IndexMap<String, Vec<usize>> = IndexMap::new();
-    for (place, input) in model.structure.inputs.iter().enumerate() {
-        groups.entry(label(input)).or_default().push(place);
-    }
-    let (labels, groups): (Vec<String>, Vec<Vec<usize>>) = groups.into_iter().unzip();
-    let ((base, parts), simulated) = (model.contributions(song, &groups), model.simulate(song));
+    let simulated = model.simulate(&song);
+    let mut has_bars = false;
     let panel = |(output, name): (usize, &String)| {
         let values = parts.iter().map(|part| part[output][row]);
         let (base, total) = (base[output][row], simulated[output][row]);
@@ -49,6 +136,7 @@ fn bars(scene: &Scene, model: &Fitted, song: &Recording, label: fn(&Input) -> St
         }
         bars.retain(|bar| bar.1 != 0.0);
         bars.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        has_bars |= !bars.is_empty();
         Panel::Bars(
             format!(
                 "{name} {} = base {} +",
@@ -59,12 +147,11 @@ fn bars(scene: &Scene, model: &Fitted, song: &Recording, label: fn(&Input) -> St
         )
     };
     let panels: Vec<Panel> = scene.outputs().map(panel).collect();
-    Figure {
+    let title = format!("at {}", clock(song.music.time(row, model.rate)));
+    Ok(Figure {
         columns: panels.len(),
         panels,
-        ..Figure::empty(
-            format!("at {}", clock(song.music.time(row, model.rate))),
-            "",
-        )
+        ..Figure::new(title, Axis::new("what it adds to the rating", ""), [])
     }
+    .noted((!has_bars).then_some("no input has acted yet; choose a later time")))
 }

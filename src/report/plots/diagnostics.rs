@@ -4,32 +4,33 @@ use std::f64::consts::TAU;
 
 use super::Scene;
 use crate::report::words::{level, p_value};
-use crate::report::{Chart, Figure, Ink, Layer, Shape, advice};
+use crate::report::{Axis, Chart, Figure, Ink, Layer, Shape, advice};
 use crate::validate::Correlogram;
 
-fn correlogram(label: String, found: &Correlogram) -> Chart {
+fn correlogram(label: String, found: &Correlogram, rate: f64) -> Chart {
     let points = |is_outside: bool| {
         let own = found
             .lags
             .iter()
             .zip(&found.values)
             .filter(move |(_, value)| (value.abs() > found.band) == is_outside);
-        own.map(|(&lag, &value)| (lag as f64, value))
+        own.map(|(&lag, &value)| (lag as f64 / rate, value))
     };
     let ends = found.lags.first().into_iter().chain(found.lags.last());
     let band = Layer::band(
         format!("{} band", level(found.level)),
-        Ink::Data,
-        ends.map(|&lag| (lag as f64, -found.band, found.band)),
+        Ink::Faint,
+        ends.map(|&lag| (lag as f64 / rate, -found.band, found.band)),
     );
-    Chart::new(
-        label,
-        [
-            band,
-            Layer::new("", Ink::Data, Shape::Bars, points(false)),
-            Layer::new("", Ink::Alert, Shape::Bars, points(true)),
-        ],
-    )
+    let [inside, outside] = [(Ink::Faint, false), (Ink::Alert, true)]
+        .map(|(ink, is_outside)| Layer::new("", ink, Shape::Bars, points(is_outside)));
+    let chart = Chart::new(label, [band, inside, outside]);
+    let (first, last) = chart.x_bounds();
+    Chart {
+        y_label: "correlation".to_owned(),
+        x_range: Some((first - 0.5 / rate, last + 0.5 / rate)),
+        ..chart
+    }
 }
 
 pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
@@ -48,9 +49,7 @@ pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
                 .ok_or("this song has no residuals")
         })
         .transpose()?;
-    let mut notes: Vec<String> = advice::on_interpolation(scene.interpolated)
-        .into_iter()
-        .collect();
+    let mut notes = Vec::new();
     let mut charts = Vec::new();
     for (output, name) in scene.outputs() {
         let of_song = song.map(|song| evaluation.residuals.autocorrelation_of(output, Some(song)));
@@ -63,14 +62,15 @@ pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
         ];
         charts.push(Chart {
             details,
-            ..correlogram(name.clone(), acf)
+            ..correlogram(name.clone(), acf, scene.study.rate())
         });
         notes.push(format!(
             "{name}: {}",
             advice::on_autocorrelation(acf, evaluation.model.structure.family())
         ));
     }
-    Ok(Figure::new(name.unwrap_or_default(), "lag", charts).noted(notes.join("; ")))
+    notes.extend(advice::on_interpolation(scene.interpolated));
+    Ok(Figure::new(name.unwrap_or_default(), Axis::new("lag", "s"), charts).noted(notes))
 }
 
 pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
@@ -91,14 +91,12 @@ pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
                 .standout()
                 .map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))),
         );
-        charts.push(correlogram(output_name.clone(), &found));
+        charts.push(correlogram(output_name.clone(), &found, scene.study.rate()));
     }
-    let note = if notes.is_empty() {
-        format!("nothing of {name} is left in the residuals")
-    } else {
-        notes.join("; ")
-    };
-    Ok(Figure::new(format!("against {name}"), "lag", charts).noted(note))
+    if notes.is_empty() {
+        notes.push(format!("nothing of {name} is left in the residuals"));
+    }
+    Ok(Figure::new(format!("against {name}"), Axis::new("lag", "s"), charts).noted(notes))
 }
 
 pub fn poles(scene: &Scene) -> Result<Figure, String> {
@@ -126,9 +124,10 @@ pub fn poles(scene: &Scene) -> Result<Figure, String> {
         x_range: Some((-reach, reach)),
         y_range: Some((-reach, reach)),
         is_square: true,
+        y_label: "imaginary part".to_owned(),
         ..Chart::new("", layers)
     };
-    Ok(Figure::new("", "", [chart]).noted(advice::on_poles(model)))
+    Ok(Figure::new("", Axis::new("real part", ""), [chart]).noted([advice::on_poles(model)]))
 }
 
 pub fn singular_values(scene: &Scene) -> Result<Figure, String> {
@@ -150,5 +149,6 @@ pub fn singular_values(scene: &Scene) -> Result<Figure, String> {
             Layer::new("", Ink::Model, Shape::Dots, points),
         ],
     );
-    Ok(Figure::new("", "order", [chart]).noted(advice::on_singular_values(scene.singular_values)))
+    Ok(Figure::new("", Axis::new("order", ""), [chart])
+        .noted([advice::on_singular_values(scene.singular_values)]))
 }

@@ -2,9 +2,9 @@
 
 use super::Scene;
 use crate::effects::Effect;
-use crate::report::effects::{clear, p_value, seconds};
-use crate::report::words::{level, significant};
-use crate::report::{Figure, ForestRow, Ink, Panel};
+use crate::report::effects::{clear, p_value};
+use crate::report::words::{level, seconds, significant};
+use crate::report::{Axis, Figure, ForestRow, Ink, Panel};
 
 pub fn effects(scene: &Scene) -> Result<Figure, String> {
     let effects = scene
@@ -16,11 +16,7 @@ pub fn effects(scene: &Scene) -> Result<Figure, String> {
         let finding = effect.finding.as_ref().ok()?;
         let (ink, delay) = match clear(effects, effect) {
             Some(_) => (
-                if effects.is_significant(finding.p_adjusted) {
-                    Ink::Model
-                } else {
-                    Ink::Data
-                },
+                Ink::Model,
                 format!("  after {} s", seconds(finding.delay.value)),
             ),
             None => (Ink::Faint, String::new()),
@@ -35,6 +31,7 @@ pub fn effects(scene: &Scene) -> Result<Figure, String> {
                 p_value(finding.p)
             ),
             ink,
+            is_firm: effects.is_significant(finding.p_adjusted),
         })
     };
     let panel = |(output, name): (usize, &String)| {
@@ -51,7 +48,7 @@ pub fn effects(scene: &Scene) -> Result<Figure, String> {
     };
     Ok(Figure {
         panels: all.outputs().map(panel).collect(),
-        x_label: "change in the rating per standard deviation".to_owned(),
+        x_axis: Axis::new("change in the rating per SD", ""),
         ..Figure::empty(
             format!("per SD, with {} intervals", level(effects.level)),
             "a filled mark stays significant among all tests",

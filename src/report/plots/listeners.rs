@@ -4,7 +4,7 @@ use super::song::simulation;
 use super::{Scene, predicted};
 use crate::ratings::{Consensus, Rater};
 use crate::report::words::count;
-use crate::report::{Chart, Figure, Ink, Layer, Shape};
+use crate::report::{Axis, Chart, Figure, Ink, Layer, Shape};
 use crate::series::stats::{extent, mean};
 
 pub fn raters(scene: &Scene) -> Result<Figure, String> {
@@ -48,19 +48,18 @@ pub fn raters(scene: &Scene) -> Result<Figure, String> {
                 .filter(|rater| Some(rater.name.as_str()) == scene.rater)
                 .map(|rater| Layer::line(&rater.name, Ink::Other, curve(rater))),
         );
-        layers.extend(
-            [
-                (Consensus::Mean, Ink::Data),
-                (Consensus::Median, Ink::Model),
-            ]
-            .map(|(rule, ink)| {
-                Layer::line(
-                    rule.name(),
-                    ink,
-                    scene.timed(0, song.panel.consensus(output, rule)),
-                )
-            }),
-        );
+        layers.extend([Consensus::Mean, Consensus::Median].map(|rule| {
+            let ink = if rule == scene.study.consensus() {
+                Ink::Data
+            } else {
+                Ink::Third
+            };
+            Layer::line(
+                rule.name(),
+                ink,
+                scene.timed(0, song.panel.consensus(output, rule)),
+            )
+        }));
         Chart::new(name, layers)
     };
     let removed = &song.removed;
@@ -78,7 +77,7 @@ pub fn raters(scene: &Scene) -> Result<Figure, String> {
         scene.outputs().map(chart),
     );
     Ok(if removed.samples + removed.curves.len() > 0 {
-        figure.noted(note)
+        figure.noted([note])
     } else {
         figure
     })
@@ -104,53 +103,48 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
         .or_else(|| simulation(scene, scene.evaluation, song))
         .map(|curves| path(curves[across].clone(), curves[up].clone()))
         .unwrap_or_default();
-    let ratings = song
-        .panel
-        .raters
-        .iter()
-        .flat_map(|rater| [across, up].map(|output| &rater.curves[output].values))
-        .flatten()
-        .copied();
-    let seen = || {
-        extent(ratings.chain(simulated.iter().flat_map(|&(x, y)| [x, y]))).map(|(low, high)| {
-            if low < 0.0 {
-                (low.min(-high), high.max(-low))
-            } else {
-                (low, high)
-            }
-        })
-    };
-    let range = scene
-        .study
-        .workspace
-        .manifest
-        .ratings
-        .scale
-        .map(<(f64, f64)>::from)
-        .or(predicted.map(|_| (-1.0, 1.0)))
-        .or_else(seen);
     let now = match predicted {
         Some(_) => predicted::cursor_row(scene).and_then(|row| simulated.get(row)),
         None => scene.row().and_then(|row| rated.get(row)),
     }
     .copied();
-    let (low, high) = range.ok_or("nobody has rated this song")?;
-    let middle = low.midpoint(high);
     let predictions = scene.study.songs.iter().flat_map(|song| &song.prediction);
-    let levels = predictions.map(|one| (mean(&one.curves[across]), mean(&one.curves[up])));
+    let levels =
+        Vec::from_iter(predictions.map(|one| (mean(&one.curves[across]), mean(&one.curves[up]))));
+    // Both axes have one scale, and fit the paths.
+    let points = || {
+        rated
+            .iter()
+            .chain(&simulated)
+            .chain(&levels)
+            .filter(|point| point.1.is_finite())
+    };
+    let (x, y) = extent(points().map(|point| point.0))
+        .zip(extent(points().map(|point| point.1)))
+        .ok_or("nobody has rated this song")?;
+    let half = 0.55 * (x.1 - x.0).max(y.1 - y.0);
+    let [x_range, y_range] =
+        [x, y].map(|(low, high)| (low.midpoint(high) - half, low.midpoint(high) + half));
+    let middle = scene
+        .study
+        .workspace
+        .manifest
+        .ratings
+        .scale
+        .map_or(0.0, |[low, high]| low.midpoint(high));
     let layers = [
         Layer::line(
             "",
             Ink::Faint,
             [
-                (low, middle),
-                (high, middle),
+                (x_range.0, middle),
+                (x_range.1, middle),
                 (middle, f64::NAN),
-                (middle, low),
-                (middle, high),
+                (middle, y_range.0),
+                (middle, y_range.1),
             ],
         ),
-        Layer::new("all songs", Ink::Data, Shape::Dots, levels),
+        Layer::new("all songs", Ink::Faint, Shape::Dots, levels),
         Layer::line("rated", Ink::Data, rated.clone()),
         Layer::line(
             if predicted.is_some() {
@@ -165,10 +159,10 @@ pub fn plane(scene: &Scene) -> Result<Figure, String> {
     ];
     Ok(Figure::new(
         "",
-        &outputs[across],
+        Axis::new(&outputs[across], ""),
         [Chart {
-            x_range: range,
-            y_range: range,
+            x_range: Some(x_range),
+            y_range: Some(y_range),
             is_square: true,
             ..Chart::new(&outputs[up], layers)
         }],

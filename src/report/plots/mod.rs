@@ -5,6 +5,8 @@ mod contributions;
 mod diagnostics;
 mod forest;
 mod listeners;
+mod music;
+mod pieces;
 mod predicted;
 mod responses;
 mod scene;
@@ -21,13 +23,19 @@ use super::Figure;
 pub enum Plot {
     /// A song's ratings, with the simulation over them
     Fit,
+    /// All songs in one panel: one after another, or their means if they are many
+    Pieces,
     /// One input over a song
     Feature,
+    /// A piano roll or a spectrogram, with inputs under it
+    Music,
+    /// What the inputs add to the simulation over time
+    Drivers,
     /// What each input adds to the simulation at one moment
     Contributions,
     /// The step response of one input: the model's over the data's
     Step,
-    /// The step responses of all pairs
+    /// The step responses of all pairs, strongest first
     StepGrid,
     /// The effect of each input, with its interval
     Effects,
@@ -65,7 +73,10 @@ impl Plot {
     fn declared(self) -> (&'static str, Draw) {
         match self {
             Self::Fit => ("Fit", song::fit),
-            Self::Feature => ("Feature", song::feature),
+            Self::Pieces => ("All pieces", pieces::pieces),
+            Self::Feature => ("Feature", music::feature),
+            Self::Music => ("Music", music::music),
+            Self::Drivers => ("Drivers", contributions::drivers),
             Self::Contributions => ("Contributions", contributions::contributions),
             Self::Step => ("Step", responses::step),
             Self::StepGrid => ("Steps", responses::grid),

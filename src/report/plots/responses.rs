@@ -1,15 +1,17 @@
 //! Step and frequency responses.
 
+use ordered_float::OrderedFloat;
+
 use super::scene::{Scene, place_in};
 use crate::effects::StepEstimate;
-use crate::model::Fitted;
-use crate::report::words::{self, significant};
-use crate::report::{Chart, Figure, Ink, Layer};
+use crate::model::{Fitted, Source};
+use crate::report::words::{self, seconds, significant};
+use crate::report::{Axis, Chart, Figure, Ink, Layer};
 use crate::series::stats::{THESIS_LEVEL, normal_width};
-use crate::validate::frequency_response;
+use crate::validate::{Evaluation, frequency_response};
 
 /// Seconds of a model's response that are drawn.
-const SECONDS: f64 = 30.0;
+const SECONDS: f64 = 20.0;
 
 fn stable_model<'a>(scene: &Scene<'a>) -> Result<&'a Fitted, String> {
     let evaluation = scene.evaluation()?;
@@ -20,84 +22,135 @@ fn stable_model<'a>(scene: &Scene<'a>) -> Result<&'a Fitted, String> {
         .map_err(ToString::to_string)
 }
 
+/// Of the input as the model takes it, within songs.
+fn standard_deviation(scene: &Scene, name: &str) -> f64 {
+    let of_evaluation = |evaluation: &Evaluation| {
+        let source = Source {
+            input: evaluation
+                .folded
+                .data
+                .columns()
+                .iter()
+                .position(|column| column == name)?,
+            transform: evaluation
+                .model
+                .structure
+                .input(name)
+                .map(|input| input.transform)
+                .unwrap_or_default(),
+        };
+        Some(evaluation.folded.within_sd(source))
+    };
+    scene.evaluation.and_then(of_evaluation).unwrap_or(f64::NAN)
+}
+
+/// How many rows of a model's response are drawn.
+fn rows_drawn(model: &Fitted, place: usize) -> usize {
+    let delays = model.structure.inputs[place]
+        .links
+        .iter()
+        .map(|link| link.nk);
+    ((SECONDS * model.rate) as usize).clamp(16, 200) + delays.max().unwrap_or(0)
+}
+
 /// One chart per output on show.
 fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
-    let estimated = |output: &str| {
-        scene
-            .steps
-            .iter()
-            .find(|step| step.input == input && step.output == output)
-    };
     let model = stable_model(scene)
         .ok()
         .and_then(|model| Some((model, place_in(model, input)?)));
-    let longest_delay = model.map_or(0, |(model, place)| {
-        model.structure.inputs[place]
-            .links
-            .iter()
-            .map(|link| link.nk)
-            .max()
-            .unwrap_or(0)
-    });
-    let rows = ((SECONDS * scene.study.rate()) as usize).clamp(16, 120) + longest_delay;
     let modelled = model.map(|(model, place)| {
+        let rows = rows_drawn(model, place);
         (
             model.step_response(place, rows),
             model.step_standard_error(place, rows),
         )
     });
-    let level = scene.study.level.unwrap_or(THESIS_LEVEL);
+    let (level, sd) = (
+        scene.study.level.unwrap_or(THESIS_LEVEL),
+        standard_deviation(scene, input),
+    );
     let (width, level) = (normal_width(level), words::level(level));
-    let band = |name: &str, ink, values: &[f64], sds: &[f64]| {
+    let line = |name: &str, ink, values: &[f64]| {
+        Layer::line(
+            name,
+            ink,
+            scene.timed(0, values.iter().map(|value| sd * value)),
+        )
+    };
+    let band = |name: &str, ink, values: &[f64], errors: &[f64]| {
+        let edges = |(time, (value, error)): (f64, (&f64, &f64))| {
+            (
+                time,
+                sd * (value - width * error),
+                sd * (value + width * error),
+            )
+        };
         Layer::band(
             name,
             ink,
-            scene
-                .timed(0, values.iter().zip(sds))
-                .map(|(time, (value, sd))| (time, value - width * sd, value + width * sd)),
+            scene.timed(0, values.iter().zip(errors)).map(edges),
         )
     };
     let chart = |(output, name): (usize, &String)| {
-        let data = estimated(name);
-        let mut layers = vec![Layer::line("", Ink::Faint, scene.timed(0, vec![0.0; rows]))];
-        layers.extend(data.map(|step| band(&level, Ink::Data, &step.response, &step.sd)));
+        let data = scene
+            .steps
+            .iter()
+            .find(|step| step.input == input && step.output == *name);
+        let mut layers = Vec::from_iter(data.map(|step| {
+            band(
+                &format!("{level} band"),
+                Ink::Data,
+                &step.response,
+                &step.sd,
+            )
+        }));
+        if let Some((values, errors)) = &modelled
+            && (scene.show_bands || data.is_none())
+        {
+            layers.push(band(
+                &format!("model's {level}"),
+                Ink::Model,
+                &values[output],
+                &errors[output],
+            ));
+        }
+        layers.extend(data.map(|step| line("data", Ink::Data, &step.response)));
         layers.extend(
             modelled
                 .iter()
-                .filter(|(_, sds)| (scene.show_bands || data.is_none()) && !sds[output][0].is_nan())
-                .map(|(values, sds)| {
-                    band(
-                        &format!("model's {level}"),
-                        Ink::Model,
-                        &values[output],
-                        &sds[output],
-                    )
-                }),
+                .map(|(values, _)| line("model", Ink::Model, &values[output])),
         );
-        layers.extend(
-            data.map(|step| Layer::line("data", Ink::Data, scene.timed(0, step.response.clone()))),
-        );
-        layers.extend(modelled.iter().map(|(values, _)| {
-            Layer::line("model", Ink::Model, scene.timed(0, values[output].clone()))
-        }));
         let found = |step: &StepEstimate| {
-            let delay = step.delay.map_or("no delay found".to_owned(), |delay| {
-                format!("delay {delay}")
-            });
-            step.grade
-                .map_or(Vec::new(), |grade| vec![format!("grade {grade}"), delay])
+            let delay = step
+                .delay
+                .map(|rows| format!("delay {} s", seconds(rows as f64 / scene.study.rate())));
+            Vec::from_iter(
+                delay
+                    .into_iter()
+                    .chain(step.grade.map(|grade| format!("grade {grade}"))),
+            )
         };
-        let pair = if with_input {
+        let label = if with_input {
             format!("{input} → {name}")
         } else {
             name.clone()
         };
-        Chart {
+        let chart = Chart {
             details: data.map(found).unwrap_or_default(),
-            ..Chart::new(pair, layers)
+            y_label: "per SD".to_owned(),
+            ..Chart::new(label, layers)
+        };
+        let (low, high) = chart.y_bounds();
+        Chart {
+            y_range: Some((low.min(0.0), high.max(0.0))),
+            ..chart
         }
     };
     scene.outputs().map(chart).collect()
+}
+
+fn after_a_step() -> Axis {
+    Axis::new("time after a rise of one SD", "s")
 }
 
 pub fn step(scene: &Scene) -> Result<Figure, String> {
@@ -108,45 +161,60 @@ pub fn step(scene: &Scene) -> Result<Figure, String> {
     if !scene.steps.iter().any(|step| step.input == input) {
         in_model?;
     }
-    Ok(Figure::new(input, "s", charts(scene, input, false)))
+    Ok(Figure::new(
+        format!("{input}, per SD"),
+        after_a_step(),
+        charts(scene, input, false),
+    ))
+}
+
+/// The model's inputs, by how far it lets one standard deviation of each move the ratings.
+fn ranked_inputs(scene: &Scene) -> Result<Vec<String>, String> {
+    let model = &scene.evaluation()?.model;
+    let strength = |name: &String| {
+        let responses =
+            place_in(model, name).map(|place| model.step_response(place, rows_drawn(model, place)));
+        let ends = responses
+            .iter()
+            .flatten()
+            .filter_map(|response| response.last());
+        OrderedFloat(-standard_deviation(scene, name) * ends.map(|end| end.abs()).sum::<f64>())
+    };
+    let mut inputs = model.structure.input_names();
+    inputs.retain(|name| scene.study.inputs.contains(name));
+    inputs.sort_by_cached_key(strength);
+    Ok(inputs)
 }
 
 pub fn grid(scene: &Scene) -> Result<Figure, String> {
-    let inputs = scene.evaluation()?.model.structure.input_names();
+    let (inputs, columns) = (ranked_inputs(scene)?, scene.study.outputs.len());
     if inputs.is_empty() {
         return Err("the model has no inputs".to_owned());
     }
-    let order = |name: &str| scene.study.inputs.iter().position(|input| input == name);
-    let at_cursor = inputs
-        .iter()
-        .position(|input| order(input) >= scene.input.and_then(order))
-        .unwrap_or(inputs.len() - 1);
-    let first = at_cursor / scene.max_inputs.max(1) * scene.max_inputs.max(1);
-    let shown = &inputs[first
-        ..inputs
-            .len()
-            .min(first.saturating_add(scene.max_inputs.max(1)))];
+    let count = scene.max_inputs.clamp(1, inputs.len());
+    let first = scene.first_input.min(inputs.len() - count);
     let all = Scene {
         output: None,
         ..*scene
     };
-    let title = if shown.len() < inputs.len() {
-        format!(
-            "inputs {} to {} of {}",
+    let mut charts = Vec::from_iter(
+        inputs[first..first + count]
+            .iter()
+            .flat_map(|input| charts(&all, input, true)),
+    );
+    Chart::share_axes(&mut charts, columns);
+    let title = match count < inputs.len() {
+        true => format!(
+            "per SD, strongest first: {} to {} of {}",
             first + 1,
-            first + shown.len(),
+            first + count,
             inputs.len()
-        )
-    } else {
-        "all pairs".to_owned()
+        ),
+        false => "per SD, strongest first".to_owned(),
     };
     Ok(Figure {
-        columns: scene.study.outputs.len(),
-        ..Figure::new(
-            title,
-            "s",
-            shown.iter().flat_map(|input| charts(&all, input, true)),
-        )
+        columns,
+        ..Figure::new(title, after_a_step(), charts)
     })
 }
 
@@ -175,10 +243,14 @@ pub fn frequency(scene: &Scene) -> Result<Figure, String> {
                 significant(1.0 / response[edge].0, 2)
             ),
         }));
-        charts.push(Chart::new(
+        let chart = Chart::new(
             format!("{name}, gain in dB"),
             [Layer::line("", Ink::Model, gains)],
-        ));
+        );
+        charts.push(Chart {
+            y_label: "gain (dB)".to_owned(),
+            ..chart
+        });
     }
-    Ok(Figure::new(input, "log₁₀ Hz", charts).noted(notes.join("; ")))
+    Ok(Figure::new(input, Axis::new("frequency", "log₁₀ Hz"), charts).noted(notes))
 }

@@ -1,6 +1,9 @@
 //! What the plots are drawn from.
 
+use std::sync::Arc;
+
 use crate::effects::{Effects, StepEstimate};
+use crate::features::Outline;
 use crate::listeners::{Order, Together};
 use crate::model::Fitted;
 use crate::study::{Song, Study};
@@ -25,8 +28,11 @@ pub struct Scene<'a> {
     pub window: Option<(f64, f64)>,
     pub show_bands: bool,
     pub residuals_of_song: bool,
-    /// For the grid of step responses, which begins at `input` if it cannot show all.
+    /// How many charts there is room for, one above the other, and the rank of the first in the grid of step responses.
     pub max_inputs: usize,
+    pub first_input: usize,
+    /// Of the song.
+    pub outline: Option<&'a Arc<Outline>>,
     pub interpolated: f64,
     pub effects: Option<&'a crate::error::Result<Effects>>,
     pub together: Option<&'a crate::error::Result<Together>>,
@@ -55,6 +61,8 @@ impl<'a> Scene<'a> {
             show_bands: false,
             residuals_of_song: false,
             max_inputs: usize::MAX,
+            first_input: 0,
+            outline: None,
             interpolated: 0.0,
             effects: None,
             together: None,

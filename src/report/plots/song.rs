@@ -1,11 +1,11 @@
 //! Plots along one song's time axis.
 
 use super::{Scene, predicted};
-use crate::features::catalogue;
 use crate::model::{Centre, Fitted};
-use crate::report::words::{clock, level, significant};
-use crate::report::{Chart, Figure, Ink, Layer};
-use crate::series::stats::{THESIS_LEVEL, quantile};
+use crate::ratings::Consensus;
+use crate::report::words::{level, significant};
+use crate::report::{Axis, Chart, Figure, Ink, Layer};
+use crate::series::stats::{THESIS_LEVEL, variance};
 use crate::series::{Curves, Recording};
 use crate::study::{Song, State};
 use crate::validate::Evaluation;
@@ -36,7 +36,7 @@ impl Scene<'_> {
             cursor: self.cursor,
             ..Figure::new(
                 title,
-                "s",
+                Axis::time(),
                 charts.into_iter().map(|chart| Chart { x_range, ..chart }),
             )
         }
@@ -105,6 +105,16 @@ pub(super) fn simulation(
     Some(in_blocks.unwrap_or_else(|| model.simulate(recording)))
 }
 
+/// Of the consensus of these ratings. That of a median is √(π/2) times a mean's, if they are normal.
+fn standard_error(ratings: &[f64], rule: Consensus) -> f64 {
+    let factor = if rule == Consensus::Median {
+        std::f64::consts::FRAC_PI_2
+    } else {
+        1.0
+    };
+    (factor * variance(ratings) / ratings.len() as f64).sqrt()
+}
+
 pub fn fit(scene: &Scene) -> Result<Figure, String> {
     let song = scene.song()?;
     if let State::Failed(error) = &song.state {
@@ -149,16 +159,13 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
             ));
         }
         if song.panel.raters.len() > 1 {
-            let quartiles = song.panel.per_row(output, |values| {
-                (quantile(values, 0.25), quantile(values, 0.75))
+            let errors = song.panel.per_row(output, |values| {
+                standard_error(values, scene.study.consensus())
             });
-            layers.push(Layer::band(
-                "raters' middle half",
-                Ink::Data,
-                scene
-                    .timed(0, quartiles)
-                    .map(|(time, (low, high))| (time, low, high)),
-            ));
+            let edges = scene
+                .timed(0, rated.iter().zip(errors))
+                .map(|(time, (value, error))| (time, value - error, value + error));
+            layers.push(Layer::band("± 1 SE", Ink::Data, edges));
         }
         layers.extend(other.iter().map(|(name, curves)| {
             Layer::line(
@@ -211,10 +218,7 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
     let notes = [fit_note(scene, song).unwrap_or_else(|reason| reason)]
         .into_iter()
         .chain(no_band);
-    let notes: Vec<String> = notes.filter(|note| !note.is_empty()).collect();
-    Ok(scene
-        .over_time(song.name(), shown.map(chart))
-        .noted(notes.join("; ")))
+    Ok(scene.over_time(song.name(), shown.map(chart)).noted(notes))
 }
 
 fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
@@ -248,53 +252,4 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
         .chain(about_zero)
         .collect::<Vec<_>>()
         .join("; "))
-}
-
-pub fn feature(scene: &Scene) -> Result<Figure, String> {
-    let (name, song) = (scene.input()?, recording(scene.song()?)?);
-    let column = scene
-        .study
-        .inputs
-        .iter()
-        .position(|input| input == name)
-        .map_or(&[][..], |input| &song.music.inputs[input]);
-    if column.is_empty() {
-        return Err(format!(
-            "this song has no {name}, so it takes the training mean"
-        ));
-    }
-    let transform = scene
-        .evaluation
-        .and_then(|evaluation| evaluation.model.structure.input(name))
-        .filter(|input| input.label() != name);
-    let values = transform.map_or(column.into(), |input| {
-        input.transform.apply(column, scene.study.rate())
-    });
-    let unit = catalogue::find(name).map_or("", |feature| feature.unit);
-    let title = transform.map_or(
-        if unit.is_empty() {
-            name.to_owned()
-        } else {
-            format!("{name} ({unit})")
-        },
-        |input| input.label(),
-    );
-    let at_cursor = scene
-        .row()
-        .and_then(|row| values.get(row.checked_sub(song.music.first_row)?))
-        .zip(scene.cursor);
-    let label = at_cursor.map_or(String::new(), |(value, time)| {
-        format!("{} at {}", significant(*value, 4), clock(time))
-    });
-    Ok(scene.over_time(
-        title,
-        [Chart::new(
-            label,
-            [Layer::line(
-                "",
-                Ink::Feature,
-                scene.timed(song.music.first_row, values.iter().copied()),
-            )],
-        )],
-    ))
 }

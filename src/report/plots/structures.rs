@@ -3,7 +3,7 @@
 use super::Scene;
 use crate::report::scan::describe_point;
 use crate::report::words::score;
-use crate::report::{Chart, Figure, Ink, Layer, Shape};
+use crate::report::{Axis, Chart, Figure, Ink, Layer, Shape};
 
 /// Scores below this are drawn at it, so that one failure does not flatten the rest.
 const FLOOR: f64 = -0.5;
@@ -24,17 +24,21 @@ fn against_size(
                 score(r2.get(output).copied().flatten())
             )
         });
-        Chart::new(
+        let chart = Chart::new(
             label,
             [
-                Layer::new("", Ink::Data, Shape::Dots, points.iter().filter_map(place)),
+                Layer::new("", Ink::Model, Shape::Dots, points.iter().filter_map(place)),
                 Layer::new("chosen", Ink::Alert, Shape::Dots, chosen.and_then(place)),
             ],
-        )
+        );
+        Chart {
+            y_label: "held-out R²".to_owned(),
+            ..chart
+        }
     };
     Figure::new(
         "",
-        "parameters",
+        Axis::new("parameters", ""),
         Scene {
             output: None,
             ..*scene

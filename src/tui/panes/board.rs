@@ -33,7 +33,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         area,
         app,
         Pane::Board,
-        [&title, &format!("   {:name_width$} size{names}", "")],
+        [
+            &title,
+            &format!("   {} size{names}", padded("what changed", name_width)),
+        ],
         |row| {
             let (place, board) = (app.board_order[row], &session.board);
             let (entry, label) = (&board.entries[place], board.label(place));
@@ -52,14 +55,24 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             };
             // Scores under song centring, or on part of the data, cannot be set against the others.
             let by_song = entry.model.centre == Some(crate::model::Centre::Song);
+            let whole = || {
+                [
+                    entry.tried_as.as_deref().filter(|name| *name != label),
+                    Some(entry.model.family().name()),
+                ]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(", ")
+            };
             let kind = format!(
                 "{}{}{}",
-                entry.model.family().name(),
-                if by_song { " song" } else { "" },
+                entry.change.clone().unwrap_or_else(whole),
+                if by_song { " · song" } else { "" },
                 if entry.selection == Selection::default() {
                     ""
                 } else {
-                    " part"
+                    " · part"
                 }
             );
             let scores: String = match entry.scores(session.data_digest.as_ref()) {

@@ -1,6 +1,6 @@
 //! The line that says in plain words what the cursor is on.
 
-use super::model::{hint, setting_name, stroke_key};
+use super::model::{hint, lags, setting_name, stroke_key};
 use crate::explore::Session;
 use crate::features::catalogue;
 use crate::model::{Edit, Setting};
@@ -45,49 +45,81 @@ pub fn describe_edit(session: &Session, edit: Edit) -> String {
             setting: Setting::Prior,
             ..
         } => "changed the prior".to_owned(),
-        Edit::Step { setting, step } => format!("{} {}", way(step), setting_name(setting, outputs)),
+        Edit::Step { setting, step } => format!(
+            "{} {}",
+            way(step),
+            setting_name(setting, structure, outputs)
+        ),
     }
 }
 
-fn cell(app: &App) -> String {
+fn cell(app: &App) -> Vec<String> {
+    let (session, structure, output) = (
+        &app.session,
+        &app.session.draft.model.structure,
+        app.editor.output,
+    );
     let Some(row) = app.editor.row() else {
-        return "no input passes the filter".to_owned();
+        return vec!["no input passes the filter".to_owned()];
     };
-    let session = &app.session;
-    let (meaning, strokes) = match row {
+    let (mut parts, strokes) = match row {
+        Row::Group(group) => {
+            let group = &app.editor.groups[group];
+            let way = if group.is_open { "folds" } else { "lists all" };
+            return vec![format!(
+                "{}: {} {way} its {}",
+                group.name,
+                app.look.keys.key(Action::Toggle),
+                count(group.members.len(), "input")
+            )];
+        }
         Row::Input(index) => {
-            let own = &session.draft.model.structure.inputs[index];
-            let link = app
-                .editor
-                .output
+            let own = &structure.inputs[index];
+            let link = output
                 .map(|output| (own.links[output], &session.study.outputs[output]))
                 .filter(|(link, _)| link.on);
             let of_link = link.map(|(link, output)| {
                 format!(
-                    "{} → {output}: {} from {} back",
+                    "{output} follows {} of {} s before (nb = {}, nk = {})",
                     own.name,
-                    count(link.nb, "coefficient"),
-                    count(link.nk, "row")
+                    lags(link, session.study.rate()),
+                    link.nb,
+                    link.nk
                 )
             });
+            let adds = if output.map_or(own.is_on(), |output| own.links[output].on) {
+                "adds"
+            } else {
+                "would add"
+            };
+            let worth = hint(app, Stroke::Toggle, row, output)
+                .map(|(worth, _)| format!("it {adds} {worth} to held-out R²"));
             (
-                of_link.unwrap_or_else(|| input(&own.name)),
-                &Stroke::ALL[..],
+                Vec::from_iter(
+                    [of_link.unwrap_or_else(|| input(&own.name))]
+                        .into_iter()
+                        .chain(worth),
+                ),
+                &Stroke::ALL[1..],
             )
         }
+        Row::Setting(which @ Setting::Key(key, _)) => (
+            vec![format!("{key}: {}", structure.meaning_of(which))],
+            &Stroke::ALL[1..3],
+        ),
         Row::Setting(which) => (
-            session.draft.model.structure.meaning_of(which).to_owned(),
+            vec![structure.meaning_of(which).to_owned()],
             &Stroke::ALL[1..3],
         ),
     };
-    let hints = strokes.iter().filter_map(|&stroke| {
+    parts.extend(strokes.iter().filter_map(|&stroke| {
         Some(format!(
-            "   {} {}",
+            "{} gives {}",
             stroke_key(app, stroke),
-            hint(app, stroke, row, app.editor.output)?.0
+            hint(app, stroke, row, output)?.0
         ))
-    });
-    [meaning].into_iter().chain(hints).collect()
+    }));
+    parts
 }
 
 fn song(app: &App) -> String {
@@ -125,7 +157,16 @@ fn song(app: &App) -> String {
     )
 }
 
-pub fn explain(app: &App) -> String {
+/// The most useful part first.
+pub fn explain(app: &App) -> Vec<String> {
+    if app.focus == Pane::Model {
+        cell(app)
+    } else {
+        vec![pane(app)]
+    }
+}
+
+fn pane(app: &App) -> String {
     let (session, key) = (&app.session, |action| app.look.keys.key(action));
     let leftover = session
         .analyses
@@ -134,13 +175,12 @@ pub fn explain(app: &App) -> String {
         .zip(&session.study.outputs)
         .find_map(|(leftover, output)| Some((leftover.as_ref()?, output)));
     match app.focus {
-        Pane::Model => cell(app),
         Pane::Verdict | Pane::Plot(Plot::Fit) if session.study.is_unrated => format!("predicted from the music alone; {} shows where listeners' ratings could lie", key(Action::Bands)),
-        Pane::Verdict => String::new(),
+        Pane::Model | Pane::Verdict => String::new(),
         Pane::Sentences | Pane::Plot(Plot::Effects) => format!("what a lasting rise of one standard deviation (SD) does to the rating; {} adopts the delays", key(Action::AdoptDelays)),
         Pane::Plot(Plot::Fit) if session.evaluation().is_some_and(|fit| fit.is_blocked()) => "the simulation is blind: each block comes from the music, by a model that never saw its ratings".to_owned(),
         Pane::Songs => song(app),
-        Pane::Plot(Plot::Feature) => app.editor.input.as_deref().map(input).unwrap_or_default(),
+        Pane::Plot(Plot::Feature | Plot::Music) if !session.study.is_unrated => app.editor.input.as_deref().map(input).unwrap_or_default(),
         Pane::Plot(Plot::Autocorrelation | Plot::CrossCorrelation) => {
             match leftover {
                 Some((Leftover { input, lag }, output)) => format!("for {output}, {}", advice::on_leftover(input, *lag)),
@@ -151,7 +191,7 @@ pub fn explain(app: &App) -> String {
             }
         }
         Pane::Plot(Plot::Step | Plot::StepGrid) => {
-            format!("what follows a rise of one unit; {} adopts the data's delays", key(Action::AdoptDelays))
+            format!("what follows a rise of one standard deviation; {} adopts the data's delays", key(Action::AdoptDelays))
         }
         Pane::Plot(Plot::Fit) => {
             "the simulation is blind: it comes from the music, by a model that never saw this song".to_owned()

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use crate::analysis::NamedModel;
-use crate::explore::{Outcome, Session};
-use crate::model::Structure;
+use crate::explore::{Outcome, Session, changes};
 use crate::report::search::size;
 use crate::report::words::{count, interval, signed};
 use crate::report::{advice, origin};
 use crate::tui::{Action, App};
 use crate::validate::{Progress, ScanGrid};
-use crate::workspace::ModelSpec;
 
 pub fn notices(session: &Session) -> Vec<String> {
     let of_fit = |outcome: &Arc<Outcome>| advice::warnings(&outcome.model, &outcome.evaluation);
@@ -118,6 +116,8 @@ fn comparison(session: &Session, other: &NamedModel) -> Vec<String> {
         session.analyses.comparison.evaluation.as_ref(),
     ]
     .map(|fit| fit?.held_out_sums());
+    let (study, structure) = (&session.study, &session.draft.model.structure);
+    let differences = changes(&other.structure, structure, &study.outputs, study.rate());
     let gain = |(output, name): (usize, &String)| match sums[0]
         .zip(sums[1])
         .and_then(|(now, then)| now.gain_over(then, output))
@@ -142,58 +142,10 @@ fn comparison(session: &Session, other: &NamedModel) -> Vec<String> {
                 .filter_map(|model| Some(format!("{}: {}", model.name, origin::label(model)?))),
         )
         .chain([String::new()])
-        .chain(differences(
-            &other.structure,
-            &session.draft.model.structure,
-        ))
+        .chain(if differences.is_empty() {
+            vec!["The structures are the same.".to_owned()]
+        } else {
+            differences
+        })
         .collect()
-}
-
-/// What changes from one structure to another, a line each. Both list the same inputs.
-fn differences(from: &Structure, to: &Structure) -> Vec<String> {
-    let [old, new] = [from, to].map(|structure| ModelSpec::of(structure).table());
-    let keys = new
-        .keys()
-        .chain(old.keys().filter(|key| !new.contains_key(*key)));
-    let shown = |value: Option<&toml::Value>| {
-        value.map_or("–".to_owned(), |value| value.to_string().replace('"', ""))
-    };
-    let is_changed = |key: &&String| {
-        !["inputs", "nb", "nk", "transform"].contains(&key.as_str())
-            && old.get(*key) != new.get(*key)
-    };
-    let mut lines: Vec<String> = keys
-        .filter(is_changed)
-        .map(|key| format!("{key}: {} → {}", shown(old.get(key)), shown(new.get(key))))
-        .collect();
-    let links = |input: &crate::model::Input| {
-        input
-            .links
-            .iter()
-            .map(|link| {
-                if link.on {
-                    format!("{}@{}", link.nb, link.nk)
-                } else {
-                    "off".to_owned()
-                }
-            })
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    for (old, new) in from.inputs.iter().zip(&to.inputs) {
-        lines.extend(match (old.is_on(), new.is_on()) {
-            (false, true) => Some(format!("+ {}", new.label())),
-            (true, false) => Some(format!("- {}", old.label())),
-            (true, true) if old.transform != new.transform => {
-                Some(format!("{} → {}", old.label(), new.label()))
-            }
-            _ => (links(old) != links(new))
-                .then(|| format!("{}: {} → {}", new.name, links(old), links(new))),
-        });
-    }
-    if lines.is_empty() {
-        vec!["The structures are the same.".to_owned()]
-    } else {
-        lines
-    }
 }

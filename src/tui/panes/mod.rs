@@ -27,6 +27,21 @@ use crate::report::equations;
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, pane: Pane) {
     match (app.contents.get(&pane), pane) {
         (Some(Content::Figure(figure)), _) => {
+            if let Some(picture) = app.pictures.shown() {
+                let inner = frame(
+                    buffer,
+                    area,
+                    app.look.theme(),
+                    true,
+                    &figure.title,
+                    Default::default(),
+                );
+                return ratatui::widgets::Widget::render(
+                    ratatui_image::Image::new(picture),
+                    inner,
+                    buffer,
+                );
+            }
             let legend = plot::legend(figure, &app.look, area.width.saturating_sub(4).into());
             let inner = frame(
                 buffer,

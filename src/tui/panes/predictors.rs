@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use super::listing::list;
+use crate::analysis::OverSongs;
 use crate::regress::significance_marks;
 use crate::report::words::{count, score, signed};
 use crate::series::stats::Paired;
@@ -18,10 +19,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         usize::from(area.width.saturating_sub(26)),
     );
     let terms = regressor
-        .result
-        .as_ref()
-        .and_then(|result| result.as_ref().ok())
-        .map_or(&[][..], |result| &result.1.terms);
+        .found()
+        .map_or(&[][..], |found| &found.regression.terms);
     let title = format!(
         "Predictors of {}",
         values
@@ -93,7 +92,12 @@ pub fn scores(app: &App) -> (String, Vec<String>) {
             .to_owned(),
         ],
         Some(Err(error)) => vec![error.to_string()],
-        Some(Ok((design, regression, repeats))) => {
+        Some(Ok(OverSongs {
+            asked,
+            design,
+            regression,
+        })) => {
+            let repeats = asked.resampling.repeats;
             let change = regression
                 .cv_r2
                 .zip(regressor.earlier_r2)
@@ -107,9 +111,11 @@ pub fn scores(app: &App) -> (String, Vec<String>) {
                     score(regression.cv_r2)
                 ),
                 format!(
-                    "training R² {}, adjusted {}   {}",
+                    "training R² {}{}   {}",
                     score(regression.r2),
-                    score(regression.adjusted_r2),
+                    regression
+                        .adjusted_r2
+                        .map_or(String::new(), |r2| format!(", adjusted {}", score(r2))),
                     regression.settings
                 ),
                 format!(

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use crate::report::{Ink, Layer, Shape};
-use crate::tui::glyphs::{Glyphs, dashes};
+use crate::tui::glyphs::Glyphs;
 use crate::tui::theme::Theme;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -12,6 +12,8 @@ struct Cell {
     dots: u8,
     ink: Option<Ink>,
     is_point: bool,
+    /// Whether two curves pass through it.
+    is_shared: bool,
     band: Option<Ink>,
 }
 
@@ -81,18 +83,30 @@ impl Canvas {
         ))
     }
 
-    /// A cell has one colour, that of the layer in front, and it hides what is faint.
+    /// The row for `y`, if it is in view.
+    pub fn row(&self, y: f64) -> Option<u16> {
+        let down = self.place((0.0, y)).1.round();
+        (0.0..=self.reach().1)
+            .contains(&down)
+            .then(|| (down as usize / self.glyphs.resolution().1) as u16)
+    }
+
+    /// A cell has one colour, so where curves meet it takes neither's. What is faint gives way.
     fn mark(&mut self, place: (f64, f64), ink: Ink, is_point: bool) {
         if let Some((cell, dot)) = self.cell(place) {
-            let kept = if cell.ink == Some(Ink::Faint) && ink != Ink::Faint {
-                0
-            } else {
-                cell.dots
+            let (kept, is_shared) = match cell.ink {
+                Some(Ink::Faint) if ink != Ink::Faint => (0, false),
+                Some(other) if ink == Ink::Faint && other != ink => return,
+                other => (
+                    cell.dots,
+                    cell.is_shared || other.is_some_and(|other| other != ink),
+                ),
             };
             *cell = Cell {
                 dots: kept | dot,
                 ink: Some(ink),
                 is_point,
+                is_shared,
                 band: cell.band,
             };
         }
@@ -139,7 +153,7 @@ impl Canvas {
             })
     }
 
-    pub fn paint(&mut self, layer: &Layer) {
+    pub fn paint(&mut self, layer: &Layer, theme: &Theme) {
         let places: Vec<(f64, f64)> = layer
             .points
             .iter()
@@ -159,7 +173,7 @@ impl Canvas {
                     }
                 }
             }
-            Shape::Line => self.stroke(&places, layer.ink),
+            Shape::Line => self.stroke(&places, layer.ink, theme.dashes(layer.ink)),
             Shape::Band(upper) => {
                 let tops: Vec<f64> = upper.iter().map(|&y| self.place((0.0, y)).1).collect();
                 for i in 1..places.len() {
@@ -172,11 +186,11 @@ impl Canvas {
         }
     }
 
-    fn stroke(&mut self, places: &[(f64, f64)], ink: Ink) {
+    fn stroke(&mut self, places: &[(f64, f64)], ink: Ink, dashes: &[bool]) {
         let pattern = if self.glyphs == Glyphs::Ascii {
             &[true]
         } else {
-            dashes(ink)
+            dashes
         };
         let (mut count, mut last) = (0, None);
         for (index, &to) in places.iter().enumerate() {
@@ -222,13 +236,24 @@ impl Canvas {
         }
     }
 
-    pub fn show(&self, buffer: &mut Buffer, theme: &Theme, cursor: Option<u16>) {
+    /// Empty cells show the time cursor's column, and the row of 0.
+    pub fn show(&self, buffer: &mut Buffer, theme: &Theme, cursor: Option<u16>, zero: Option<u16>) {
         for (position, cell) in self.area.positions().zip(&self.cells) {
             let background = cell.band.and_then(|ink| theme.band(ink).bg);
             let (character, style) = match (cell.ink, cell.band) {
                 (Some(ink), _) if cell.is_point => (self.glyphs.dot(ink), theme.ink(ink)),
-                (Some(ink), _) => (self.glyphs.character(cell.dots, ink), theme.ink(ink)),
+                (Some(ink), _) => (
+                    self.glyphs.character(cell.dots, ink),
+                    if cell.is_shared {
+                        theme.both
+                    } else {
+                        theme.ink(ink)
+                    },
+                ),
                 _ if cursor == Some(position.x - self.area.x) => ('┊', theme.dim),
+                _ if zero == Some(position.y - self.area.y) && self.glyphs != Glyphs::Ascii => {
+                    ('┈', theme.border)
+                }
                 (None, Some(ink)) => (shading(theme, ink), theme.band(ink)),
                 (None, None) => continue,
             };

@@ -1,14 +1,15 @@
-//! One chart: its label, the ends of its y axis, its layers, and the ticks of an x axis.
+//! One chart: its label, its layers, and the ticks of its axes.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
 
 use super::canvas::Canvas;
-use crate::report::Chart;
-use crate::report::words::significant;
+use crate::report::axis::ticks;
+use crate::report::{Axis, Chart};
 use crate::tui::Look;
 use crate::tui::text::{clipped, span};
 use crate::tui::theme::Theme;
@@ -25,22 +26,13 @@ pub fn plot_area(area: Rect) -> Rect {
     }
 }
 
-/// With as many figures as fit in the gutter.
-fn y_label(value: f64) -> String {
-    let short = |digits| {
-        Some(significant(value, digits)).map(|text| {
-            if value.abs() < 1.0 {
-                text.replacen("0.", ".", 1)
-            } else {
-                text
-            }
-        })
-    };
-    (1..=3)
-        .rev()
-        .filter_map(short)
-        .find(|text| text.len() < GUTTER.into())
-        .unwrap_or_default()
+/// In the gutter, beside the `row` of the `plot`.
+pub fn draw_y_label(buffer: &mut Buffer, plot: Rect, row: u16, text: &str, theme: &Theme) {
+    let room = usize::from(GUTTER) - 1;
+    span(format!("{:>room$}", clipped(text, room)), theme.dim).render(
+        Rect::new(plot.x - GUTTER, plot.y + row, GUTTER - 1, 1),
+        buffer,
+    );
 }
 
 /// Returns the area of the plot itself.
@@ -90,69 +82,56 @@ pub fn draw(
     if plot.is_empty() {
         return plot;
     }
-    let (low, high) = chart.y_bounds();
-    let mut canvas = Canvas::new(plot, [chart.x_bounds(), (low, high)], look.glyphs);
+    let bounds = chart.y_bounds();
+    let mut canvas = Canvas::new(plot, [chart.x_bounds(), bounds], look.glyphs);
     for layer in &chart.layers {
-        canvas.paint(layer);
+        canvas.paint(layer, theme);
     }
-    canvas.show(buffer, theme, cursor.and_then(|x| canvas.column(x)));
-    for (y, value) in [(plot.bottom() - 1, low), (plot.y, high)] {
-        span(
-            format!("{:>1$}", y_label(value), usize::from(GUTTER) - 1),
-            theme.dim,
-        )
-        .render(Rect::new(plot.x - GUTTER, y, GUTTER - 1, 1), buffer);
+    let zero = canvas
+        .row(0.0)
+        .filter(|_| !chart.is_square && plot.height > 2);
+    canvas.show(buffer, theme, cursor.and_then(|x| canvas.column(x)), zero);
+    for (value, text) in ticks(bounds, (usize::from(plot.height) / 2 + 1).min(7)) {
+        let text = if text.len() < GUTTER.into() {
+            text
+        } else {
+            text.replacen("0.", ".", 1)
+        };
+        if let Some(row) = canvas.row(value).filter(|_| text.len() < GUTTER.into()) {
+            draw_y_label(buffer, plot, row, &text, theme);
+        }
     }
     plot
 }
 
-/// Ticks at round numbers under the plot, and the axis's name from `left` on.
+/// Ticks under the plot, and at their end the axis's unit or name.
 pub fn draw_x_axis(
     buffer: &mut Buffer,
     area: Rect,
-    left: u16,
     (low, high): (f64, f64),
-    name: &str,
+    axis: &Axis,
     theme: &Theme,
 ) {
-    let least_step = (high - low) * 7.0 / f64::from(area.width.max(8));
-    let unit = 10f64.powf(least_step.log10().floor());
-    let step = [1.0, 2.0, 5.0, 10.0]
-        .into_iter()
-        .map(|factor| factor * unit)
-        .find(|&step| step >= least_step)
-        .unwrap_or(unit);
-    let name = if name.chars().count() < usize::from(area.x - left) {
-        format!("{name:>0$}", usize::from(area.x - left) - 1)
-    } else {
-        name.to_owned()
-    };
-    let mut free = left + name.chars().count() as u16 + 1;
-    span(name, theme.dim).render(
-        Rect {
-            x: left,
-            width: area.right() - left,
-            ..area
+    let name = clipped(
+        if axis.unit.is_empty() {
+            &axis.name
+        } else {
+            axis.unit
         },
-        buffer,
+        usize::from(area.width / 2),
     );
-    for tick in (0..20)
-        .map(|index| ((low / step - 1e-9).ceil() + f64::from(index)) * step)
-        .take_while(|tick| *tick <= high + 1e-9 * step)
-    {
-        let text = format!(
-            "{:.*}",
-            (-step.log10().floor()).clamp(0.0, 9.0) as usize,
-            tick + 0.0
-        );
+    let (mut free, end) = (
+        area.x.saturating_sub(2),
+        (area.right() + 1).saturating_sub(name.width() as u16),
+    );
+    span(name, theme.dim).render(Rect::new(end, area.y, area.right() + 1 - end, 1), buffer);
+    for (tick, text) in ticks((low, high), usize::from(area.width / 7) + 1) {
         let centre = area.x
             + ((tick - low) / (high - low) * f64::from(area.width.saturating_sub(1))).round()
                 as u16;
         let width = text.len() as u16;
-        let x = centre
-            .saturating_sub(width / 2)
-            .min((area.right() + 1).saturating_sub(width));
-        if x >= free {
+        let x = centre.saturating_sub(width / 2);
+        if x >= free && x + width < end {
             span(text, theme.dim).render(Rect::new(x, area.y, width, 1), buffer);
             free = x + width + 1;
         }

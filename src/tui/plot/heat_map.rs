@@ -1,4 +1,4 @@
-//! A heat map of curves over time, with two rows in each cell.
+//! Shades over time, with two rows in each cell: the listeners' ratings, and the music.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -6,18 +6,97 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
-use super::chart::plot_area;
+use super::chart::{draw_y_label, plot_area};
+use crate::features::Outline;
 use crate::report::HeatMap;
 use crate::report::words::significant;
 use crate::tui::Look;
 use crate::tui::glyphs::Glyphs;
-use crate::tui::text::{clipped, span};
+use crate::tui::text::span;
 
 /// From low to high, where there are no colours or no half blocks.
 const SHADES: [char; 7] = ['.', ',', '-', '=', '+', '*', '#'];
 
 fn step<T: Copy>(steps: &[T], shade: f64) -> T {
-    steps[((shade + 1.0) / 2.0 * (steps.len() - 1) as f64).round() as usize]
+    steps[(shade * (steps.len() - 1) as f64).round() as usize]
+}
+
+fn usable<'a>(colours: &'a [Color], look: &Look) -> Option<&'a [Color]> {
+    Some(colours).filter(|colours| !colours.is_empty() && look.glyphs != Glyphs::Ascii)
+}
+
+/// `shade` takes a row, how many rows there are, and a column. It gives a value from 0 to 1.
+fn fill(
+    buffer: &mut Buffer,
+    plot: Rect,
+    colours: Option<&[Color]>,
+    shade: impl Fn(usize, usize, usize) -> Option<f64>,
+) {
+    let rows = usize::from(plot.height);
+    for position in plot.positions() {
+        let (row, column) = (
+            usize::from(position.y - plot.y),
+            usize::from(position.x - plot.x),
+        );
+        let Some(colours) = colours else {
+            buffer[position]
+                .set_char(shade(row, rows, column).map_or(' ', |shade| step(&SHADES, shade)));
+            continue;
+        };
+        match [2 * row, 2 * row + 1]
+            .map(|half| shade(half, 2 * rows, column).map(|shade| step(colours, shade)))
+        {
+            [Some(upper), lower] => buffer[position]
+                .set_char('▀')
+                .set_fg(upper)
+                .set_bg(lower.unwrap_or(Color::Reset)),
+            [None, Some(lower)] => buffer[position].set_char('▄').set_fg(lower),
+            [None, None] => continue,
+        };
+    }
+}
+
+pub fn draw_music(
+    buffer: &mut Buffer,
+    area: Rect,
+    outline: &Outline,
+    window: (f64, f64),
+    cursor: Option<f64>,
+    look: &Look,
+) -> Rect {
+    /// What is fainter is left blank.
+    const SILENT: f64 = 0.07;
+    let (theme, plot) = (look.theme(), plot_area(area));
+    if plot.is_empty() {
+        return plot;
+    }
+    fill(
+        buffer,
+        plot,
+        usable(&theme.music, look),
+        |row, rows, column| {
+            Some(outline.shade([row, column], [rows, plot.width.into()], window))
+                .filter(|shade| *shade > SILENT)
+        },
+    );
+    for (row, end) in [0, plot.height - 1].into_iter().zip(&outline.ends) {
+        draw_y_label(buffer, plot, row, end, theme);
+    }
+    if let Some(x) = cursor.and_then(|time| column_at(plot, window, time)) {
+        for y in plot.top()..plot.bottom() {
+            buffer[(x, y)]
+                .set_char('┊')
+                .set_style(Style::reset().patch(theme.dim));
+        }
+    }
+    plot
+}
+
+fn column_at(plot: Rect, (start, end): (f64, f64), time: f64) -> Option<u16> {
+    let share = (time - start) / (end - start);
+    (0.0..=1.0)
+        .contains(&share)
+        .then(|| plot.x + (share * f64::from(plot.width - 1)).round() as u16)
 }
 
 /// Returns the area of the map itself.
@@ -37,8 +116,7 @@ pub fn draw(
     if plot.is_empty() || curves.is_empty() {
         return plot;
     }
-    let colours =
-        Some(&theme.heat[..]).filter(|colours| !colours.is_empty() && look.glyphs != Glyphs::Ascii);
+    let colours = usable(&theme.heat, look);
     let key = match colours {
         Some(colours) => colours
             .iter()
@@ -63,51 +141,21 @@ pub fn draw(
     );
 
     // Where the curves outnumber the half rows, neighbours are averaged.
-    let (halves, columns) = (2 * usize::from(plot.height), usize::from(plot.width));
-    let shade = |top: usize, bottom: usize, column: usize| {
-        let first = top * curves.len() / halves;
+    fill(buffer, plot, colours, |row, rows, column| {
+        let first = row * curves.len() / rows;
         map.shade(
-            &curves[first..(bottom * curves.len() / halves).max(first + 1)],
+            &curves[first..((row + 1) * curves.len() / rows).max(first + 1)],
             column,
-            columns,
+            plot.width.into(),
         )
-    };
-    for position in plot.positions() {
-        let (top, column) = (
-            2 * usize::from(position.y - plot.y),
-            usize::from(position.x - plot.x),
-        );
-        let Some(colours) = colours else {
-            buffer[position]
-                .set_char(shade(top, top + 2, column).map_or(' ', |shade| step(&SHADES, shade)));
-            continue;
-        };
-        match [top, top + 1]
-            .map(|half| shade(half, half + 1, column).map(|shade| step(colours, shade)))
-        {
-            [Some(upper), lower] => buffer[position]
-                .set_char('▀')
-                .set_fg(upper)
-                .set_bg(lower.unwrap_or(Color::Reset)),
-            [None, Some(lower)] => buffer[position].set_char('▄').set_fg(lower),
-            [None, None] => continue,
-        };
-    }
-    let (mut before, gutter) = (0, plot.x - area.x);
+    });
+    let mut before = 0;
     for (name, own) in map.groups.iter().filter(|(_, own)| !own.is_empty()) {
         let y = plot.y
             + ((before * usize::from(plot.height) + curves.len() / 2) / curves.len())
                 .min(usize::from(plot.height) - 1) as u16;
         let name = name.strip_prefix("cluster ").unwrap_or(name);
-        span(
-            format!(
-                "{:>1$}",
-                clipped(name, usize::from(gutter) - 1),
-                usize::from(gutter) - 1
-            ),
-            theme.dim,
-        )
-        .render(Rect::new(area.x, y, gutter, 1), buffer);
+        draw_y_label(buffer, plot, y - plot.y, name, theme);
         buffer[(plot.x - 1, y)].set_char('┌').set_style(theme.dim);
         before += own.len();
     }
@@ -121,19 +169,14 @@ pub fn draw(
         .chain(marks)
         .filter(|_| head == 2)
     {
-        let share = (time - map.x_range.0) / (map.x_range.1 - map.x_range.0);
-        if (0.0..=1.0).contains(&share) {
-            let style = if cursor == Some(time) {
-                theme.title
-            } else {
-                style
-            };
-            buffer[(
-                plot.x + (share * f64::from(plot.width - 1)).round() as u16,
-                plot.y - 1,
-            )]
+        if let Some(x) = column_at(plot, map.x_range, time) {
+            buffer[(x, plot.y - 1)]
                 .set_char(glyph)
-                .set_style(style);
+                .set_style(if cursor == Some(time) {
+                    theme.title
+                } else {
+                    style
+                });
         }
     }
     plot

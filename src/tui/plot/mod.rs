@@ -11,7 +11,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Look;
-use super::text::{clipped, span, wrap, write_lines};
+use super::text::{span, wrap, write_lines};
 use crate::report::{Figure, Panel, Shape};
 
 /// Rows that one chart of a grid needs.
@@ -34,7 +34,10 @@ pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
                 theme.band(layer.ink),
             ),
             Shape::Dots => span(look.glyphs.dot(layer.ink).to_string(), theme.ink(layer.ink)),
-            Shape::Line | Shape::Bars => span(look.glyphs.sample(layer.ink), theme.ink(layer.ink)),
+            Shape::Line | Shape::Bars => span(
+                look.glyphs.sample(layer.ink, theme.dashes(layer.ink)),
+                theme.ink(layer.ink),
+            ),
         };
         let entry = [
             span(if line.spans.is_empty() { "" } else { "  " }, Style::new()),
@@ -49,24 +52,31 @@ pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
-    let mut note = if figure.note.is_empty() {
-        Vec::new()
-    } else {
-        wrap(&figure.note, area.width.saturating_sub(2).into())
-    };
+    // Only whole notes are shown.
+    let (mut note, room) = (
+        Vec::new(),
+        if figure.panels.is_empty() {
+            area.height
+        } else {
+            area.height / 3
+        },
+    );
+    for lines in figure
+        .notes
+        .iter()
+        .map(|note| wrap(note, area.width.saturating_sub(2).into()))
+    {
+        if note.len() + lines.len() <= room.into() || figure.panels.is_empty() {
+            note.extend(lines);
+        }
+    }
     let note_rows = if figure.panels.is_empty() {
-        area.height
+        room
     } else {
-        (note.len() as u16).min(area.height / 4)
+        note.len() as u16
     };
     let [body, note_area] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(note_rows)]).areas(area);
-    if let Some(last) = usize::from(note_rows)
-        .checked_sub(1)
-        .filter(|last| last + 1 < note.len())
-    {
-        note[last] = clipped(&note[last..].join(" "), area.width.saturating_sub(1).into());
-    }
     write_lines(
         buffer,
         note_area,
@@ -77,8 +87,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
     // Side by side needs room for names; otherwise the panels are stacked.
     let columns = figure.columns.clamp(1, usize::from(area.width / 30).max(1));
     let rows = figure.panels.len().div_ceil(columns);
-    let has_axis =
-        matches!(figure.panels.first(), Some(Panel::Chart(_) | Panel::Map(_))) && body.height > 3;
+    let has_axis = matches!(
+        figure.panels.first(),
+        Some(Panel::Chart(_) | Panel::Map(_) | Panel::Music(..))
+    ) && body.height > 3;
     let [charts, axis] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(has_axis.into())]).areas(body);
     let across = |area: Rect| {
@@ -100,7 +112,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
         .filter(|(_, (_, cell))| !cell.is_empty())
     {
         let with_axis = |buffer: &mut Buffer, plot: Rect, bounds| {
-            if index + columns >= figure.panels.len() && has_axis {
+            if index + columns >= figure.panels.len() && has_axis && !plot.is_empty() {
                 chart::draw_x_axis(
                     buffer,
                     Rect {
@@ -108,9 +120,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
                         height: 1,
                         ..plot
                     },
-                    cell.x,
                     bounds,
-                    &figure.x_label,
+                    &figure.x_axis,
                     look.theme(),
                 );
             }
@@ -122,11 +133,12 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
             }
             Panel::Map(map) => {
                 let plot = heat_map::draw(buffer, cell, map, figure.cursor, look);
-                with_axis(
-                    buffer,
-                    plot,
-                    (map.x_range.0, map.x_range.1.max(map.x_range.0 + 1.0)),
-                );
+                with_axis(buffer, plot, map.x_bounds());
+            }
+            Panel::Music(outline, window) => {
+                let plot =
+                    heat_map::draw_music(buffer, cell, outline, *window, figure.cursor, look);
+                with_axis(buffer, plot, *window);
             }
             Panel::Bars(label, bars) => tables::bars(buffer, cell, label, bars, look.theme()),
             Panel::Forest(label, rows) => tables::forest(buffer, cell, label, rows, look.theme()),

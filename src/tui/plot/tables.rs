@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
+use crate::report::axis::ticks;
 use crate::report::words::significant;
 use crate::report::{ForestRow, Ink};
 use crate::tui::text::{brief, padded, span, write_lines};
@@ -33,7 +34,7 @@ pub fn bars(buffer: &mut Buffer, area: Rect, label: &str, bars: &[(String, f64)]
         );
         Line::from(vec![
             span(text, Style::new()),
-            span(format!("{left:>half$}"), theme.data),
+            span(format!("{left:>half$}"), theme.model),
             span("│", theme.border),
             span(right, theme.model),
         ])
@@ -61,22 +62,22 @@ pub fn forest(buffer: &mut Buffer, area: Rect, label: &str, rows: &[ForestRow], 
     let remark_width = Some(longest(|row| &row.remark))
         .filter(|remark| name_width + remark + 17 <= width)
         .unwrap_or(0);
-    let (half, reach) = (
-        (width - name_width - remark_width).saturating_sub(1) / 2,
-        ForestRow::reach(rows),
+    let (cells, (low, high)) = (
+        (width - name_width - remark_width).max(1),
+        ForestRow::bounds(rows),
     );
-    let cell =
-        |value: f64| (((value / reach).clamp(-1.0, 1.0) + 1.0) * half as f64).round() as usize;
+    let cell = |value: f64| {
+        (((value - low) / (high - low)).clamp(0.0, 1.0) * (cells - 1) as f64).round() as usize
+    };
     let row = |row: &ForestRow| {
         let glyph = |x: usize| match () {
-            () if x == cell(row.value) => span(
-                if row.ink == Ink::Model { "●" } else { "○" },
-                theme.ink(row.ink),
-            ),
-            () if (cell(row.interval.low)..=cell(row.interval.high)).contains(&x) => {
-                span(if x == half { "┼" } else { "─" }, theme.ink(row.ink))
+            () if x == cell(row.value) => {
+                span(if row.is_firm { "●" } else { "○" }, theme.ink(row.ink))
             }
-            () => span(if x == half { "│" } else { " " }, theme.border),
+            () if (cell(row.interval.low)..=cell(row.interval.high)).contains(&x) => {
+                span(if x == cell(0.0) { "┼" } else { "─" }, theme.ink(row.ink))
+            }
+            () => span(if x == cell(0.0) { "│" } else { " " }, theme.border),
         };
         let style = if row.ink == Ink::Faint {
             theme.dim
@@ -90,15 +91,17 @@ pub fn forest(buffer: &mut Buffer, area: Rect, label: &str, rows: &[ForestRow], 
         Line::from_iter(
             [span(format!(" {} ", padded(&row.name, name_width)), style)]
                 .into_iter()
-                .chain((0..=2 * half).map(glyph))
+                .chain((0..cells).map(glyph))
                 .chain([remark]),
         )
     };
-    let axis = format!(
-        "{:half$}0{:>half$}",
-        significant(-reach, 2),
-        significant(reach, 2)
-    );
+    let mut axis = String::new();
+    for (value, text) in ticks((low, high), cells / 9) {
+        let start = cell(value).saturating_sub(text.len() / 2);
+        if start > axis.len() || axis.is_empty() {
+            axis = format!("{axis:start$}{text}");
+        }
+    }
     let head = Line::from(vec![
         span(format!(" {} ", padded(label, name_width)), theme.title),
         span(axis, theme.dim),

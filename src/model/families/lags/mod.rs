@@ -76,11 +76,13 @@ impl Spec for Lags {
         vec![
             Key {
                 name: "taus",
+                title: "smoothing",
                 meaning: "the set of time constants that each input is smoothed with",
                 value: Value::TimeConstants(&mut self.taus),
             },
             Key {
                 name: estimator::RIDGE,
+                title: "ridge",
                 meaning: "how strongly the inputs' coefficients are shrunk",
                 value: Value::Ridge {
                     ridge: &mut self.ridge,
@@ -89,6 +91,7 @@ impl Spec for Lags {
             },
             Key {
                 name: estimator::LEVEL_RIDGE,
+                title: "level ridge",
                 meaning: "how strongly the coefficients of a song's level are shrunk",
                 value: Value::Ridge {
                     ridge: &mut self.level_ridge,

@@ -87,6 +87,7 @@ impl<T: Choice> Spec for T {
 fn na(rows: &mut Vec<Vec<usize>>) -> Key<'_> {
     Key {
         name: "na",
+        title: "past ratings",
         meaning: "how many past values of this output feed each output",
         value: Value::Feedback(rows),
     }
@@ -95,17 +96,28 @@ fn na(rows: &mut Vec<Vec<usize>>) -> Key<'_> {
 fn nf(order: &mut usize) -> Key<'_> {
     Key::order(
         "nf",
+        "input filter",
         "the order of the filter that the inputs pass through",
         order,
     )
 }
 
 fn nd(order: &mut usize) -> Key<'_> {
-    Key::order("nd", "how many past values of the noise feed it", order)
+    Key::order(
+        "nd",
+        "past noise",
+        "how many past values of the noise feed it",
+        order,
+    )
 }
 
 fn nc(order: &mut usize) -> Key<'_> {
-    Key::order("nc", "how many past surprises linger in the noise", order)
+    Key::order(
+        "nc",
+        "past shocks",
+        "how many past surprises linger in the noise",
+        order,
+    )
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -138,6 +150,7 @@ impl Choice for Arx {
             na(&mut self.na),
             Key {
                 name: "ridge",
+                title: "ridge",
                 meaning,
                 value: Value::Penalty(&mut self.ridge),
             },

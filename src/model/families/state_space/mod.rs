@@ -52,6 +52,7 @@ impl Spec for StateSpace {
         };
         vec![Key {
             name: "order",
+            title: "states",
             meaning: "how many hidden states carry the dynamics",
             value,
         }]

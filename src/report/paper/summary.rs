@@ -1,0 +1,219 @@
+//! What a co-author reads first.
+
+use crate::analysis::{Dossier, Modelled, OverSongs, People};
+use crate::effects::Effects;
+use crate::model::Centre;
+use crate::report::effects::{clear, sentence};
+use crate::report::words::{count, fixed, interval, level, listed, percent};
+use crate::report::{Document, advice, origin};
+use crate::series::stats::{argmax, mean};
+use crate::study::Study;
+
+/// Effects that get a sentence here, for each output.
+const MAX_FINDINGS: usize = 3;
+
+pub(super) fn write(page: &mut Document, dossier: &Dossier, regressions: &[OverSongs]) {
+    let study = dossier.study;
+    if study.is_unrated {
+        return page.texts(predictions(study));
+    } else if regressions.is_empty() || !study.workspace.is_table {
+        page.text(ratings(dossier));
+    }
+    page.texts(study.whose_ratings());
+    page.texts(regressions.iter().map(regression));
+    if let Some(modelled) = &dossier.modelled {
+        page.texts(modelled.effects.as_ref().ok().map(findings));
+        page.text(scores(modelled));
+        let warnings = advice::warnings(modelled.summary.model, modelled.summary.evaluation);
+        page.texts(
+            warnings
+                .iter()
+                .map(|warning| format!("Warning: {warning}.")),
+        );
+    }
+    if let Ok(people) = &dossier.people {
+        page.text(listeners(people));
+    }
+    if !study.notices().is_empty() {
+        page.text(format!(
+            "The record at the end has {} about the files.",
+            count(study.notices().len(), "notice")
+        ));
+    }
+}
+
+fn ratings(dossier: &Dossier) -> String {
+    let (study, agreements) = (dossier.study, &dossier.listeners.agreements);
+    let (outputs, pieces) = (listed(&study.outputs), count(study.panels().len(), "piece"));
+    let when = if study.is_static {
+        "once"
+    } else {
+        "from moment to moment"
+    };
+    let alphas = study
+        .outputs
+        .iter()
+        .zip(agreements)
+        .filter_map(|(name, found)| Some(format!("{} for {name}", fixed(found.alpha?, 2))));
+    match (
+        agreements.iter().map(|found| found.raters).max(),
+        Vec::from_iter(alphas),
+    ) {
+        (Some(raters @ 2..), alphas) if !alphas.is_empty() => format!(
+            "{raters} listeners rated {outputs} {when} in {pieces}. The reliability of their mean (Cronbach's α) is {}.",
+            listed(&alphas)
+        ),
+        _ => format!("The data are ratings of {outputs}, made {when} in {pieces}."),
+    }
+}
+
+fn findings(effects: &Effects) -> String {
+    let (mut sentences, inputs) = (Vec::new(), count(effects.data.inputs.len(), "feature"));
+    for (output, name) in effects.data.outputs.iter().enumerate() {
+        let mut firm = effects.ranked(output);
+        firm.retain(|effect| {
+            clear(effects, effect).is_some_and(|finding| effects.is_significant(finding.p_adjusted))
+        });
+        sentences.extend(
+            firm.iter()
+                .take(MAX_FINDINGS)
+                .map(|effect| sentence(effects, effect)),
+        );
+        if firm.is_empty() {
+            sentences.push(format!(
+                "Of {inputs} tested, none has an effect on {name} that stays significant among all tests, which does not show that there is none."
+            ));
+        } else if let Some(more @ [_, ..]) = firm.get(MAX_FINDINGS..) {
+            let names = Vec::from_iter(more.iter().map(|effect| effects.name_of(effect)));
+            sentences.push(format!("Besides these, {name} follows {}.", listed(&names)));
+        }
+    }
+    sentences.join(" ")
+}
+
+fn scores(modelled: &Modelled) -> String {
+    let (summary, evaluation) = (&modelled.summary, modelled.summary.evaluation);
+    let sums = match &evaluation.held_out {
+        Ok(held_out) => &held_out.sums,
+        Err(reason) => return format!("The model has no held-out score: {reason}."),
+    };
+    let mut sentences = vec![match (evaluation.is_blocked(), sums.centre) {
+        (true, _) => "A model predicted change within blocks of time that it had not seen, from the music alone. That says nothing of other pieces.",
+        (false, Centre::Song) => "A model predicted the change within pieces that it had not seen, from the music alone.",
+        (false, Centre::Global) => "A model predicted the ratings of pieces that it had not seen, from the music alone.",
+    }
+    .to_owned()];
+    for (output, name) in summary.study.outputs.iter().enumerate() {
+        let score = sums.score(output);
+        let Some(r2) = score.r2 else { continue };
+        let range = match sums.interval(output) {
+            Ok(range) => format!("{} CI {}", level(sums.level), interval(Some(range), 2)),
+            Err(_) => "too uncertain for an interval".to_owned(),
+        };
+        let within = score.r2_within.filter(|_| sums.centre == Centre::Global);
+        let figures = format!(
+            "R² = {}, {range}{}",
+            fixed(r2, 2),
+            within.map_or(String::new(), |r2| format!(
+                "; within pieces, {}",
+                fixed(r2, 2)
+            ))
+        );
+        sentences.push(match origin::beats_no_inputs(evaluation, output) {
+            _ if r2 < 0.005 => format!("For {name}, it did no better than a constant ({figures})."),
+            Some(false) => format!("It explained {} of the variance of {name} ({figures}), which is not clearly better than ignoring the music.", percent(r2)),
+            _ => format!("It explained {} of the variance of {name} ({figures}).", percent(r2)),
+        });
+    }
+    if let (Some(chosen), Some(_)) = (&summary.model.provenance, &evaluation.choices) {
+        sentences.push(format!("A {0} chose the model, and these scores allow for that: the {0} was repeated without whatever was scored.", chosen.by.name()));
+    }
+    sentences.extend(origin::of_tries(
+        summary.model.origin(),
+        &summary.tried,
+        summary.study.sealed_count() > 0,
+    ));
+    sentences.join(" ")
+}
+
+fn listeners(people: &People) -> String {
+    let together = &people.together;
+    let mut sentences = Vec::new();
+    if together.pieces.iter().any(|piece| piece.activity.is_some()) {
+        sentences.push(format!(
+            "More listeners moved at once than chance would have at {}, counting those at the start of a piece.",
+            count(together.moments().count(), "moment")
+        ));
+    }
+    sentences.extend(
+        together
+            .clusters
+            .p
+            .map(|_| match together.clusters.members.len() {
+                0 => "No clusters of listeners were found.".to_owned(),
+                clusters => format!("The listeners fall into {clusters} clusters."),
+            }),
+    );
+    if let Some(comparison) = &people.comparison {
+        let clear = comparison
+            .differences
+            .iter()
+            .filter(|difference| together.audience.is_significant(difference.p_adjusted));
+        sentences.push(format!(
+            "By {}, {} of {} were significant after adjustment.",
+            comparison.by,
+            clear.count(),
+            count(comparison.differences.len(), "difference")
+        ));
+    }
+    sentences.join(" ")
+}
+
+fn regression(regressed: &OverSongs) -> String {
+    let (target, design) = (regressed.asked.target_name(), &regressed.design);
+    let (inputs, pieces) = (
+        count(design.inputs.len(), "input"),
+        count(design.songs.len(), "piece"),
+    );
+    match regressed.regression.cv_r2 {
+        Some(r2 @ 0.005..) => format!(
+            "Over {pieces}, {inputs} explained {} of the variance of {target} in pieces that the regression had not seen (R² = {}).",
+            percent(r2),
+            fixed(r2, 2)
+        ),
+        Some(r2) => format!(
+            "Over {pieces}, {inputs} predicted {target} in unseen pieces no better than a constant (R² = {}).",
+            fixed(r2, 2)
+        ),
+        None => format!("The regression of {target} over {pieces} has no held-out score."),
+    }
+}
+
+fn predictions(study: &Study) -> Vec<String> {
+    let songs = Vec::from_iter(
+        study
+            .songs
+            .iter()
+            .filter_map(|song| Some((song.name(), song.prediction.as_ref()?))),
+    );
+    let mut lines = vec![format!(
+        "Nobody has rated this music. A general model predicted {} for {} from the music alone, on scales from −1 to 1. These are no listeners' ratings, and valence is the less certain.",
+        listed(&study.outputs),
+        count(songs.len(), "piece")
+    )];
+    for (output, name) in study.outputs.iter().enumerate().filter(|_| songs.len() > 1) {
+        let means = Vec::from_iter(
+            songs
+                .iter()
+                .map(|(_, prediction)| mean(&prediction.curves[output])),
+        );
+        let [highest, lowest] = [1.0, -1.0].map(|sign| {
+            let song = argmax(means.iter().map(|mean| sign * mean)).unwrap_or(0);
+            format!("{} ({})", songs[song].0, fixed(means[song], 2))
+        });
+        lines.push(format!(
+            "Mean {name} is highest in {highest} and lowest in {lowest}."
+        ));
+    }
+    lines
+}
