@@ -35,8 +35,8 @@ impl FigureOptions {
 }
 
 pub fn plot(arguments: &PlotArguments, console: &Console) -> Result<()> {
-    arguments.output.as_deref().map(Format::of).transpose()?;
     check_destinations(&arguments.workspace, &arguments.output)?;
+    arguments.output.as_deref().map(Format::of).transpose()?;
     if !arguments.inputs.is_empty() && arguments.plot != Plot::Effects {
         fail!("`--inputs` is for the plot of effects; the others take `--model` and `--input`");
     }

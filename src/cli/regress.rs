@@ -183,8 +183,16 @@ fn measured_study(arguments: &Regress, console: &Console) -> Result<Study> {
         );
     }
     let mut study = console.open(workspace, None)?;
+    let prior_of = |name: &String| {
+        study
+            .priors
+            .iter()
+            .find(|prior| prior.columns().any(|column| column == *name))
+    };
     let is_measured = |name: &&String| {
-        !study.workspace.is_table && Name::position(name, &study.outputs).is_none()
+        !study.workspace.is_table
+            && prior_of(name).is_none()
+            && Name::position(name, &study.outputs).is_none()
     };
     let measured: Vec<String> = arguments
         .named()
@@ -192,6 +200,11 @@ fn measured_study(arguments: &Regress, console: &Console) -> Result<Study> {
         .map(|name| study.input_of_column(name))
         .collect();
     let mut wanted = vec![("--inputs".to_owned(), ModelSpec::of_inputs(&measured))];
+    for prior in arguments.named().filter_map(prior_of) {
+        let mut spec = ModelSpec::of_inputs(&[]);
+        spec.prior = Some(prior.name.clone());
+        wanted.push(("--inputs".to_owned(), spec));
+    }
     if arguments.inputs.is_empty() && !study.offered.is_empty() {
         wanted.push(("--inputs".to_owned(), ModelSpec::compact()));
     }

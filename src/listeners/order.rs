@@ -64,7 +64,7 @@ impl Order {
         let raters = &together.audience.raters;
         let mut groups = match self {
             Self::Name => Vec::new(),
-            Self::Lag => halves(&together.lags, |_| ["earlier", "later"].map(str::to_owned)),
+            Self::Lag => halves(&together.lags, |_| ["early", "late"].map(str::to_owned)),
             Self::Cluster => together
                 .clusters
                 .members

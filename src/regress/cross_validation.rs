@@ -183,7 +183,10 @@ impl Method {
     fn describe(self, choice: usize, inputs: usize) -> String {
         match self {
             Self::Ols => String::new(),
-            Self::Pls(components) => format!("{} components", components.unwrap_or(choice + 1)),
+            Self::Pls(components) => match components.unwrap_or(choice + 1) {
+                1 => "1 component".to_owned(),
+                more => format!("{more} components"),
+            },
             Self::Svr(svr) => {
                 let (gamma, cost) = svr.choices(inputs)[choice];
                 format!("C {cost}, γ {gamma:.4}, ε {}", svr.epsilon)

@@ -120,7 +120,7 @@ fn opposed_songs(effect: &Effect) -> Option<[usize; 2]> {
 
 /// A sentence for each significant effect, and what limits them.
 pub fn findings(effects: &Effects) -> Vec<String> {
-    let mut lines = Vec::new();
+    let (mut lines, mut absent) = (Vec::new(), Vec::new());
     for (output, name) in effects.data.outputs.iter().enumerate() {
         let ranked = effects.ranked(output);
         let (unclear, others): (Vec<&Effect>, _) = ranked
@@ -131,15 +131,16 @@ pub fn findings(effects: &Effects) -> Vec<String> {
             .iter()
             .map(|effect| effects.name_of(effect))
             .collect();
-        lines.extend(
+        absent.extend(
             (!names.is_empty())
                 .then(|| format!("No effect on {name} was found for {}.", some_of(&names))),
         );
-        lines.extend(unclear.iter().filter_map(|effect| {
+        absent.extend(unclear.iter().filter_map(|effect| {
             let [raised, lowered] = opposed_songs(effect)?;
             Some(format!("But the songs differ: {} raises {name} in {raised} of them, and lowers it in {lowered}.", effects.name_of(effect)))
         }));
     }
+    lines.append(&mut absent);
     for group in effects
         .all
         .iter()

@@ -95,8 +95,8 @@ pub struct Chart {
     pub label: String,
     /// For a page; empty if the label says it.
     pub y_label: String,
-    /// Where each named stretch of the x axis begins.
-    pub sections: Vec<(f64, String)>,
+    /// Where each stretch of the x axis begins, with its name, and a short one for where that does not fit.
+    pub sections: Vec<(f64, [String; 2])>,
     /// Readings that follow the label, each shown whole or not at all.
     pub details: Vec<String>,
     /// From back to front.

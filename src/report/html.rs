@@ -10,14 +10,14 @@ use super::words::safe;
 use super::{Block, Document, Figure, Markup, Table};
 
 const STYLE: &str = "\
-body { font: 16px/1.55 system-ui, sans-serif; color: #22262c; background: #fff; max-width: 860px; margin: 2.5rem auto; padding: 0 1rem }
+body { font: 16px/1.55 system-ui, sans-serif; color: #22262c; background: #fff; max-width: 900px; margin: 2.5rem auto; padding: 0 1rem }
 h1 { font-size: 1.9rem; line-height: 1.2; overflow-wrap: anywhere }
 h2 { font-size: 1.35rem; margin-top: 2.6rem; border-bottom: 1px solid #d8dbe0 }
 h3 { font-size: 1.02rem; margin: 1.5rem 0 .3rem }
 p { margin: .55rem 0; overflow-wrap: anywhere }
 .wide { overflow-x: auto; margin-top: .8rem }
-table { border-collapse: collapse; font-size: .85rem; font-variant-numeric: tabular-nums; border-block: 1.5px solid }
-th, td { padding: .15rem .5rem; text-align: right; white-space: nowrap }
+table { border-collapse: collapse; font-size: .8rem; font-variant-numeric: tabular-nums; border-block: 1.5px solid }
+th, td { padding: .15rem .4rem; text-align: right; white-space: nowrap }
 th { border-bottom: 1px solid; vertical-align: bottom }
 tr:nth-child(odd) td { background: #f5f6f8 }
 .name { text-align: left; white-space: normal }
@@ -126,7 +126,7 @@ impl Page {
                 .map(|text| as_sentence(text)),
         );
         self.add(&format!(
-            "<figure>{svg}<figcaption><b>Figure {}.</b> {}</figcaption></figure>",
+            "<figure>{svg}<figcaption><strong>Figure {}.</strong> {}</figcaption></figure>",
             self.figures,
             escaped(&caption)
         ));

@@ -14,7 +14,7 @@ use crate::series::stats::{extent, mean_of_known};
 use crate::workspace::ModelSpec;
 
 impl Study {
-    /// One value per chosen song: each output's consensus averaged over time, then each input.
+    /// One value per chosen song: each output's consensus averaged over time, then each input, then the priors' curves.
     pub fn song_values(&self) -> Result<SongValues> {
         let naming = self.workspace.manifest.rating_options().naming;
         if self.workspace.is_table
@@ -65,6 +65,14 @@ impl Study {
                 })
                 .collect();
             values.push(&self.column_of_input(name), column);
+        }
+        for (place, name) in self.columns().iter().enumerate().skip(self.inputs.len()) {
+            let level = |song: &Song| {
+                song.recording()
+                    .filter(|song| !song.music.inputs[place].is_empty())
+                    .map_or(f64::NAN, |song| song.mean_of(&song.music.inputs[place]))
+            };
+            values.push(name, songs().map(level).collect());
         }
         Ok(values)
     }

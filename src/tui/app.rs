@@ -222,6 +222,12 @@ impl App {
         if let (0, Some(best)) = (self.scroll(scan).length, best_point(points)) {
             self.scroll_mut(scan).cursor = best;
         }
+        if let (0, Some(&first)) = (
+            self.scroll(Pane::Predictors).length,
+            self.session.regressor.predictors.first(),
+        ) {
+            self.scroll_mut(Pane::Predictors).cursor = first;
+        }
         let lengths = [
             (Pane::Board, self.board_order.len()),
             (Pane::Raters, self.raters.len()),

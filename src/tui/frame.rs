@@ -122,7 +122,7 @@ impl App {
                 }
                 _ => self
                     .scroll_mut(pane)
-                    .fit(height.saturating_sub(pane.header_rows().into())),
+                    .fit(height.saturating_sub(pane.header_rows(area).into())),
             }
             self.contents.extend(content.map(|content| (pane, content)));
         }

@@ -19,6 +19,8 @@ use crate::report::Plot;
 
 pub const MIN_SIZE: (u16, u16) = (40, 12);
 const ROOMY: (u16, u16) = (120, 36);
+/// An editor narrower than this has no room for the columns of the outputs.
+const SLIM: u16 = 28;
 /// From this height on, a page has room for one more row of panes.
 const TALL: u16 = 46;
 
@@ -62,8 +64,12 @@ pub enum Page {
 
 impl Pane {
     /// Above the rows of a list.
-    pub fn header_rows(self) -> u16 {
-        if self == Self::Model { 2 } else { 1 }
+    pub fn header_rows(self, area: Rect) -> u16 {
+        match self {
+            Self::Model if area.width < SLIM => 0,
+            Self::Model => 2,
+            _ => 1,
+        }
     }
 
     pub fn name(self) -> &'static str {

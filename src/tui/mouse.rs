@@ -57,7 +57,7 @@ impl App {
         let scroll = self.scroll(pane);
         let row = point
             .y
-            .checked_sub(area.y + 1 + pane.header_rows())
+            .checked_sub(area.y + 1 + pane.header_rows(area))
             .map(|line| scroll.offset + usize::from(line))
             .filter(|row| scroll.shown().contains(row));
         let Some(row) = row.filter(|_| !self.contents.contains_key(&pane)) else {

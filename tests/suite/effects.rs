@@ -412,7 +412,7 @@ fn one_piece_is_scored_hinted_scanned_and_searched() {
     let mut workbench = Workbench::open(&sandbox);
     assert_contains(
         &workbench.screen(140, 40),
-        &["held-out blocks", "ΔR² after"],
+        &["held-out blocks", "to held-out R²"],
     );
     workbench.press("w");
 }

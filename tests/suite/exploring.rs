@@ -142,7 +142,7 @@ fn two_structures_are_compared_with_a_paired_interval() {
             "Against #1",
             "a gain beyond chance",
             "within chance",
-            "fast: 1@1 1@1 → 1@2 1@2",
+            "fast 1 s later",
         ],
     );
 }

@@ -631,7 +631,7 @@ fn the_page_sorts_takes_subsets_and_goes_to_moments() {
     );
     workbench.press("o o o M");
     assert_contains(
-        &workbench.screen(140, 40),
+        &workbench.screen(140, 48),
         &["by cluster", "cluster 2 (12)", "▸ 0:"],
     );
     workbench.press("W a g e < 3 0 enter");

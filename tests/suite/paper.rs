@@ -245,6 +245,6 @@ fn the_editor_folds_groups_sorts_by_worth_and_the_board_says_what_changed() {
     workbench.press("O space ] 6");
     assert_contains(
         &workbench.screen(160, 48),
-        &["#2 + fast", "#3 fast 1 s later"],
+        &["#2 + loud", "#3 loud 1 s later"],
     );
 }

@@ -19,7 +19,7 @@ fn study() -> Sandbox {
 }
 
 fn settled(mut pty: Pty) -> Pty {
-    ["ΔR² after space", "⠂⠂⠂ data"]
+    ["to held-out R²", "fitted in"]
         .into_iter()
         .for_each(|text| pty.wait_for(text));
     pty

@@ -4,6 +4,7 @@ use crate::analysis::Asked;
 use crate::explore::jobs::Worker;
 use crate::explore::regressor::Regressor;
 use crate::explore::{Priority, Session};
+use crate::regress::Method;
 use crate::workspace::plain_inputs;
 
 impl Session {
@@ -28,6 +29,18 @@ impl Session {
                 predictors.retain(|&column| {
                     plain.contains(&self.study.input_of_column(&values.names[column]))
                 });
+            }
+            // Few songs cannot teach many predictors, but they can scale a prior's.
+            let of_prior = self
+                .study
+                .priors
+                .iter()
+                .find_map(|prior| prior.columns().nth(prior.curve_of(&values.names[0])?));
+            if let Some(column) = of_prior
+                .and_then(|name| values.find(&name).ok())
+                .filter(|_| Method::suited(values.songs.len(), predictors.len()) != Method::Ols)
+            {
+                predictors = vec![column];
             }
             self.regressor.begin_with(predictors, values.songs.len());
         }

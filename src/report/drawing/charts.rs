@@ -96,7 +96,7 @@ pub fn draw(sheet: &mut Sheet, cell: Area, gutter: f64, chart: &Chart, figure: &
         sheet.line([(plot.left - 2.0, y), (plot.left, y)], AXIS);
         sheet.number((plot.left - 4.0, y), Anchor::End, &label);
     }
-    for (place, (start, name)) in chart.sections.iter().enumerate() {
+    for (place, (start, [name, short])) in chart.sections.iter().enumerate() {
         let end = chart
             .sections
             .get(place + 1)
@@ -109,7 +109,11 @@ pub fn draw(sheet: &mut Sheet, cell: Area, gutter: f64, chart: &Chart, figure: &
         sheet.text(
             (left.midpoint(right), plot.top - LINE / 2.0),
             Anchor::Middle,
-            &fitted(name, right - left),
+            if width_of(name) <= right - left {
+                name
+            } else {
+                short
+            },
         );
     }
     sheet.line([(plot.left, plot.top), (plot.left, plot.bottom)], AXIS);

@@ -68,26 +68,45 @@ fn ratings(dossier: &Dossier) -> String {
 }
 
 fn findings(effects: &Effects) -> String {
-    let (mut sentences, inputs) = (Vec::new(), count(effects.data.inputs.len(), "feature"));
+    let (mut sentences, mut without, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
     for (output, name) in effects.data.outputs.iter().enumerate() {
-        let mut firm = effects.ranked(output);
-        firm.retain(|effect| {
-            clear(effects, effect).is_some_and(|finding| effects.is_significant(finding.p_adjusted))
+        let mut found = effects.ranked(output);
+        found.retain(|effect| clear(effects, effect).is_some());
+        let (firm, loose): (Vec<_>, Vec<_>) = found.into_iter().partition(|effect| {
+            effect
+                .finding
+                .as_ref()
+                .is_ok_and(|finding| effects.is_significant(finding.p_adjusted))
         });
         sentences.extend(
             firm.iter()
                 .take(MAX_FINDINGS)
                 .map(|effect| sentence(effects, effect)),
         );
-        if firm.is_empty() {
-            sentences.push(format!(
-                "Of {inputs} tested, none has an effect on {name} that stays significant among all tests, which does not show that there is none."
-            ));
-        } else if let Some(more @ [_, ..]) = firm.get(MAX_FINDINGS..) {
+        if let Some(more @ [_, ..]) = firm.get(MAX_FINDINGS..) {
             let names = Vec::from_iter(more.iter().map(|effect| effects.name_of(effect)));
             sentences.push(format!("Besides these, {name} follows {}.", listed(&names)));
         }
+        without.extend(firm.is_empty().then_some(name.as_str()));
+        doubtful.extend(
+            loose
+                .iter()
+                .map(|effect| format!("{} on {name}", effects.name_of(effect))),
+        );
     }
+    if !without.is_empty() {
+        sentences.push(format!(
+            "Among {} tested, no effect on {} stays significant after adjustment, which does not show that there is none.",
+            count(effects.data.inputs.len(), "feature"),
+            without.join(" or ")
+        ));
+    }
+    sentences.extend((!doubtful.is_empty()).then(|| {
+        format!(
+            "Significant only before adjustment, and so perhaps chance: {}.",
+            listed(&doubtful)
+        )
+    }));
     sentences.join(" ")
 }
 
@@ -125,6 +144,22 @@ fn scores(modelled: &Modelled) -> String {
             _ => format!("It explained {} of the variance of {name} ({figures}).", percent(r2)),
         });
     }
+    let is_of_levels = |output: usize| {
+        sums.score(output)
+            .r2
+            .zip(sums.score(output).r2_within)
+            .is_some_and(|(all, within)| all > 0.1 && within < all / 3.0)
+    };
+    let of_levels = Vec::from_iter(
+        summary
+            .study
+            .outputs
+            .iter()
+            .enumerate()
+            .filter(|(output, _)| is_of_levels(*output))
+            .map(|(_, name)| name),
+    );
+    sentences.extend((!of_levels.is_empty()).then(|| format!("For {}, that is mostly the differences between pieces, and not the change within them.", listed(&of_levels))));
     if let (Some(chosen), Some(_)) = (&summary.model.provenance, &evaluation.choices) {
         sentences.push(format!("A {0} chose the model, and these scores allow for that: the {0} was repeated without whatever was scored.", chosen.by.name()));
     }
@@ -141,7 +176,7 @@ fn listeners(people: &People) -> String {
     let mut sentences = Vec::new();
     if together.pieces.iter().any(|piece| piece.activity.is_some()) {
         sentences.push(format!(
-            "More listeners moved at once than chance would have at {}, counting those at the start of a piece.",
+            "The listeners rose or fell together, beyond chance, at {}; any at the start of a piece are counted too.",
             count(together.moments().count(), "moment")
         ));
     }

@@ -8,7 +8,7 @@ use crate::series::stats::{Span, finite, mean, quantile, student_width, variance
 
 /// The groups that get a curve, in order.
 const INKS: [Ink; 4] = [Ink::Data, Ink::Other, Ink::Third, Ink::Faint];
-/// The colours reach as far from the scale's middle as this share of the song's ratings do.
+/// The colours run up to this quantile of the song's ratings, and down as far.
 const COLOURED: f64 = 0.97;
 
 /// The song's place among the audience's, and its listeners in groups.
@@ -79,22 +79,25 @@ pub fn heat(scene: &Scene) -> Result<Figure, String> {
                 ),
             )
         }));
-        let middle = audience.scales[output]
-            .low
-            .midpoint(audience.scales[output].high);
-        let sizes = groups
-            .iter()
-            .flat_map(|(_, curves)| curves)
-            .flatten()
-            .filter_map(|value| finite((value - middle).abs()));
-        let reach = finite(quantile(&mut Vec::from_iter(sizes), COLOURED))
-            .filter(|reach| *reach > 0.0)
-            .unwrap_or(1.0);
+        let mut ratings = Vec::from_iter(
+            groups
+                .iter()
+                .flat_map(|(_, curves)| curves)
+                .flatten()
+                .copied()
+                .filter_map(finite),
+        );
+        let used = Span::of(&[1.0 - COLOURED, COLOURED].map(|share| quantile(&mut ratings, share)));
         Panel::Map(HeatMap {
             label: name.clone(),
             rate: audience.rate,
             x_range: scene.window.unwrap_or_else(|| scene.extent()),
-            range: Span::about(middle, reach),
+            range: if used.width() > 0.0 {
+                used
+            } else {
+                audience.scales[output]
+                    .join(Span::about(ratings.first().copied().unwrap_or(0.0), 1.0))
+            },
             marks: view
                 .moments(output)
                 .map(|moment| (moment.peak, moment.direction == Direction::Rise))

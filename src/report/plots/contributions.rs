@@ -17,6 +17,9 @@ use crate::series::{Curves, Recording};
 /// The inputs that get a line of their own take these.
 const INKS: [Ink; 3] = [Ink::Feature, Ink::Other, Ink::Third];
 
+/// Below this share of the variance of an output's largest part, a line would only crowd the zero.
+const MIN_SHARE: f64 = 0.1;
+
 /// A simulation as a base and a part for each input.
 struct Parts<'a> {
     model: &'a Fitted,
@@ -99,13 +102,20 @@ pub fn drivers(scene: &Scene) -> Result<Figure, String> {
         for &input in others {
             add_scaled(&mut rest, 1.0, &parts[input][output]);
         }
-        let rest = (!others.is_empty())
-            .then(|| line(&format!("the other {}", others.len()), Ink::Faint, &rest));
-        let lines = named
+        let most = parts
             .iter()
-            .zip(INKS)
-            .map(|(&input, ink)| line(&labels[input], ink, &parts[input][output]));
-        Chart::new(name, lines.chain(rest))
+            .map(|part| variance(&part[output]))
+            .fold(0.0, f64::max);
+        let mut lines = Vec::new();
+        for (&input, ink) in named.iter().zip(INKS) {
+            if variance(&parts[input][output]) >= MIN_SHARE * most {
+                lines.push(line(&labels[input], ink, &parts[input][output]));
+            } else {
+                add_scaled(&mut rest, 1.0, &parts[input][output]);
+            }
+        }
+        let rest = (lines.len() < parts.len()).then(|| line("the rest", Ink::Faint, &rest));
+        Chart::new(name, lines.into_iter().chain(rest))
     };
     Ok(scene.over_time(
         "what each input adds, about its mean in this song",

@@ -82,7 +82,7 @@ pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
         .iter()
         .position(|input| input == name)
         .ok_or("the model is being fitted")?;
-    let mut notes = Vec::new();
+    let (mut notes, mut is_clean) = (Vec::new(), true);
     let mut charts = Vec::new();
     for (output, output_name) in scene.outputs() {
         let found = evaluation.residuals.cross_correlation(output, input);
@@ -91,10 +91,14 @@ pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
                 .standout()
                 .map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))),
         );
+        is_clean &= 2 * found.outside() < found.lags.len();
         charts.push(correlogram(output_name.clone(), &found, scene.study.rate()));
     }
     if notes.is_empty() {
-        notes.push(format!("nothing of {name} is left in the residuals"));
+        notes.push(match is_clean {
+            true => format!("nothing of {name} is left in the residuals"),
+            false => format!("{name} drifts with the residuals, at no lag in particular"),
+        });
     }
     Ok(Figure::new(format!("against {name}"), Axis::new("lag", "s"), charts).noted(notes))
 }

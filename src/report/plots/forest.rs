@@ -17,7 +17,7 @@ pub fn effects(scene: &Scene) -> Result<Figure, String> {
         let (ink, delay) = match clear(effects, effect) {
             Some(_) => (
                 Ink::Model,
-                format!("  after {} s", seconds(finding.delay.value)),
+                format!(", after {} s", seconds(finding.delay.value)),
             ),
             None => (Ink::Faint, String::new()),
         };
@@ -26,7 +26,7 @@ pub fn effects(scene: &Scene) -> Result<Figure, String> {
             value: finding.effect.value,
             interval: finding.effect.interval,
             remark: format!(
-                "{:>7}  p {}{delay}",
+                "{:>7}, p {}{delay}",
                 significant(finding.effect.value, 2),
                 p_value(finding.p)
             ),

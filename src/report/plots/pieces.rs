@@ -86,7 +86,7 @@ pub fn pieces(scene: &Scene) -> Result<Figure, String> {
 fn in_turn(scene: &Scene, pieces: &[Piece]) -> Figure {
     let chart = |(output, name): (usize, &String)| {
         let (mut sections, mut lines, mut place) = (Vec::new(), [Vec::new(), Vec::new()], 0.0);
-        for piece in pieces {
+        for (piece, number) in pieces.iter().zip(1..) {
             let (start, end) = piece.extent().unwrap_or_default();
             for (line, curves) in lines.iter_mut().zip([&piece.rated, &piece.modelled]) {
                 let inside = curves[output]
@@ -95,7 +95,14 @@ fn in_turn(scene: &Scene, pieces: &[Piece]) -> Figure {
                 line.extend(inside.map(|(time, value)| (place + time - start, *value)));
                 line.push((place + end - start, f64::NAN));
             }
-            sections.push((place, if output == 0 { piece.name } else { "" }.to_owned()));
+            sections.push((
+                place,
+                if output == 0 {
+                    [format!("{number} {}", piece.name), number.to_string()]
+                } else {
+                    Default::default()
+                },
+            ));
             place += end - start + 1.0 / scene.study.rate();
         }
         let [rated, modelled] = lines;
@@ -120,6 +127,13 @@ fn in_turn(scene: &Scene, pieces: &[Piece]) -> Figure {
         Axis::new("time, one piece after another", "s"),
         scene.outputs().map(chart),
     )
+    .noted([Vec::from_iter(
+        pieces
+            .iter()
+            .zip(1..)
+            .map(|(piece, number)| format!("{number}: {}", piece.name)),
+    )
+    .join("; ")])
 }
 
 fn against_each_other(scene: &Scene, pieces: &[Piece]) -> Figure {

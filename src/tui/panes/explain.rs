@@ -210,7 +210,7 @@ fn pane(app: &App) -> String {
             "a gain is more than chance if its interval leaves out 0".to_owned()
         }
         Pane::Raters | Pane::Agreement => {
-            "r is a rater's mean correlation with the others; α is the reliability of their mean".to_owned()
+            "r is a rater's correlation with the others; α is their mean's reliability".to_owned()
         }
         Pane::Moments => "more listeners move within 2 s than chance would have anywhere in the song".to_owned(),
         Pane::Equations => "the model of all songs, in the data's own units".to_owned(),
@@ -221,7 +221,7 @@ fn pane(app: &App) -> String {
             .get(app.scroll(Pane::Predictors).cursor)
             .and_then(|name| catalogue::find(name))
             .map_or(
-                "r is alone with the target; β is beside the others; sr² is the R² lost without it".to_owned(),
+                "r is alone, and β beside the others; sr² is the R² that is lost without it".to_owned(),
                 |feature| input(&feature.name),
             ),
         Pane::Predicted | Pane::Correlations | Pane::RegressionScores => {

@@ -9,7 +9,7 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 
 use crate::model::{Cell, Input, Link, Setting, Structure};
-use crate::report::words::{count, seconds};
+use crate::report::words::{count, seconds, shortened};
 use crate::tui::editor::{Group, Row, Stroke};
 use crate::tui::text::{brief_change, clipped, frame, padded, selectable, span, write_lines};
 use crate::tui::{Action, App, Pane};
@@ -178,12 +178,15 @@ impl<'a> Rows<'a> {
                 theme.title
             };
             span(
-                format!(" {}", padded(&app.session.study.outputs[output], cell - 1)),
+                format!(
+                    "{:>cell$}",
+                    shortened(&app.session.study.outputs[output], cell - 1)
+                ),
                 style,
             )
         };
         let parts = format!(
-            " {:1$}{hinted:>HINT_WIDTH$}",
+            " {:>1$}{hinted:>HINT_WIDTH$}",
             "lag,s",
             cell - 1 - HINT_WIDTH
         )
@@ -219,7 +222,9 @@ impl<'a> Rows<'a> {
         let (app, editor) = (self.app, &self.app.editor);
         let has_cursor =
             index == editor.scroll.cursor && app.focus == Pane::Model && editor.output == output;
-        let rest = width.saturating_sub(1 + text.chars().count());
+        // A short text stands beside its own hint, and not beside that of the column before.
+        let lead = 1 + (self.columns.cell - 1 - HINT_WIDTH).saturating_sub(text.chars().count());
+        let rest = width.saturating_sub(lead + text.chars().count());
         let (hint, hint_style) = hint(app, editor.hinted, editor.rows[index], output)
             .filter(|hint| hint.0.len() <= rest)
             .unwrap_or_default();
@@ -229,7 +234,7 @@ impl<'a> Rows<'a> {
             style
         };
         [
-            " ".into(),
+            " ".repeat(lead).into(),
             span(clipped(&text, width.saturating_sub(1)), style),
             span(format!("{hint:>rest$}"), hint_style),
         ]
@@ -400,6 +405,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         inner,
         rows.header()
             .into_iter()
+            .take(Pane::Model.header_rows(area).into())
             .chain(editor.scroll.shown().map(|index| rows.line(index))),
     );
 }

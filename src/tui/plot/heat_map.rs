@@ -75,8 +75,10 @@ pub fn draw_music(
         plot,
         usable(&theme.music, look),
         |row, rows, column| {
+            // A cell holds the strongest of much, so its shade is squared to keep it from glaring.
             Some(outline.shade([row, column], [rows, plot.width.into()], window))
                 .filter(|shade| *shade > SILENT)
+                .map(|shade| shade * shade)
         },
     );
     for (row, end) in [0, plot.height - 1].into_iter().zip(&outline.ends) {

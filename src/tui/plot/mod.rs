@@ -85,7 +85,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
     );
 
     // Side by side needs room for names; otherwise the panels are stacked.
-    let columns = figure.columns.clamp(1, usize::from(area.width / 30).max(1));
+    let columns = figure.columns.clamp(1, usize::from(area.width / 25).max(1));
     let rows = figure.panels.len().div_ceil(columns);
     let has_axis = matches!(
         figure.panels.first(),
