@@ -1,6 +1,7 @@
 //! All that a report holds.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -135,17 +136,24 @@ impl<'a> Dossier<'a> {
 }
 
 fn checksums(study: &Study, cache: &Cache) -> Result<Vec<(String, String)>> {
-    let mut paths = BTreeSet::from_iter(study.workspace.files()?.into_iter().map(|(path, _)| path));
+    let mut paths = Vec::from_iter(study.workspace.files()?.into_iter().map(|(path, _)| path));
     for files in study.songs.iter().map(|song| &song.files) {
         paths.extend(files.audio.iter().chain(&files.midi).cloned());
     }
-    let of_path = |path: &std::path::PathBuf| {
-        let name = path.strip_prefix(&study.workspace.root).unwrap_or(path);
-        Ok((name.display().to_string(), checksum(cache, path)?))
+    let name = |path: &PathBuf| {
+        path.strip_prefix(&study.workspace.root)
+            .unwrap_or(path)
+            .display()
+            .to_string()
     };
-    paths
-        .par_iter()
-        .filter(|path| path.is_file())
-        .map(of_path)
+    let named = BTreeMap::from_iter(
+        paths
+            .iter()
+            .filter(|path| path.is_file())
+            .map(|path| (name(path), path)),
+    );
+    named
+        .into_par_iter()
+        .map(|(name, path)| Ok((name, checksum(cache, path)?)))
         .collect()
 }

@@ -318,6 +318,7 @@ impl Inventory {
                 .groups
                 .iter()
                 .chain(&songs.ids)
+                .chain(&songs.raters)
                 .map(|table| workspace.root.join(table))
                 .chain((!workspace.is_table).then(|| workspace.order_file())),
         );

@@ -52,12 +52,22 @@ impl Attribute {
                 .filter(|(_, text)| wanted.contains(&text.as_str()) == (relation == "="));
             return Ok(passing.map(|(rater, _)| rater.clone()).collect());
         }
-        let (Ok(bound), false) = (wanted.trim().parse::<f64>(), self.numbers.is_empty()) else {
+        let Ok(bound) = wanted.trim().parse::<f64>() else {
+            fail!("`{relation}` needs a number after it, and not `{wanted}`");
+        };
+        if self.numbers.is_empty() {
+            let word = self
+                .texts
+                .iter()
+                .find(|(_, text)| !text.parse().is_ok_and(f64::is_finite));
+            let cell = word.map_or(String::new(), |(rater, text)| {
+                format!(", but {rater} has `{text}`")
+            });
             fail!(
-                "`{relation}` needs numbers, both in the column `{}` and after it",
+                "`{relation}` needs numbers in the column `{}`{cell}",
                 self.name
             );
-        };
+        }
         let passes = |value: f64| {
             if value == bound {
                 relation.ends_with('=')

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use super::{Consensus, Panel};
 use crate::series::stats::{Paired, finite, mean_of_known};
 
-/// Enough to settle the second decimal.
-const SPLITS: u64 = 20;
+/// Small studies need more splits to settle the second decimal, and can afford them: as many as handle this many ratings.
+const SPLITS: [usize; 2] = [20, 400];
+const RATINGS_SPLIT: usize = 4_000_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Ceiling {
@@ -85,7 +86,12 @@ fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
             finite(1.0 - (errors.xx + of_lone_raters) / consensus.xx)
         })
     };
-    let splits: Vec<[Option<f64>; 2]> = (0..SPLITS).into_par_iter().map(split).collect();
+    let ratings: usize = panels
+        .iter()
+        .map(|panel| panel.raters.len() * panel.rows())
+        .sum();
+    let count = (RATINGS_SPLIT / ratings.max(1)).clamp(SPLITS[0], SPLITS[1]);
+    let splits: Vec<[Option<f64>; 2]> = (0..count as u64).into_par_iter().map(split).collect();
     let reliability = |kind: usize| {
         mean_of_known(splits.iter().filter_map(|split| split[kind])).map(|r| r.max(0.0))
     };

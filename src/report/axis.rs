@@ -70,8 +70,8 @@ mod tests {
     fn ticks_are_round_and_hold_zero() {
         let labels =
             |range, max| Vec::from_iter(ticks(range, max).into_iter().map(|tick| tick.1)).join(" ");
-        assert_eq!(labels((-0.318, 0.118), 5), "-0.3 -0.2 -0.1 0 0.1");
-        assert_eq!(labels((-0.318, 0.118), 3), "-0.2 0");
+        assert_eq!(labels((-0.33, 0.118), 5), "-0.3 -0.2 -0.1 0 0.1");
+        assert_eq!(labels((-0.33, 0.118), 3), "-0.2 0");
         assert_eq!(labels((0.0, 59.0), 8), "0 10 20 30 40 50");
         assert_eq!(labels((0.9, 3.1), 2), "1 3");
         assert_eq!(labels((0.0, 2.4e-7), 3), "0 1e-7 2e-7");

@@ -277,7 +277,7 @@ pub(super) fn write_tables(document: &mut Document, effects: &Effects) {
     document.text("An effect is the lasting change in the rating after a lasting rise of one within-song standard deviation (SD).");
     document.text(match data.songs.len() {
         1 => "Intervals and p are for this piece, and say nothing of others.",
-        _ => "Intervals and p are for these songs. Other songs may differ, by about the SD between songs.",
+        _ => "Intervals and p are for these songs. For an effect that was found, the SD between songs says how others may differ.",
     });
     document.text(format!(
         "p allows for the search of delays up to {} s, and the adjusted p also for all {} tests. A later effect goes unseen. Without an effect there is no delay.",

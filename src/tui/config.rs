@@ -55,6 +55,7 @@ pub struct Look {
     /// The one in use comes first.
     themes: Vec<Theme>,
     pub glyphs: Glyphs,
+    /// It stays `Auto`, which shows no picture, until the terminal has answered.
     pub graphics: Graphics,
     pub mouse: bool,
     pub keys: KeyMap,

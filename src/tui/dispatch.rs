@@ -148,6 +148,7 @@ impl App {
             Choose if focus == Pane::Plot(Plot::Scan) => {
                 self.session.adopt_scanned(self.scroll(focus).cursor)?
             }
+            Choose if focus != Pane::Model => {}
             Toggle | Choose => self.stroke(Stroke::Toggle),
             More | Less => self.stroke(Stroke::Order(step)),
             Later | Earlier => self.stroke(Stroke::Delay(step)),
@@ -287,7 +288,7 @@ impl App {
 
     fn stroke(&mut self, stroke: Stroke) {
         if let (Some(Row::Group(group)), Stroke::Toggle) = (self.editor.row(), stroke) {
-            self.editor.groups[group].is_open ^= true;
+            self.editor.fold(group);
         }
         let edit = self
             .editor

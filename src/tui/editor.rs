@@ -84,12 +84,13 @@ impl Stroke {
     }
 }
 
-/// Inputs of one kind. Folded, it still shows those that are on or have been.
+/// Inputs of one kind.
 #[derive(Debug)]
 pub struct Group {
     pub name: &'static str,
     pub members: Vec<usize>,
-    pub is_open: bool,
+    /// None until it is folded or unfolded: it then shows the inputs that are on, or have been.
+    is_open: Option<bool>,
 }
 
 fn group_of(input: &str) -> &'static str {
@@ -142,7 +143,7 @@ impl Editor {
                 .map(|(name, members)| Group {
                     name,
                     members,
-                    is_open: false,
+                    is_open: None,
                 })
                 .collect();
             (self.known, self.by_worth) =
@@ -175,6 +176,22 @@ impl Editor {
         all.into_iter().filter(is_listed).collect()
     }
 
+    fn shows(&self, group: &Group, input: usize) -> bool {
+        let (name, has_been_on) = &self.known[input];
+        group
+            .is_open
+            .unwrap_or(*has_been_on || self.input.as_ref() == Some(name))
+    }
+
+    pub fn shows_all(&self, group: &Group) -> bool {
+        group.members.iter().all(|&input| self.shows(group, input))
+    }
+
+    /// Or unfolds it, if any of it is hidden.
+    pub fn fold(&mut self, group: usize) {
+        self.groups[group].is_open = Some(!self.shows_all(&self.groups[group]));
+    }
+
     fn rows_of(&self, structure: &Structure) -> Vec<Row> {
         let settings = [Setting::Family, Setting::Centre]
             .into_iter()
@@ -189,17 +206,12 @@ impl Editor {
             return rows;
         }
         for (place, group) in self.groups.iter().enumerate() {
-            let is_shown = |&&input: &&usize| {
-                group.is_open
-                    || self.known[input].1
-                    || self.input.as_ref() == Some(&self.known[input].0)
-            };
             rows.push(Row::Group(place));
             rows.extend(
                 group
                     .members
                     .iter()
-                    .filter(is_shown)
+                    .filter(|&&input| self.shows(group, input))
                     .map(|&input| Row::Input(input)),
             );
         }
@@ -237,6 +249,13 @@ impl Editor {
 
     /// Puts the cursor on an input, even if its group is folded.
     pub fn go_to(&mut self, input: usize, structure: &Structure) {
+        for group in self
+            .groups
+            .iter_mut()
+            .filter(|group| group.members.contains(&input))
+        {
+            group.is_open.take_if(|is_open| !*is_open);
+        }
         (self.input, self.rows) = (Some(structure.inputs[input].name.clone()), Vec::new());
         self.refresh(structure);
     }

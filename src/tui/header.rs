@@ -148,7 +148,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     } else {
         place.x.saturating_sub(1)
     };
-    // The title gives way to what is going on.
+    // The title gives way to what is going on, and then the last of that is dropped whole.
+    while spans.len() > 2 && 20 + spans.iter().map(Span::width).sum::<usize>() > room.into() {
+        spans.truncate(spans.len() - 2);
+    }
     let for_title =
         usize::from(room).saturating_sub(10 + spans.iter().map(Span::width).sum::<usize>());
     let title = [

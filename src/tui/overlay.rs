@@ -27,7 +27,7 @@ const GUIDE: [(&str, &str); 7] = [
     ),
     (
         "lag,s",
-        "the seconds after which an input acts on that output; * marks a significant one",
+        "the seconds after which an input acts on that output; * marks a significant coefficient, but the test of an input to quote is on the page of effects",
     ),
     (
         "worth",

@@ -30,8 +30,6 @@ pub enum Graphics {
 
 #[derive(Default)]
 pub struct Pictures {
-    /// It stays `Auto`, which shows none, until the terminal has answered.
-    pub graphics: Graphics,
     /// With the SVG that it was made from, so that an unchanged one is not sent again.
     picture: Option<(String, Protocol)>,
 }
@@ -57,10 +55,10 @@ impl Pictures {
     }
 
     /// If a picture cannot be made, the glyphs stay.
-    pub fn prepare(&mut self, figure: Option<&Figure>, cells: Size) {
-        let Some(figure) = figure.filter(|_| {
-            !matches!(self.graphics, Graphics::Auto | Graphics::Off) && cells.height > 8
-        }) else {
+    pub fn prepare(&mut self, figure: Option<&Figure>, cells: Size, graphics: Graphics) {
+        let Some(figure) = figure
+            .filter(|_| !matches!(graphics, Graphics::Auto | Graphics::Off) && cells.height > 8)
+        else {
             return self.forget();
         };
         let [across, down] = cell_in_pixels().unwrap_or(USUAL_CELL).map(f64::from);
@@ -84,20 +82,18 @@ impl Pictures {
             .as_ref()
             .is_none_or(|(before, _)| *before != svg)
         {
-            self.picture = self
-                .encode(&svg, scale, cells)
-                .map(|picture| (svg, picture));
+            self.picture = Self::encode(&svg, scale, cells, graphics).map(|picture| (svg, picture));
         }
     }
 
-    fn encode(&self, svg: &str, scale: f64, cells: Size) -> Option<Protocol> {
+    fn encode(svg: &str, scale: f64, cells: Size, graphics: Graphics) -> Option<Protocol> {
         let pixels = drawing::pixels(svg, scale as f32).ok()?;
         let image = DynamicImage::from(RgbaImage::from_raw(
             pixels.width(),
             pixels.height(),
             pixels.take(),
         )?);
-        match self.graphics {
+        match graphics {
             Graphics::Kitty => Kitty::new(
                 image,
                 cells,

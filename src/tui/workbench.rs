@@ -30,7 +30,6 @@ pub fn run(
         drop(sender.send(Event::Update(update)))
     })?;
     let mut app = App::new(Session::open(study, model, cache, state, workers)?, look);
-    app.pictures.graphics = app.look.graphics;
     let mut terminal = Terminal::open(
         if app.look.mouse {
             Mouse::Buttons
@@ -79,7 +78,7 @@ pub fn run(
                     None
                 }
                 Event::HasSixels => {
-                    app.pictures.graphics = Graphics::Sixel;
+                    app.look.graphics = Graphics::Sixel;
                     Some(now)
                 }
                 Event::Resumed => {

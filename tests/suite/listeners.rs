@@ -587,7 +587,7 @@ fn every_command_takes_a_subset_and_says_which() {
     assert_contains(&sandbox.error("fit --raters age>99"), &["no rater meets"]);
     assert_contains(
         &sandbox.error("fit --raters training>2"),
-        &["needs numbers"],
+        &["needs numbers", "has `"],
     );
 }
 

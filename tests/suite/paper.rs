@@ -1,6 +1,6 @@
 //! The report, and tables and figures for a paper.
 
-use crate::support::sandbox::sine;
+use crate::support::sandbox::{TABLES, sine};
 use crate::support::systems::{altered, plain};
 use crate::support::workbench::Workbench;
 use crate::support::{Sandbox, assert_contains};
@@ -154,6 +154,18 @@ fn ratings_alone_unrated_songs_and_regressions_have_reports() {
 }
 
 #[test]
+fn a_table_of_raters_among_the_ratings_is_no_song() {
+    let sandbox = study();
+    sandbox.write("ratings/raters.csv", "rater,age\nann,20\nbo,30\ncy,40");
+    sandbox.write(
+        "workspace.toml",
+        format!("{TABLES}raters = 'ratings/raters.csv'"),
+    );
+    sandbox.run("check");
+    assert_eq!(sandbox.warnings("plot . fit -o fit.svg"), "");
+}
+
+#[test]
 fn a_figure_has_the_format_of_its_name_and_the_size_that_was_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.write_study(
@@ -242,6 +254,8 @@ fn the_editor_folds_groups_sorts_by_worth_and_the_board_says_what_changed() {
     );
     workbench.press("k space");
     assert_contains(&workbench.screen(160, 48), &["□ spare0"]);
+    workbench.press("space");
+    assert!(!workbench.screen(160, 48).contains("■ idle"));
     workbench.press("O space ] 6");
     assert_contains(
         &workbench.screen(160, 48),

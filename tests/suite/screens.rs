@@ -119,6 +119,32 @@ fn ascii_and_monochrome_lose_no_meaning() {
 }
 
 #[test]
+fn a_zoomed_plot_is_a_picture_only_where_one_can_be_shown() {
+    let (_sandbox, mut workbench) = open();
+    workbench.press("tab tab z");
+    assert!(!workbench.screen(100, 30).contains('\x1b'));
+    for (name, escape) in [
+        ("sixel", "\x1bP"),
+        ("kitty", "\x1b_G"),
+        ("iterm2", "\x1b]1337;File"),
+    ] {
+        let pictures = clap::ValueEnum::from_str(name, false).ok();
+        workbench.app.look = Look::load(
+            &LookOptions {
+                pictures,
+                ..LookOptions::default()
+            },
+            None,
+        )
+        .unwrap();
+        assert!(workbench.screen(100, 30).contains(escape), "{name}");
+        workbench.press("?");
+        assert!(!workbench.screen(100, 30).contains('\x1b'), "{name}");
+        workbench.press("esc");
+    }
+}
+
+#[test]
 fn themes_and_keys_come_from_the_configuration_folder() {
     let (sandbox, mut workbench) = open();
     let load = |config: &str| {

@@ -6,7 +6,6 @@ use super::sheet::{
 use crate::report::axis::ticks;
 use crate::report::{Chart, Figure, Ink, Layer, Panel, Shape};
 
-pub const BAND_OPACITY: f64 = 0.16;
 pub const AXIS: Stroke = Stroke::solid(BLACK, 0.5);
 /// The lines of a legend take these in turn.
 const DASHES: [&str; 4] = ["none", "4 1.5", "1.2 1.2", "5 1.2 1.2 1.2"];
@@ -41,6 +40,11 @@ pub fn stroke(layer: &Layer, figure: &Figure) -> Stroke {
     }
 }
 
+/// The ratings' is the darker, also in grey.
+pub fn band_opacity(ink: Ink) -> f64 {
+    if ink == Ink::Data { 0.24 } else { 0.14 }
+}
+
 pub fn draw_dot(sheet: &mut Sheet, (x, y): (f64, f64), ink: Ink) {
     if ink == Ink::Alert {
         sheet.polygon(
@@ -63,6 +67,12 @@ pub fn draw(sheet: &mut Sheet, cell: Area, gutter: f64, chart: &Chart, figure: &
                 .concat()
                 .join(", "),
         ),
+    };
+    let is_cramped = width_of(&caption) > cell.width() - gutter && !chart.y_label.is_empty();
+    let caption = if is_cramped {
+        chart.label.clone()
+    } else {
+        caption
     };
     let head = if caption.is_empty() && chart.sections.is_empty() {
         5.0
@@ -157,7 +167,11 @@ fn draw_layer(
                     .iter()
                     .rev()
                     .map(|&index| (layer.points[index].0, upper[index]));
-                sheet.polygon(points.chain(back).map(&place), stroke.colour, BAND_OPACITY);
+                sheet.polygon(
+                    points.chain(back).map(&place),
+                    stroke.colour,
+                    band_opacity(layer.ink),
+                );
             }
             Shape::Bars => {
                 for (x, y) in points {

@@ -9,7 +9,7 @@ use crate::report::{Figure, Panel, Shape};
 const POINTS_PER_MM: f64 = 72.0 / 25.4;
 /// In points, as are all lengths here.
 const MARGIN: f64 = 3.0;
-const MIN_COLUMN: f64 = 115.0;
+const MIN_COLUMN: f64 = 155.0;
 /// The ticks and the name of an x axis.
 const FOOT: f64 = 2.0 * LINE + 2.0;
 
@@ -169,7 +169,7 @@ impl Figure {
                         bottom: y + 3.0,
                     }],
                     colour(layer.ink),
-                    charts::BAND_OPACITY,
+                    charts::band_opacity(layer.ink),
                 ),
             }
             sheet.text((right + 4.0, y), Anchor::Start, &name);

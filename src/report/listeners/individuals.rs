@@ -56,13 +56,13 @@ fn write_responses(
             output.clone(),
             input.clone(),
             p_value(one.finding.p),
-            size(one.mean),
+            one.delay_sd.map_or(ABSENT.to_owned(), |_| size(one.mean)),
             size(one.sd),
             one.finding.sd_between_songs.map_or(ABSENT.to_owned(), size),
             fixed(one.delay_sd, 1),
         ]
     };
-    document.text("Effects are per SD of the input. p is that of `effects`, on the consensus. The SDs are of true values, with the noise taken out.");
+    document.text("Effects are per SD of the input. p is that of the effect on the consensus, and only where that is significant is there a mean effect. It is of the listeners one by one, with their own delays, so it differs somewhat. The SDs are of true values, with the noise taken out.");
     document.table(Table::new(
         2,
         [

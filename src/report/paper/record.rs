@@ -156,10 +156,11 @@ pub(super) fn write(page: &mut Document, dossier: &Dossier, regressions: &[OverS
     });
     page.section("To repeat this run");
     page.text(format!(
-        "affectid {}, with features of version {}. Songs are dealt into folds by name, and every random draw has the seed {}. In the study's folder:",
+        "affectid {}, with features of version {}. Songs are dealt into folds by name, and every random draw has the seed {}. In the folder {}:",
         env!("CARGO_PKG_VERSION"),
         features::VERSION,
-        regressions.first().map_or(0, |regressed| regressed.asked.resampling.seed)
+        regressions.first().map_or(0, |regressed| regressed.asked.resampling.seed),
+if study.workspace.file.path.is_file() && !study.is_unrated { "of the study" } else { "where this was run" }
     ));
     let commands = of_regressions(study, regressions)
         .map_or_else(|| commands(dossier), |command| vec![command]);
@@ -167,6 +168,14 @@ pub(super) fn write(page: &mut Document, dossier: &Dossier, regressions: &[OverS
     if !study.selection.songs_left_out.is_empty() {
         page.text("These songs were left out in the workbench, so first put them under `exclude` in [songs]:");
         page.code(study.selection.songs_left_out.iter().cloned().collect());
+    }
+    if let Some(tried) = dossier
+        .modelled
+        .as_ref()
+        .map(|modelled| modelled.summary.tried.by_hand())
+        .filter(|tried| *tried > 1)
+    {
+        page.text(format!("The count of {tried} structures tried is from the workbench's board, which is kept on this computer and not with the study."));
     }
     if let Some(model) = dossier
         .modelled
@@ -182,11 +191,13 @@ pub(super) fn write(page: &mut Document, dossier: &Dossier, regressions: &[OverS
             page.code([vec![name], model.spec().lines()].concat())
         });
     }
-    page.fold("The settings, defaults included", |page| {
+    if !study.workspace.is_table || regressions.is_empty() {
+        page.fold("The settings, defaults included", |page| {
         page.text(format!("The rate is {} Hz and the consensus is the {}. The features' settings, and then the workspace:", study.rate(), study.consensus().name()));
         page.code(lines(&toml::to_string(&study.recipe.settings).unwrap_or_default()));
         page.code(lines(&study.workspace.file.text));
     });
+    }
     page.fold(
         format!(
             "The checksums of {}, for `b3sum --check`",

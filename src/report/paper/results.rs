@@ -85,14 +85,21 @@ pub(super) fn write(
         write_listeners(page, dossier, &scene);
     }
     if let Some(modelled) = modelled {
-        references.named(SCHUBERT);
+        if modelled
+            .summary
+            .differences
+            .iter()
+            .any(|differences| differences.one_step.is_some())
+        {
+            references.named(SCHUBERT);
+        }
         write_model(page, modelled, &scene);
     }
 }
 
 fn write_headlines(page: &mut Document, modelled: &Modelled, scene: &Scene) {
     fit::write_held_out(page, &modelled.summary);
-    page.text("“No inputs” is the score of a model that ignores the music, and the ceiling is what the listeners' own disagreement allows.");
+    page.text("“No inputs” is the score of a model that ignores the music, and the ceiling is what the listeners' own disagreement allows. r and the concordance (CCC) are found within each piece, and then averaged.");
     if let Ok(found) = &modelled.effects {
         let title = format!(
             "The effect of a lasting rise of one standard deviation (SD) in each feature, with its {} interval",

@@ -60,11 +60,50 @@ fn ratings(dossier: &Dossier) -> String {
         Vec::from_iter(alphas),
     ) {
         (Some(raters @ 2..), alphas) if !alphas.is_empty() => format!(
-            "{raters} listeners rated {outputs} {when} in {pieces}. The reliability of their mean (Cronbach's α) is {}.",
-            listed(&alphas)
+            "{raters} listeners rated {outputs} {when} in {pieces}. Over all pieces, the reliability of their mean (Cronbach's α) is {}.{}",
+            listed(&alphas),
+            within_pieces(dossier)
         ),
         _ => format!("The data are ratings of {outputs}, made {when} in {pieces}."),
     }
+}
+
+/// α is mostly of the differences between pieces, which effects and moments do not use.
+fn within_pieces(dossier: &Dossier) -> String {
+    /// Below this, most of the change is the listeners' own noise.
+    const LOW: f64 = 0.5;
+    let all = dossier
+        .study
+        .outputs
+        .iter()
+        .zip(&dossier.listeners.ceilings);
+    let known = Vec::from_iter(all.filter_map(|(name, ceiling)| Some((name, ceiling.within?))));
+    if known.is_empty() || dossier.study.is_static {
+        return String::new();
+    }
+    let values = Vec::from_iter(
+        known
+            .iter()
+            .map(|(name, within)| format!("{} for {name}", fixed(*within, 2))),
+    );
+    let low = Vec::from_iter(
+        known
+            .iter()
+            .filter(|(_, within)| *within < LOW)
+            .map(|(name, _)| name),
+    );
+    let warning = if low.is_empty() {
+        String::new()
+    } else {
+        format!(
+            ", so the listeners share little of the change in {}",
+            listed(&low)
+        )
+    };
+    format!(
+        " That of the change within pieces (split-half) is {}{warning}.",
+        listed(&values)
+    )
 }
 
 fn findings(effects: &Effects) -> String {

@@ -156,7 +156,7 @@ pub fn groups(scene: &Scene) -> Result<Figure, String> {
             ));
         }
         let chart = Chart {
-            favours_lines: true,
+            favours_lines: scene.window.is_some(),
             ..Chart::new(name, bands.into_iter().chain(lines))
         };
         let (floor, piece) = (
@@ -187,7 +187,8 @@ pub fn groups(scene: &Scene) -> Result<Figure, String> {
     };
     Ok(scene.over_time(
         format!(
-            "{} · means with {} intervals",
+            "{} · {} · means with {} intervals",
+            audience.songs[view.song].0,
             view.sorting,
             level(audience.level)
         ),

@@ -65,7 +65,11 @@ fn cell(app: &App) -> Vec<String> {
     let (mut parts, strokes) = match row {
         Row::Group(group) => {
             let group = &app.editor.groups[group];
-            let way = if group.is_open { "folds" } else { "lists all" };
+            let way = if app.editor.shows_all(group) {
+                "folds"
+            } else {
+                "lists all"
+            };
             return vec![format!(
                 "{}: {} {way} its {}",
                 group.name,

@@ -313,7 +313,14 @@ impl<'a> Rows<'a> {
         let name = clipped(group.name, room);
         let gap = " ".repeat(room.saturating_sub(name.chars().count()));
         vec![
-            span(if group.is_open { "▾ " } else { "› " }, theme.dim),
+            span(
+                if self.app.editor.shows_all(group) {
+                    "▾ "
+                } else {
+                    "› "
+                },
+                theme.dim,
+            ),
             span(name, theme.title),
             span(count + &gap, theme.dim),
             span(best, theme.good),

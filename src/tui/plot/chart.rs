@@ -104,10 +104,11 @@ pub fn draw(
     plot
 }
 
-/// Ticks under the plot, and at their end the axis's unit or name.
+/// Ticks under the plot, and at their end the axis's unit or name, which may reach as far as `right`.
 pub fn draw_x_axis(
     buffer: &mut Buffer,
     area: Rect,
+    right: u16,
     (low, high): (f64, f64),
     axis: &Axis,
     theme: &Theme,
@@ -118,13 +119,15 @@ pub fn draw_x_axis(
         } else {
             axis.unit
         },
-        usize::from(area.width / 2),
+        usize::from(area.width / 2 + right - area.right()),
     );
     let (mut free, end) = (
         area.x.saturating_sub(2),
-        (area.right() + 1).saturating_sub(name.width() as u16),
+        right
+            .saturating_sub(name.width() as u16)
+            .min(area.right() + 1),
     );
-    span(name, theme.dim).render(Rect::new(end, area.y, area.right() + 1 - end, 1), buffer);
+    span(name, theme.dim).render(Rect::new(end, area.y, right - end, 1), buffer);
     for (tick, text) in ticks((low, high), usize::from(area.width / 7) + 1) {
         let centre = area.x
             + ((tick - low) / (high - low) * f64::from(area.width.saturating_sub(1))).round()

@@ -120,6 +120,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
                         height: 1,
                         ..plot
                     },
+                    cell.right(),
                     bounds,
                     &figure.x_axis,
                     look.theme(),
