@@ -159,9 +159,10 @@ def svr(data: Path, _: Path) -> None:
 def commands(data: Path, scratch: Path) -> None:
     for name in ("vgmidi", "deam"):
         workspace = data / name
-        run("features", workspace, "--set", "all", "--per-song")
+        run("search", workspace, "--no-save", "--max-inputs", 1, "--prior", "general")
         for command, *options in (
             ("fit",),
+            ("effects",),
             ("steps",),
             ("scan",),
             ("search", "--no-save"),

@@ -19,7 +19,7 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 ROOT = Path(__file__).resolve().parents[1]
-SIZE = (132, 38)
+SIZE = (140, 38)
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 10, 20, 16
 DARK = ("#d0d0d0", "#101010")
 # The keys of each frame, and the seconds that it stays.

@@ -131,10 +131,16 @@ pub fn findings(effects: &Effects) -> Vec<String> {
             .iter()
             .map(|effect| effects.name_of(effect))
             .collect();
-        absent.extend(
-            (!names.is_empty())
-                .then(|| format!("No effect on {name} was found for {}.", some_of(&names))),
-        );
+        absent.extend((!names.is_empty()).then(|| {
+            format!(
+                "No effect on {name} was found for {}.",
+                if names.len() > 4 {
+                    some_of(&names)
+                } else {
+                    words::listed(&names)
+                }
+            )
+        }));
         absent.extend(unclear.iter().filter_map(|effect| {
             let [raised, lowered] = opposed_songs(effect)?;
             Some(format!("But the songs differ: {} raises {name} in {raised} of them, and lowers it in {lowered}.", effects.name_of(effect)))

@@ -141,13 +141,22 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     }
     (study.sealed_count() > 0)
         .then(|| add(format!("{} sealed", study.sealed_count()), Style::new()));
-    (!study.is_static).then(|| add(format!("{} Hz", study.rate()), Style::new()));
     let (tabs, place) = tabs(app);
     let room = if area.height > 1 {
         area.width
     } else {
         place.x.saturating_sub(1)
     };
+    let rate = [
+        span(" · ", theme.dim),
+        span(format!("{} Hz", study.rate()), Style::new()),
+    ];
+    let whole = 10
+        + study.workspace.title().chars().count()
+        + spans.iter().chain(&rate).map(Span::width).sum::<usize>();
+    if !study.is_static && whole <= room.into() {
+        spans.extend(rate);
+    }
     // The title gives way to what is going on, and then the last of that is dropped whole.
     while spans.len() > 2 && 20 + spans.iter().map(Span::width).sum::<usize>() > room.into() {
         spans.truncate(spans.len() - 2);
