@@ -50,7 +50,7 @@ pub fn add_scaled(y: &mut [f32], gain: f32, x: &[f32]) {
 /// Applies `operation` to eight values at a time; the length must be a multiple of eight.
 #[inline(always)]
 pub fn map_wide(values: &mut [f32], operation: impl Fn(f32x8) -> f32x8) {
-    debug_assert!(values.len().is_multiple_of(8));
+    assert!(values.len().is_multiple_of(8));
     for chunk in values.as_chunks_mut::<8>().0.iter_mut() {
         *chunk = operation(f32x8::from(*chunk)).to_array();
     }
