@@ -178,7 +178,8 @@ pub fn groups(scene: &Scene) -> Result<Figure, String> {
         let y_range = Some(chart.y_bounds());
         Chart {
             details: Vec::from_iter(
-                spread.map(|sd| format!("SD between listeners {}", significant(sd, 2))),
+                spread
+                    .map(|sd| format!("SD between listeners {} at the cursor", significant(sd, 2))),
             ),
             y_range,
             layers: [chart.layers, vec![marks]].concat(),
