@@ -30,14 +30,9 @@ pub fn listeners(arguments: &Listeners, console: &Console) -> Result<()> {
             &people(&opened.study, None)?,
         ));
     }
-    // A mistake in its name should not have to wait for the songs to be measured.
-    if let Some(name) = &arguments.by {
-        opened
-            .study
-            .attributes
-            .find(name)
-            .in_file(&arguments.workspace)?;
-    }
+    opened
+        .check_attribute(arguments.by.as_deref())
+        .in_file(&arguments.workspace)?;
     let mut models = vec![opened.of_inputs(&arguments.inputs)];
     if arguments.personal {
         models.push(opened.model(arguments.model.as_deref())?);

@@ -69,6 +69,14 @@ impl Opened {
         self.study.model(name)
     }
 
+    /// A mistake in its name should not have to wait for the songs to be measured.
+    pub fn check_attribute(&self, name: Option<&str>) -> Result<()> {
+        if let Some(name) = name {
+            self.study.attributes.find(name)?;
+        }
+        Ok(())
+    }
+
     /// A model of these `inputs`, or else of the plain ones.
     pub fn of_inputs(&self, inputs: &[String]) -> (String, ModelSpec) {
         let names = match (inputs, plain_inputs(&self.study.offered)) {

@@ -18,13 +18,9 @@ pub fn report(arguments: &ReportArguments, console: &Console) -> Result<()> {
         inputs: arguments.inputs.clone(),
         by: arguments.by.clone(),
     };
-    if let Some(name) = &questions.by {
-        opened
-            .study
-            .attributes
-            .find(name)
-            .in_file(&choice.workspace)?;
-    }
+    opened
+        .check_attribute(questions.by.as_deref())
+        .in_file(&choice.workspace)?;
     let (asked, study) = (opened.of_inputs(&questions.inputs), &mut opened.study);
     if study.is_unrated || study.is_static || study.offered.is_empty() {
         let mut regressions = Vec::new();
