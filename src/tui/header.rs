@@ -12,6 +12,12 @@ use crate::report::words::count;
 
 /// What the pages' names take.
 const NAMED_WIDTH: u16 = 80;
+const PROGRAM: &str = " affectid ";
+const MIN_TITLE_WIDTH: usize = 10;
+
+fn width_of(spans: &[Span]) -> usize {
+    spans.iter().map(Span::width).sum()
+}
 
 /// With the place that they are drawn in.
 fn tabs(app: &App) -> (Vec<Span<'static>>, Rect) {
@@ -45,7 +51,7 @@ fn tabs(app: &App) -> (Vec<Span<'static>>, Rect) {
     } else {
         Page::ALL.map(tab).to_vec()
     };
-    let width = (tabs.iter().map(Span::width).sum::<usize>() as u16).min(area.width);
+    let width = (width_of(&tabs) as u16).min(area.width);
     let x = if area.height > 1 {
         1
     } else {
@@ -139,8 +145,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     for (_, text) in marks.into_iter().filter(|(count, _)| *count > 0) {
         add(text, theme.warning);
     }
-    (study.sealed_count() > 0)
-        .then(|| add(format!("{} sealed", study.sealed_count()), Style::new()));
+    if study.sealed_count() > 0 {
+        add(format!("{} sealed", study.sealed_count()), Style::new());
+    }
     let (tabs, place) = tabs(app);
     let room = if area.height > 1 {
         area.width
@@ -151,22 +158,20 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         span(" · ", theme.dim),
         span(format!("{} Hz", study.rate()), Style::new()),
     ];
-    let whole = 10
-        + study.workspace.title().chars().count()
-        + spans.iter().chain(&rate).map(Span::width).sum::<usize>();
-    if !study.is_static && whole <= room.into() {
+    let title = study.workspace.title();
+    let for_title =
+        |spans: &[Span]| usize::from(room).saturating_sub(PROGRAM.len() + width_of(spans));
+    if !study.is_static && title.chars().count() + width_of(&rate) <= for_title(&spans) {
         spans.extend(rate);
     }
     // The title gives way to what is going on, and then the last of that is dropped whole.
-    while spans.len() > 2 && 20 + spans.iter().map(Span::width).sum::<usize>() > room.into() {
+    while spans.len() > 2 && for_title(&spans) < MIN_TITLE_WIDTH {
         spans.truncate(spans.len() - 2);
     }
-    let for_title =
-        usize::from(room).saturating_sub(10 + spans.iter().map(Span::width).sum::<usize>());
     let title = [
-        span(" affectid ", theme.key),
+        span(PROGRAM, theme.key),
         span(
-            clipped(&study.workspace.title(), for_title.max(10)),
+            clipped(&title, for_title(&spans).max(MIN_TITLE_WIDTH)),
             theme.title,
         ),
     ];
