@@ -1,16 +1,14 @@
-//! The families of models. Each has a folder, and one entry here.
+//! The families of models. Each has a folder, and one line here.
 
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use super::family::{Spec, Traits};
 
-pub mod lags;
-pub mod polynomial;
-pub mod state_space;
-
 macro_rules! families {
-    ($($family:ident($spec:ty),)*) => {
+    ($($family:ident($spec:ty) $(in $folder:ident)?,)*) => {
+        $($(pub mod $folder;)?)*
+
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr)]
         #[serde(rename_all = "lowercase")]
         #[strum(serialize_all = "lowercase")]
@@ -44,11 +42,11 @@ macro_rules! families {
     };
 }
 
-// In the order that the editor steps through them.
+// In the order that the editor steps through them. A folder is named by the first of its families.
 families! {
-    Arx(polynomial::Arx),
-    Lags(lags::Lags),
-    Ss(state_space::StateSpace),
+    Arx(polynomial::Arx) in polynomial,
+    Lags(lags::Lags) in lags,
+    Ss(state_space::StateSpace) in state_space,
     Oe(polynomial::OutputError),
     Armax(polynomial::Armax),
     Bj(polynomial::BoxJenkins),
