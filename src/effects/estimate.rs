@@ -34,6 +34,8 @@ const SETTLING_MATTERS: f64 = 0.7;
 const SEARCHED: f64 = 1.12;
 /// The songs' gains get dynamics of their own if those explain this many variances more, and half a variance a song.
 const DIFFERENT: f64 = 25.0;
+/// The test does not say which sign it found, so p is at least this share of the profile's, which does.
+const SHARE_OF_PROFILE_P: f64 = 0.25;
 const MIN_DEGREES_OF_FREEDOM: f64 = 10.0;
 
 /// What is searched, which suits the songs' length.
@@ -151,13 +153,12 @@ impl Estimator<'_> {
             .test(&Partial::new(&slow, signal, self.others(&slow, members)));
         let scatter = Scatter::new(&self.blocks, &profile, best);
 
-        // An effect must stand out both in the test and in the profile. Its interval holds 0 if it does not.
+        // The interval is the profile's, and is made to hold 0 just when p is not significant.
         let strength = (best.explained() / (variance * scatter.inflation)).sqrt();
         // Few blocks leave the whitening uncertain too. Tuned on simulated studies of one song.
         let caution = 1.0 + 2.0 / self.blocks.count as f64;
-        let p = test
-            .p()
-            .max(student_p(strength / caution, scatter.degrees_of_freedom).unwrap_or(1.0));
+        let of_profile = student_p(strength / caution, scatter.degrees_of_freedom).unwrap_or(1.0);
+        let p = test.p().max(SHARE_OF_PROFILE_P * of_profile);
         let mut width =
             student_width(self.level, scatter.degrees_of_freedom).unwrap_or(f64::INFINITY);
         width *= caution;
@@ -167,10 +168,13 @@ impl Estimator<'_> {
         }
         let is_significant = p <= 1.0 - self.level;
         if is_significant {
-            width = (SEARCHED * width).min(width.midpoint(strength));
+            width = (SEARCHED * width).min(width.midpoint(strength.max(width)));
         }
         let slack = width * width * variance * scatter.inflation;
         let mut region = profile.region(slack, is_significant);
+        if is_significant {
+            region.gain = away_from_zero(region.gain, best.gain, p, self.level);
+        }
         let neighbours = self.neighbours(process, members);
         if is_significant && !neighbours.is_empty() {
             let others = [self.others(process, members), neighbours].concat();
@@ -240,6 +244,16 @@ impl Estimator<'_> {
             sd_between_songs: scatter.variance_between.map(f64::sqrt),
         };
         Ok((finding, test))
+    }
+}
+
+/// Where only the test rules out 0, that end of the interval follows from its p (Altman & Bland 2011).
+fn away_from_zero(interval: Span, gain: f64, p: f64, level: f64) -> Span {
+    let end = gain * (1.0 - normal_width(level) / normal_width(1.0 - p)).max(0.001);
+    match interval {
+        Span { low: ..=0.0, high } if gain > 0.0 => Span { low: end, high },
+        Span { low, high: 0.0.. } if gain < 0.0 => Span { low, high: end },
+        _ => interval,
     }
 }
 

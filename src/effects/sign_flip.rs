@@ -24,7 +24,7 @@ const EVIDENCE: f64 = 0.4;
 
 /// Real ratings follow the music's slow changes better than its quick ones, so the test leaves up to this share of a
 /// constant in the noise, where blocks last this many seconds and so can bear it. Tuned on draws from VGMIDI.
-const SLOW_SHARE: f64 = 0.12;
+const SLOW_SHARE: f64 = 0.2;
 const LONG_BLOCK_SECONDS: f64 = 12.0;
 /// With blocks this many times as long there is evidence to spare, and the share falls again.
 const PLENTY: f64 = 1.5;
@@ -113,7 +113,11 @@ impl Blocks {
             if dynamics.delay == 0 {
                 retained = self.retained(&column, &partial.others);
             }
-            let sums = self.sums(&column, &partial.rest);
+            // A few eventful blocks would outvote the rest. Any odd function of a sum keeps its symmetry.
+            let mut sums = self.sums(&column, &partial.rest);
+            for sum in &mut sums {
+                *sum = sum.abs().sqrt().copysign(*sum);
+            }
             let Some(scale) = finite(dot(&sums, &sums).sqrt().recip()) else {
                 continue;
             };
