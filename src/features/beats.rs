@@ -7,13 +7,11 @@ use multiversion::multiversion;
 
 use super::mel::MelBands;
 use super::period::{self, Pulse};
-use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
+use super::pulse::{self, FRAMES_PER_SECOND, MIN_FLUX_ONSET, PERIODS};
 use super::stft::Frame;
 use super::vector;
 use crate::series::stats::argmax;
 
-/// The least rise in dB that makes a flux onset.
-pub(super) const MIN_FLUX_ONSET: f32 = 0.5;
 /// The bins up to about 8 kHz, as for the mel bands.
 const BINS: usize = 384;
 /// Every octave counts alike above this bin (86 Hz), so that bass notes outweigh hi-hats. Tuned.
@@ -54,15 +52,20 @@ impl BeatTracker {
             let warning = "no beat was found, so there is no tempo";
             (Vec::new(), Some(warning.to_owned()))
         };
-        let [first, _, .., _, last] = pulse::pick_onsets(&self.flux, MIN_FLUX_ONSET)[..] else {
+        let flux = pulse::limit_flux(&self.flux);
+        drop(self.flux);
+        let [first, _, .., _, last] = pulse::pick_onsets(&flux, MIN_FLUX_ONSET)[..] else {
             return no_beat();
         };
-        let is_faint = pulse::clarity(&pulse::autocorrelation(&pulse::emphasise(&self.flux))) < 0.2;
-        drop(self.flux);
+        let is_faint = pulse::clarity(&pulse::autocorrelation(&pulse::emphasise(&flux))) < 0.2;
         let accents = even_out(&pulse::emphasise(&self.accents));
         drop(self.accents);
         let mut frames = place_beats(&accents, &period::per_second(&accents, preferred_bpm));
-        frames.retain(|&frame| frame + 5 >= first && frame <= last + 5);
+        let is_in_music = |frame: usize| {
+            let near = frame.saturating_sub(*PERIODS.end())..flux.len().min(frame + PERIODS.end());
+            frame + 5 >= first && frame <= last + 5 && flux[near].iter().any(|&rise| rise > 0.0)
+        };
+        frames.retain(|&frame| is_in_music(frame));
         if frames.len() < 2 {
             return no_beat();
         }

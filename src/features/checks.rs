@@ -372,6 +372,29 @@ fn clicks_are_tracked() {
 }
 
 #[test]
+fn a_rest_changes_the_onsets_only_where_it_is() {
+    // Four soft accents a second, on a loud and steady chord.
+    let chord = sines(&notes(&[48.0, 55.0, 64.0, 72.0, 91.0], 12, 75.0));
+    let accented = |(n, sample): (usize, &f32)| {
+        sample * (1.0 + 0.8 * (-30.0 * (n % (RATE / 4)) as f32 / RATE as f32).exp())
+    };
+    let music: Vec<f32> = chord.iter().enumerate().map(accented).collect();
+    let beginning = music.repeat(3);
+    let with_rest = [beginning.clone(), vec![0.0; 9 * RATE], beginning].concat();
+    let measured = measure(&with_rest, &[Family::Onsets, Family::Tempo]);
+    for row in [1, 4, 7, 19, 22] {
+        assert_near(measured.tracks["onsets_flux"].rows[row], 4.0, 1.0);
+    }
+    assert!(
+        measured.beats.len() > 20
+            && !measured
+                .beats
+                .iter()
+                .any(|beat| (11.5..15.5).contains(beat))
+    );
+}
+
+#[test]
 fn a_beat_file_is_interpolated_and_held() {
     let track = tempo::from_beats(
         &[1.0, 2.0, 2.5],

@@ -51,4 +51,4 @@ pub use twins::{PrintIndex, twins};
 pub use voices::PartLabel;
 
 /// Raised whenever a feature's values change, so that caches are renewed and older saved models are flagged.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;

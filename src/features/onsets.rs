@@ -5,9 +5,8 @@ use std::sync::LazyLock;
 
 use multiversion::multiversion;
 
-use super::beats::MIN_FLUX_ONSET;
 use super::declared::{Declared, declare};
-use super::pulse::{self, FRAMES_PER_SECOND, PERIODS};
+use super::pulse::{self, FRAMES_PER_SECOND, MIN_FLUX_ONSET, PERIODS};
 use super::rows::{Named, Span, deviation, ratio, sampled, within};
 use super::stft::{FAST, Frame};
 use super::{Clock, vector};
@@ -103,9 +102,9 @@ impl OnsetFunctions {
     }
 
     pub fn finish(self, flux: &[f32], clock: Clock, preferred_bpm: f64) -> Named {
-        let envelope_rises = rises(&self.envelope);
+        let (limited, envelope_rises) = (pulse::limit_flux(flux), rises(&self.envelope));
         let frames = [
-            pulse::pick_onsets(flux, MIN_FLUX_ONSET),
+            pulse::pick_onsets(&limited, MIN_FLUX_ONSET),
             pulse::pick_onsets(&rises(&self.high_frequency_content), 0.0),
             pulse::pick_onsets(&self.complex_domain, 0.0),
             pulse::pick_onsets(&envelope_rises, 0.0),
@@ -148,7 +147,7 @@ impl OnsetFunctions {
         [
             rates,
             attack_tracks(&self.envelope, &frames[3], clock),
-            pulse_tracks([flux, &envelope_rises], clock, preferred_bpm),
+            pulse_tracks([&limited, &envelope_rises], clock, preferred_bpm),
             clock.tracks(pulse::CONTEXT, ["rhythmic_complexity"], |span| {
                 [pulse::interval_entropy(onsets(0, &span))]
             }),
@@ -172,9 +171,9 @@ fn rises(function: &[f32]) -> Vec<f32> {
 #[multiversion(targets("x86_64+avx2"))]
 fn surprise(frame: &Frame, phase: &mut Split, expected: &mut Split) -> f32 {
     let mut distances = [0.0; FAST.bins()];
-    let spectrum = &frame.spectrum[..FAST.bins()];
+    let spectrum = frame.spectrum.map(|part| &part[..FAST.bins()]);
     for k in 0..FAST.bins() {
-        let (re, im) = (spectrum[k].re, spectrum[k].im);
+        let (re, im) = (spectrum[0][k], spectrum[1][k]);
         distances[k] = ((re - expected[0][k]).powi(2) + (im - expected[1][k]).powi(2)).sqrt();
         let scale = 1.0 / (re * re + im * im + 1e-20).sqrt();
         let (unit_re, unit_im) = (re * scale, im * scale);

@@ -8,6 +8,7 @@ use multiversion::multiversion;
 use super::rows::{Span, sampled};
 use super::stft::FAST;
 use super::vector;
+use crate::series::stats::{median, quantile};
 
 pub const FRAMES_PER_SECOND: f64 = FAST.frames_per_second();
 /// Beat periods in frames: 240 to 30 BPM.
@@ -18,10 +19,27 @@ pub const CONTEXT: f64 = 8.0;
 /// ρ by lag in frames, with ρ(0) = 1.
 pub type Autocorrelation = [f32; *PERIODS.end() + 1];
 
+/// The least rise in dB that makes a flux onset.
+pub const MIN_FLUX_ONSET: f32 = 0.5;
+/// An onset must stand out by this share of the function's maximum.
+const SHARE_OF_MAXIMUM: f32 = 0.07;
+
+/// The flux without its outliers. A rise out of silence has no bound in dB, and would dwarf every other onset.
+pub fn limit_flux(flux: &[f32]) -> Vec<f32> {
+    /// Times the upper quartile of each second's greatest rise. Ordinary onsets seldom reach it.
+    const HEADROOM: f64 = 1.5;
+    let greatest = |second: &[f32]| f64::from(second.iter().copied().fold(0.0, f32::max));
+    let seconds = flux.chunks(FRAMES_PER_SECOND as usize).map(greatest);
+    let mut sounding: Vec<f64> = seconds.filter(|&rise| rise > 0.0).collect();
+    let usual = HEADROOM * quantile(&mut sounding, 0.75);
+    let limit = (MIN_FLUX_ONSET / SHARE_OF_MAXIMUM).max(usual as f32);
+    flux.iter().map(|rise| rise.min(limit)).collect()
+}
+
 /// The frames that are the first maximum within ±3 frames and exceed the ±10-frame mean
 /// by 7% of the function's maximum, and by `least`.
 pub fn pick_onsets(function: &[f32], least: f32) -> Vec<usize> {
-    let margin = (0.07 * function.iter().copied().fold(0.0, f32::max)).max(least);
+    let margin = (SHARE_OF_MAXIMUM * function.iter().copied().fold(0.0, f32::max)).max(least);
     let is_onset = |&frame: &usize| {
         let around =
             |reach: usize| frame.saturating_sub(reach)..(frame + reach + 1).min(function.len());
@@ -144,7 +162,7 @@ pub fn interval_entropy(onsets: &[f64]) -> f64 {
     if intervals.len() < 2 {
         return 0.0;
     }
-    let usual = crate::series::stats::median(&mut intervals);
+    let usual = median(&mut intervals);
     let mut counts = [0.0; 17];
     for interval in intervals.iter() {
         counts[(2.0 * (interval / usual).log2() + 8.5).clamp(0.0, 16.0) as usize] += 1.0;
