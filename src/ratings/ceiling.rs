@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Consensus, Panel};
-use crate::series::stats::{Paired, finite, mean_of_known};
+use crate::series::stats::{Paired, finite, mean, mean_of_known};
 
 /// Small studies need more splits to settle the second decimal, and can afford them: as many as handle this many ratings.
 const SPLITS: [usize; 2] = [20, 400];
@@ -31,35 +31,81 @@ pub fn ceilings(panels: &[std::sync::Arc<Panel>], outputs: usize, rule: Consensu
         .collect()
 }
 
+/// One song's ratings of one output. Each row is sorted once, so that no split has to search for its medians.
+struct Sorted {
+    raters: usize,
+    /// Each rating with its rater, rising.
+    rows: Vec<Vec<(f64, usize)>>,
+}
+
+impl Sorted {
+    fn new(panel: &Panel, output: usize) -> Self {
+        let curves = panel.raters.iter().map(|rater| &rater.curves[output]);
+        let curves: Vec<_> = curves.filter(|curve| !curve.values.is_empty()).collect();
+        let of_row = |row: usize| {
+            let ratings = curves.iter().map(|curve| curve.at(row)).zip(0..);
+            let mut ratings: Vec<(f64, usize)> =
+                ratings.filter(|(value, _)| value.is_finite()).collect();
+            ratings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            ratings
+        };
+        Self {
+            raters: curves.len(),
+            rows: (0..panel.rows()).map(of_row).collect(),
+        }
+    }
+
+    /// For each row, the size and the consensus of two random halves.
+    fn split(
+        &self,
+        rule: Consensus,
+        rng: &mut fastrand::Rng,
+    ) -> impl Iterator<Item = [(f64, f64); 2]> {
+        let mut order: Vec<usize> = (0..self.raters).collect();
+        rng.shuffle(&mut order);
+        let mut half_of = vec![0; self.raters];
+        for &rater in &order[self.raters / 2..] {
+            half_of[rater] = 1;
+        }
+        let mut halves = [vec![0.0; self.raters], vec![0.0; self.raters]];
+        self.rows.iter().map(move |ratings| {
+            // Writing to both halves and counting in one needs no branch.
+            let mut counts = (0, 0);
+            for &(value, rater) in ratings {
+                (halves[0][counts.0], halves[1][counts.1]) = (value, value);
+                counts = (counts.0 + 1 - half_of[rater], counts.1 + half_of[rater]);
+            }
+            [&halves[0][..counts.0], &halves[1][..counts.1]].map(|half| {
+                let middle = half.len().saturating_sub(1) / 2..half.len().min(half.len() / 2 + 1);
+                (
+                    half.len() as f64,
+                    mean(if rule == Consensus::Median {
+                        &half[middle]
+                    } else {
+                        half
+                    }),
+                )
+            })
+        })
+    }
+}
+
 /// The split-half reliability in Rulon's form, 1 − var(error)/var(consensus), averaged over seeded splits. Halves of a
 /// and b raters that differ by d put the error's variance at d²·ab/(a + b)², so songs may have any number of raters.
 /// Where there is only one, the error is what one rater's is elsewhere.
 fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
+    let sorted: Vec<Sorted> = panels
+        .par_iter()
+        .map(|panel| Sorted::new(panel, output))
+        .collect();
     let split = |seed: u64| {
         let mut rng = fastrand::Rng::with_seed(seed);
         // Pooled and within songs: the consensus against its error, and one rater's error.
         let mut sums = [[Paired::default(); 2]; 2];
-        let (mut values, mut rows) = (Vec::new(), Vec::new());
-        for panel in panels {
-            let mut curves: Vec<_> = panel
-                .raters
-                .iter()
-                .map(|rater| &rater.curves[output])
-                .filter(|c| !c.values.is_empty())
-                .collect();
-            rng.shuffle(&mut curves);
-            let (first, second) = curves.split_at(curves.len() / 2);
+        let mut rows = Vec::new();
+        for song in &sorted {
             rows.clear();
-            for row in 0..panel.rows() {
-                let [(a, x), (b, y)] = [first, second].map(|half| {
-                    values.clear();
-                    values.extend(
-                        half.iter()
-                            .map(|curve| curve.at(row))
-                            .filter(|value| value.is_finite()),
-                    );
-                    (values.len() as f64, rule.of(&mut values))
-                });
+            for [(a, x), (b, y)] in song.split(rule, &mut rng) {
                 let one_rater = (x - y) * (a * b / (a + b)).sqrt();
                 rows.push(match a * b > 0.0 {
                     true => [

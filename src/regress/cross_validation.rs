@@ -126,9 +126,11 @@ impl Method {
         target: &[f64],
         training: &[usize],
         units: &[usize],
-    ) -> usize {
+        cancel: &Cancel,
+    ) -> Result<usize> {
         let mut errors = vec![0.0; self.choices(inputs.len())];
         for fold in 0..if errors.len() > 1 { TUNING_FOLDS } else { 0 } {
+            cancel.check()?;
             let (test, inner): (Vec<usize>, Vec<usize>) = training
                 .iter()
                 .partition(|&&row| units[row] % TUNING_FOLDS == fold);
@@ -145,7 +147,7 @@ impl Method {
                     .sum::<f64>();
             }
         }
-        argmax(errors.iter().map(|error| -error)).unwrap_or(0)
+        Ok(argmax(errors.iter().map(|error| -error)).unwrap_or(0))
     }
 
     /// Tunes and fits on `training`. In a chain this method predicts each link, and least squares goes on from those.
@@ -155,14 +157,12 @@ impl Method {
         training: &[usize],
         test: &[usize],
         units: &[usize],
-    ) -> Vec<f64> {
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
         let direct = |target: &[f64]| {
-            let choice = self.tune(&design.inputs, target, training, units);
-            self.predict(
-                &Split::new(&design.inputs, target, training, test),
-                choice..choice + 1,
-            )
-            .swap_remove(0)
+            let choice = self.tune(&design.inputs, target, training, units, cancel)?;
+            let split = Split::new(&design.inputs, target, training, test);
+            Ok(self.predict(&split, choice..choice + 1).swap_remove(0))
         };
         if design.links.is_empty() {
             return direct(&design.target);
@@ -171,13 +171,12 @@ impl Method {
         let links: Vec<Vec<f64>> = design
             .links
             .iter()
-            .map(|(_, rated)| [rated.clone(), direct(rated)].concat())
-            .collect();
+            .map(|(_, rated)| Ok([rated.clone(), direct(rated)?].concat()))
+            .collect::<Result<_>>()?;
         let target = [design.target.clone(), vec![0.0; test.len()]].concat();
         let predicted: Vec<usize> = (design.target.len()..target.len()).collect();
-        Self::Ols
-            .predict(&Split::new(&links, &target, training, &predicted), 0..1)
-            .swap_remove(0)
+        let split = Split::new(&links, &target, training, &predicted);
+        Ok(Self::Ols.predict(&split, 0..1).swap_remove(0))
     }
 
     fn describe(self, choice: usize, inputs: usize) -> String {
@@ -247,7 +246,7 @@ pub fn regress(
             cancel.check()?;
             let (test, training): (Vec<usize>, Vec<usize>) =
                 (0..songs).partition(|&row| folds[row] == fold);
-            let predictions = method.predict_target(design, &training, &test, &units);
+            let predictions = method.predict_target(design, &training, &test, &units, cancel)?;
             for (&row, value) in test.iter().zip(predictions) {
                 predicted[row] = value;
             }
@@ -282,7 +281,9 @@ pub fn regress(
     }
 
     let rows: Vec<usize> = (0..songs).collect();
-    let training_r2 = finite(r2(&method.predict_target(design, &rows, &rows, &units)));
+    let training_r2 = finite(r2(
+        &method.predict_target(design, &rows, &rows, &units, cancel)?
+    ));
     // A chain is described by its last stage.
     let (method, (names, columns)) = match design.links.is_empty() {
         true => (method, (design.names.clone(), design.inputs.clone())),
@@ -290,7 +291,7 @@ pub fn regress(
     };
     let (all, choice) = (
         Split::new(&columns, &design.target, &rows, &rows),
-        method.tune(&columns, &design.target, &rows, &units),
+        method.tune(&columns, &design.target, &rows, &units, cancel)?,
     );
     let betas = method.weights(&all, choice..choice + 1).pop();
     let plain = |(input, name): (usize, &String)| TermStatistics {

@@ -8,6 +8,8 @@ use crate::series::linalg::{Matrix, add_scaled, column, dot, products};
 
 /// The largest violation of optimality at which the solver stops; LIBSVM's default.
 const TOLERANCE: f64 = 1e-3;
+/// The same while only the cost and γ are being chosen. It is well inside the tube of ε.
+const TUNING_TOLERANCE: f64 = 0.05;
 const MAX_STEPS_PER_SONG: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,19 +39,30 @@ impl Svr {
         }
     }
 
-    /// The kernel of the training rows followed by the test rows, as they stand in `inner`.
-    fn kernel(&self, inner: &Matrix, gamma: f64) -> Matrix {
-        let mut kernel = Matrix::zeros(inner.nrows(), inner.nrows());
-        for (i, j) in (0..inner.nrows()).flat_map(|j| (0..=j).map(move |i| (i, j))) {
-            kernel[(i, j)] = match self.kernel {
-                Kernel::Rbf => {
-                    (-gamma * (inner[(i, i)] + inner[(j, j)] - 2.0 * inner[(i, j)])).exp()
+    /// The kernel of the training rows followed by the test rows, as they stand in `inner`. The kernel `before`, with
+    /// its γ, may save the exponentials.
+    fn kernel(&self, inner: &Matrix, gamma: f64, before: Option<(f64, Matrix)>) -> Matrix {
+        match (self.kernel, before) {
+            (Kernel::Polynomial(degree), _) => {
+                inner.map(|product| (gamma * product + 1.0).powi(degree.into()))
+            }
+            (Kernel::Rbf, Some((lower, mut kernel))) if gamma == 4.0 * lower => {
+                kernel
+                    .as_mut_slice()
+                    .iter_mut()
+                    .for_each(|value| *value = value.powi(4));
+                kernel
+            }
+            (Kernel::Rbf, _) => {
+                let (mut kernel, squares) = (inner.clone(), inner.diagonal());
+                for (i, j) in (0..inner.nrows()).flat_map(|j| (0..=j).map(move |i| (i, j))) {
+                    kernel[(i, j)] =
+                        (-gamma * (squares[i] + squares[j] - 2.0 * inner[(i, j)])).exp();
                 }
-                Kernel::Polynomial(degree) => (gamma * inner[(i, j)] + 1.0).powi(degree.into()),
-            };
+                kernel.fill_lower_triangle_with_upper_triangle();
+                kernel
+            }
         }
-        kernel.fill_lower_triangle_with_upper_triangle();
-        kernel
     }
 
     /// `(γ, C)` to choose among, with the costs of one γ together and rising.
@@ -78,41 +91,72 @@ impl Svr {
                 .collect::<Vec<_>>()
         };
         let inner = products(&[rows_of(&split.inputs), rows_of(&split.test_inputs)].concat());
-        let mut predictions = Vec::new();
+        let tolerance = if choices.len() > 1 {
+            TUNING_TOLERANCE
+        } else {
+            TOLERANCE
+        };
+        let (mut predictions, mut before) = (Vec::new(), None);
         for same_gamma in choices.chunk_by(|a, b| a.0 == b.0) {
-            let kernel = self.kernel(&inner, same_gamma[0].0);
+            let kernel = self.kernel(&inner, same_gamma[0].0, before.take());
             // A higher cost only widens the box, so each solution is a feasible start for the next.
             let (mut weights, mut errors) = (vec![0.0; songs], split.target.clone());
             for &(_, cost) in same_gamma {
-                let bias = optimise(&kernel, cost, self.epsilon, &mut weights, &mut errors);
+                let bias = optimise(
+                    &kernel,
+                    cost,
+                    self.epsilon,
+                    tolerance,
+                    &mut weights,
+                    &mut errors,
+                );
                 predictions.push(
                     (songs..kernel.ncols())
                         .map(|row| dot(&weights, column(&kernel, row)) + bias)
                         .collect(),
                 );
             }
+            before = Some((same_gamma[0].0, kernel));
         }
         predictions
     }
 }
 
-/// The first index at which `values` is greatest, and that value.
 #[inline(always)]
-fn greatest(values: &[f64]) -> (usize, f64) {
+fn maximum(values: &[f64]) -> f64 {
     let larger = |a: f64, b: f64| if b > a { b } else { a };
-    let (chunks, rest) = values.as_chunks::<8>();
-    let lanes = chunks.iter().fold([f64::NEG_INFINITY; 8], |lanes, chunk| {
+    let (chunks, rest) = values.as_chunks::<16>();
+    let lanes = chunks.iter().fold([f64::NEG_INFINITY; 16], |lanes, chunk| {
         std::array::from_fn(|lane| larger(lanes[lane], chunk[lane]))
     });
-    let most = lanes
+    // The barrier keeps the compiler from narrowing the loop above to suit the one below.
+    let lanes = std::hint::black_box(lanes);
+    let quarter: [f64; 4] = std::array::from_fn(|i| {
+        larger(
+            larger(lanes[i], lanes[i + 4]),
+            larger(lanes[i + 8], lanes[i + 12]),
+        )
+    });
+    quarter
         .iter()
         .chain(rest)
         .copied()
-        .fold(f64::NEG_INFINITY, larger);
-    (
-        values.iter().position(|&value| value == most).unwrap_or(0),
-        most,
-    )
+        .fold(f64::NEG_INFINITY, larger)
+}
+
+/// The first index at which `values` is greatest.
+#[inline(always)]
+fn greatest(values: &[f64]) -> usize {
+    let most = maximum(values);
+    let lacks_it = |chunk: &&[f64; 16]| {
+        chunk
+            .iter()
+            .fold(true, |lacks, &value| lacks & (value != most))
+    };
+    let first = 16 * values.as_chunks().0.iter().take_while(lacks_it).count();
+    (first..values.len())
+        .find(|&index| values[index] == most)
+        .unwrap_or(0)
 }
 
 /// Minimises ½ βᵀKβ − yᵀβ + ε‖β‖₁ subject to Σβ = 0 and |β| ≤ C, keeping `errors` = y − Kβ. Returns the bias.
@@ -121,6 +165,7 @@ fn optimise(
     kernel: &Matrix,
     cost: f64,
     epsilon: f64,
+    tolerance: f64,
     weights: &mut [f64],
     errors: &mut [f64],
 ) -> f64 {
@@ -142,29 +187,33 @@ fn optimise(
         .map(|&weight| (rising(weight), falling(weight)))
         .unzip();
     let (mut slopes, mut gains) = (vec![0.0; songs], vec![0.0; songs]);
+    // Slices of one known length need no checks in the loops, which lets them vectorise.
+    let (slopes, gains, errors) = (
+        &mut slopes[..songs],
+        &mut gains[..songs],
+        &mut errors[..songs],
+    );
+    let (up, down, diagonal) = (&mut up[..songs], &mut down[..songs], &diagonal[..songs]);
     let mut bias = 0.0;
     for _ in 0..MAX_STEPS_PER_SONG * songs {
-        for ((slope, error), up) in slopes.iter_mut().zip(&*errors).zip(&up) {
+        for ((slope, error), up) in slopes.iter_mut().zip(&*errors).zip(&*up) {
             *slope = error + up;
         }
-        let (i, best) = greatest(&slopes);
-        let with_i = &column(kernel, i)[..songs];
+        let i = greatest(slopes);
+        let (best, own, with_i) = (slopes[i], diagonal[i], &column(kernel, i)[..songs]);
         for j in 0..songs {
             let slope = best - (errors[j] + down[j]);
-            let hessian = diagonal[i] + diagonal[j] - 2.0 * with_i[j];
+            let hessian = own + diagonal[j] - 2.0 * with_i[j];
             slopes[j] = slope;
-            gains[j] = if slope > 0.0 {
-                slope * slope / if hessian > 1e-12 { hessian } else { 1e-12 }
-            } else {
-                0.0
-            };
+            let slope = if slope > 0.0 { slope } else { 0.0 };
+            gains[j] = slope * slope / if hessian > 1e-12 { hessian } else { 1e-12 };
         }
-        let violation = greatest(&slopes).1;
+        let violation = maximum(slopes);
         bias = best - violation / 2.0;
-        if violation < TOLERANCE {
+        if violation < tolerance {
             break;
         }
-        let j = greatest(&gains).0;
+        let j = greatest(gains);
         // A weight stops at the box, and at 0, where the slope of ε|β| changes.
         let room = |weight: f64| if weight < 0.0 { -weight } else { cost - weight };
         let step = (gains[j] / slopes[j])
