@@ -19,9 +19,15 @@ pub const TAU: RangeInclusive<f64> = 0.001..=SONG_SECONDS;
 /// Of an interval. Beyond it, the random draws behind a test are too few.
 pub const LEVEL: RangeInclusive<f64> = 0.5..=0.999;
 pub const RIDGE: RangeInclusive<f64> = 0.0..=1e9;
+/// Of a model that is fitted whole.
 pub const PARAMETERS: usize = 4000;
+/// Of a model. Beyond the first number, only a family that reduces them takes them.
+pub const INPUTS_FITTED_WHOLE: usize = 400;
+pub const INPUTS: usize = 10_000;
 /// Inputs whose effects are estimated together.
 pub const EFFECT_INPUTS: usize = 40;
+/// Rated rows × features, beyond which the workbench holds only some of the features: 200 MB.
+pub const VALUES_HELD: usize = 25_000_000;
 pub const OUTPUTS: usize = 32;
 /// Size of a table or a MIDI file, which are read whole.
 pub const FILE_BYTES: u64 = 1 << 30;

@@ -1,5 +1,6 @@
 //! One song's files and tables.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -24,8 +25,8 @@ pub struct SongFiles {
 }
 
 impl SongFiles {
-    pub fn has_column(&self, name: &str) -> bool {
-        self.table.iter().any(|(column, _)| column == name)
+    pub fn columns(&self) -> HashSet<&String> {
+        self.table.iter().map(|(column, _)| column).collect()
     }
 
     /// A table beside a recording may hold what many songs share, so it identifies only a song without one.

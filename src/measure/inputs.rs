@@ -31,8 +31,9 @@ impl Recipe {
     /// The user's own column, or a beat file, comes before a measured feature of the same name.
     fn families(&self, wanted: &[String], song: &SongFiles) -> BTreeSet<Family> {
         let mut families = BTreeSet::from_iter(self.identifies.then_some(Family::Fingerprint));
+        let columns = song.columns();
         for name in wanted {
-            let is_given = song.has_column(name) && !self.measured.contains(name);
+            let is_given = columns.contains(name) && !self.measured.contains(name);
             if let Some(DerivedInput { model, .. }) =
                 self.derived.iter().find(|derived| derived.name == *name)
             {
@@ -89,18 +90,19 @@ impl Recipe {
             let whole = model.combine(|input| wholes[input]).or(finite(mean(&rows)));
             made.push((name.clone(), Track { rows, whole }));
         }
+        let columns = song.columns();
         // A column of the user's and a measured feature may share a name, and neither stands in for the other.
         for name in self
             .own_columns
             .iter()
-            .filter(|name| !song.has_column(name))
+            .filter(|name| !columns.contains(name))
         {
             tracks.by_name.swap_remove(name);
         }
         for name in self
             .measured
             .iter()
-            .filter(|name| song.has_column(name) && catalogue::find(name).is_some())
+            .filter(|name| columns.contains(name) && catalogue::find(name).is_some())
         {
             match tracks.shadowed.get(name) {
                 Some(measured) => drop(tracks.by_name.insert(name.clone(), measured.clone())),

@@ -101,7 +101,7 @@ impl Recipe {
             let mut own = tracks.clone();
             recipe.derive(&mut own, &inputs, song, cache, cancel)?;
             own
-        } else if inputs.iter().any(|input| song.has_column(input)) && self.rate != model.rate {
+        } else if self.rate != model.rate && !song.columns().is_disjoint(&inputs.iter().collect()) {
             fail!(
                 "the prior `{name}` reads tables at a `rate` of {}, not {}",
                 model.rate,

@@ -29,6 +29,8 @@ pub struct Traits {
     pub centres_inputs_by_song: bool,
     /// Whether a fit is one linear solve, and so quick enough to try many.
     pub is_closed_form: bool,
+    /// Whether it takes thousands of inputs, by reducing them inside each training set.
+    pub reduces_inputs: bool,
     /// Whether a search opens with its defaults, where that is affordable.
     pub opens_search: bool,
     /// Whether the fit shapes a filter that an idle input leaves undetermined.

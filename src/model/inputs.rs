@@ -1,6 +1,7 @@
 //! How inputs enter a model, in the terms that all families share.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
@@ -163,8 +164,14 @@ impl Source {
 
     /// The source of each of the `inputs` among the columns `names`.
     pub fn resolve(inputs: &[Input], names: &[String]) -> Result<Vec<Self>> {
-        let source = |input: &Input| match names.iter().position(|name| *name == input.name) {
-            Some(position) => Ok(Self {
+        let positions: HashMap<&String, usize> = names
+            .iter()
+            .enumerate()
+            .map(|(position, name)| (name, position))
+            .rev()
+            .collect();
+        let source = |input: &Input| match positions.get(&input.name) {
+            Some(&position) => Ok(Self {
                 input: position,
                 transform: input.transform,
             }),

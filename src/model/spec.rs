@@ -187,14 +187,32 @@ impl Structure {
                 }
             }
         }
-        if self.parameters() > limits::PARAMETERS {
+        let inputs = self.inputs_on();
+        if inputs > limits::INPUTS {
+            fail!("{inputs} inputs are beyond the limit of {}", limits::INPUTS);
+        }
+        if !self.is_reduced() && self.parameters() > limits::PARAMETERS {
+            let advice = if inputs > limits::INPUTS_FITTED_WHOLE {
+                "; `lags` takes this many inputs"
+            } else {
+                ""
+            };
             fail!(
-                "{} parameters are beyond the limit of {}",
+                "{} parameters are beyond the limit of {}{advice}",
                 self.parameters(),
                 limits::PARAMETERS
             );
         }
         Ok(())
+    }
+
+    fn inputs_on(&self) -> usize {
+        self.inputs.iter().filter(|input| input.is_on()).count()
+    }
+
+    /// Whether its inputs are so many that each fit reduces them.
+    pub fn is_reduced(&self) -> bool {
+        self.inputs_on() > limits::INPUTS_FITTED_WHOLE && self.spec.get().traits().reduces_inputs
     }
 
     /// The singular values by which a state-space order is chosen, for these inputs.

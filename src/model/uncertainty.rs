@@ -127,10 +127,15 @@ impl Fitted {
         self.predictor().is_none() && input + curves >= self.structure.inputs.len()
     }
 
-    /// None for a coefficient that the data do not determine, or that is anchored.
+    /// None for a coefficient that the data do not determine, that is anchored, or whose input was screened.
     pub fn standard_errors(&self) -> Vec<Option<f64>> {
         let terms = self.terms(&vec![String::new(); self.structure.outputs]);
-        let is_free = |i: usize| terms[i].input.is_none_or(|input| !self.is_anchored(input));
+        let is_screened = self.structure.is_reduced();
+        let is_free = |i: usize| {
+            terms[i]
+                .input
+                .is_none_or(|input| !is_screened && !self.is_anchored(input))
+        };
         let deviation = |i: usize| {
             let sd = self
                 .covariance_factor
@@ -173,8 +178,7 @@ impl Fitted {
                     .collect()
             })
             .collect();
-        self.withheld
-            .is_none()
+        (self.withheld.is_none() && !self.structure.is_reduced())
             .then(|| linalg::products(&by_parameter))
     }
 
@@ -197,8 +201,10 @@ impl Fitted {
 
     /// The standard error of [`Self::step_response`]; NaN where it is withheld.
     pub fn step_standard_error(&self, input: usize, rows: usize) -> Curves {
+        let is_withheld =
+            self.withheld.is_some() || self.is_anchored(input) || self.structure.is_reduced();
         let deviation = |variance: f64| {
-            if self.withheld.is_some() || self.is_anchored(input) {
+            if is_withheld {
                 f64::NAN
             } else {
                 variance.sqrt()

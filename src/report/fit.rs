@@ -209,14 +209,16 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
                 "That holds for a model fixed beforehand, and not for the best of those tried.",
             );
         }
-        if model
+        if model.structure.is_reduced() {
+            document.text("Each fit screens this many inputs, so their terms get no standard error or star. Those that it left out are not listed.");
+        } else if model
             .structure
             .inputs
             .len()
             .checked_sub(1)
             .is_some_and(|last| model.is_anchored(last))
         {
-            document.text("The prior's gains start from what is usual, so they get no standard error or star. The other terms only correct it.");
+            document.text("The prior's gains are drawn toward a start that is fixed beforehand, so they get no standard error or star. The other terms only correct it.");
         } else if standard_errors.contains(&None) {
             document
                 .text("A coefficient has no standard error where the data do not determine it.");
@@ -235,10 +237,14 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
             if marks[i] == Some(true) { star } else { "" }.to_owned(),
         ]
     };
+    let is_reduced = model.structure.is_reduced();
+    let terms = model.terms(outputs).into_iter().enumerate();
     document.table(Table::new(
         2,
         ["output", "term", "lag", "value", "SE", ""],
-        model.terms(outputs).into_iter().enumerate().map(row),
+        terms
+            .filter(|&(i, _)| !is_reduced || model.theta[i] != 0.0)
+            .map(row),
     ));
 }
 

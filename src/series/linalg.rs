@@ -164,7 +164,23 @@ impl Cholesky {
         self.back_substitute(x)
     }
 
-    fn back_substitute(&self, mut x: Vec<f64>) -> Vec<f64> {
+    /// The rows of U, with 0 for those that are set aside.
+    pub fn rows(&self) -> Vec<Vec<f64>> {
+        let size = self.reciprocal.len();
+        let at = |i: usize, j: usize| {
+            if j < i || self.is_dependent(i) {
+                0.0
+            } else {
+                self.upper[(i, j)]
+            }
+        };
+        (0..size)
+            .map(|i| (0..size).map(|j| at(i, j)).collect())
+            .collect()
+    }
+
+    /// U⁻¹ x.
+    pub fn back_substitute(&self, mut x: Vec<f64>) -> Vec<f64> {
         for j in (0..x.len()).rev() {
             x[j] *= self.reciprocal[j];
             let solved = x[j];

@@ -44,6 +44,11 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         compute().inspect(|value| self.0.insert(key, value.clone()))
     }
 
+    /// Replaces any value, as one that has grown must be to count at its new size.
+    pub fn put(&self, key: K, value: V) {
+        self.0.insert(key, value);
+    }
+
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let Ok(value) = self.try_get(key, || Ok::<V, std::convert::Infallible>(compute()));
         value

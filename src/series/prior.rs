@@ -4,6 +4,9 @@ use ordered_float::OrderedFloat;
 
 use super::Name;
 
+/// Parts of a name that turn its meaning round, as in `negative_valence`.
+const OPPOSITES: [&str; 6] = ["neg", "low", "rev", "inv", "anti", "non"];
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Prior {
     /// `general`, or the path of a saved model.
@@ -25,7 +28,9 @@ impl Prior {
     pub fn curve_of(&self, output: &str) -> Option<usize> {
         let ends = |curve: &String| {
             let (output, curve) = (Name::letters(output), Name::letters(curve));
-            curve.len() > 3 && (output.starts_with(&curve) || output.ends_with(&curve))
+            let rest = output.strip_prefix(&curve).or(output.strip_suffix(&curve));
+            curve.len() > 3
+                && rest.is_some_and(|rest| !OPPOSITES.iter().any(|word| rest.contains(word)))
         };
         Name::position(output, &self.outputs).or_else(|| self.outputs.iter().position(ends))
     }

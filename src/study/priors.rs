@@ -50,6 +50,20 @@ impl Study {
         read().map_err(|cause| Error::at_key("prior", cause))
     }
 
+    /// Whether the saved model that is this prior had the general one behind it.
+    pub fn rests_on_general(&self, name: &str) -> bool {
+        let named = self.recipe.priors.iter().filter(|prior| prior.name == name);
+        named
+            .flat_map(|prior| &prior.models)
+            .flat_map(|model| model.lineage())
+            .any(|model| {
+                model
+                    .prior
+                    .as_ref()
+                    .is_some_and(|prior| prior.name == GENERAL)
+            })
+    }
+
     /// For the editor: with every input and prior that the study has.
     pub fn widened(&self, structure: &Structure) -> Structure {
         Structure {

@@ -44,6 +44,7 @@ pub(super) fn cross_validate(
     };
     let by_fold: Vec<Result<_>> = (0..folded.folds.count())
         .into_par_iter()
+        .with_max_len(1)
         .map(hold_out)
         .collect();
     cancel.check()?;
@@ -148,7 +149,7 @@ impl<'a> InnerValidation<'a> {
         };
         Self {
             folded,
-            scored: Memo::new(512 * MEGABYTE, bytes),
+            scored: Memo::new(256 * MEGABYTE, bytes),
         }
     }
 

@@ -62,11 +62,12 @@ pub fn evaluate(
 ) -> Result<Evaluation> {
     let started = Instant::now();
     let learner = StructureLearner::new(structure, folded, cancel)?;
-    let mut model = learner.fit(folded.all(), cancel)?;
-    let fit_time = started.elapsed();
-    let validation = model
-        .check_stable()
-        .and_then(|()| cross_validate(&learner, folded, cancel));
+    let ((model, fit_time), validation) = rayon::join(
+        || (learner.fit(folded.all(), cancel), started.elapsed()),
+        || cross_validate(&learner, folded, cancel),
+    );
+    let mut model = model?;
+    let validation = model.check_stable().and(validation);
     let validation_time = started.elapsed() - fit_time;
     cancel.check()?;
 
@@ -294,7 +295,7 @@ impl Evaluation {
             .map(|source| Column::Input { source, lag: 0 })
             .collect();
         let mut pairs = Vec::new();
-        if columns.len() > 1 {
+        if columns.len() > 1 && !self.model.structure.is_reduced() {
             let gram = self
                 .folded
                 .preparation()

@@ -7,7 +7,7 @@ use strum::VariantArray;
 use crate::limits;
 use crate::model::families::lags::Lags;
 use crate::model::families::polynomial::{Arx, own_feedback};
-use crate::model::{Edit, Family, FamilySpec, Structure, Transform};
+use crate::model::{Cell, Edit, Family, FamilySpec, Setting, Structure, Transform};
 use crate::series::Dataset;
 
 /// Up to this many inputs are tried one by one; more are tried in their groups. An iterative family allows fewer.
@@ -80,6 +80,12 @@ pub(super) fn initial_candidates(base: &Structure, data: &Dataset) -> Vec<Struct
             ..plain(base, Family::Lags)
         });
     }
+    // A fit's time grows with the cube of inputs × time constants. A later round tries more of those.
+    for candidate in &mut candidates {
+        if candidate.family() == Family::Lags && candidate.inputs.len() > FEW_INPUTS {
+            candidate.spec = FamilySpec::Lags(Lags::brief());
+        }
+    }
     candidates
 }
 
@@ -133,6 +139,14 @@ fn for_each_set(sets: &[Vec<usize>], edit: impl Fn(usize) -> Edit) -> Vec<Move> 
         .collect()
 }
 
+/// `(to, from)`, for the order of an output's past.
+fn feedback(setting: Setting) -> Option<(usize, usize)> {
+    match setting {
+        Setting::Key(_, Cell::Feedback { to, from }) => Some((to, from)),
+        _ => None,
+    }
+}
+
 impl Round {
     /// For the best structure so far. `groups` lists related inputs by their place in it.
     pub fn moves(self, structure: &Structure, groups: &[Vec<usize>]) -> Vec<Move> {
@@ -170,13 +184,21 @@ impl Round {
                 }
             }
             Self::Keys => {
+                // One output's past is stepped for all outputs at once, and judged for each.
+                let is_same_past = |a: &Setting, b: &Setting| {
+                    feedback(*a)
+                        .zip(feedback(*b))
+                        .is_some_and(|((_, a), (_, b))| a == b)
+                };
                 for step in [-1, 1] {
-                    moves.extend(
-                        structure
-                            .coarse_settings()
-                            .into_iter()
-                            .map(|setting| Move(vec![Edit::Step { setting, step }])),
-                    );
+                    for settings in structure.coarse_settings().chunk_by(is_same_past) {
+                        moves.push(Move(
+                            settings
+                                .iter()
+                                .map(|&setting| Edit::Step { setting, step })
+                                .collect(),
+                        ));
+                    }
                 }
             }
             Self::Orders if traits.max_nb > 1 => {
@@ -217,7 +239,9 @@ impl Move {
                     output: only,
                     step,
                 },
-                Edit::Toggle { .. } | Edit::Transform { .. } | Edit::Step { .. } => return None,
+                Edit::Step { setting, .. } if Some(feedback(setting)?.0) == only => edit,
+                Edit::Step { .. } => continue,
+                Edit::Toggle { .. } | Edit::Transform { .. } => return None,
             };
             next = next.edited(edit).unwrap_or(next);
         }

@@ -302,43 +302,70 @@ impl Run<'_> {
     /// Tries every move alone, then takes up the accepted ones one after another, the best first.
     fn improve(&self, current: &Candidate, moves: &[Move]) -> Option<Candidate> {
         let outputs = current.structure.outputs;
-        let mut promising: Vec<(f64, &Move, Option<usize>)> = Vec::new();
+        // Each move's gain, and the outputs that it is limited to.
+        let mut promising: Vec<(f64, &Move, Option<Vec<usize>>)> = Vec::new();
         for (step, candidate) in moves.iter().zip(self.score_each(moves, &current.structure)) {
             let Some(candidate) = candidate else { continue };
-            let gains: Vec<Option<f64>> = (0..outputs)
-                .map(|o| accepted_gain(&candidate, current, Some(o)))
-                .collect();
+            let (helped, gains): (Vec<usize>, Vec<f64>) = (0..outputs)
+                .filter_map(|o| Some((o, accepted_gain(&candidate, current, Some(o))?)))
+                .unzip();
             let is_indivisible = || {
                 (0..outputs).all(|output| step.apply(&current.structure, Some(output)).is_none())
             };
-            if gains.iter().all(Option::is_some) || is_indivisible() {
+            if helped.len() == outputs || is_indivisible() {
                 promising.extend(
                     accepted_gain(&candidate, current, None).map(|gain| (gain, step, None)),
                 );
-            } else {
-                promising.extend(
-                    (0..outputs).filter_map(|o| Some((gains[o]? / outputs as f64, step, Some(o)))),
-                );
+            } else if !helped.is_empty() {
+                promising.push((
+                    gains.iter().sum::<f64>() / outputs as f64,
+                    step,
+                    Some(helped),
+                ));
             }
         }
         promising.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut best: Option<Candidate> = None;
-        for (_, step, output) in promising {
-            let so_far = best.as_ref().unwrap_or(current);
-            let Some(next) = step
-                .apply(&so_far.structure, output)
-                .and_then(|next| self.score(next))
-            else {
-                continue;
-            };
-            // Judging against the round's start as well keeps small losses from adding up.
-            if accepted_gain(&next, so_far, output).is_some()
-                && gain(&next, current, output).value >= -ALIKE
-            {
-                best = Some(next);
-            }
+        for (_, step, helped) in promising {
+            best = self
+                .take_up(step, helped, best.as_ref().unwrap_or(current), current)
+                .or(best);
         }
         best
+    }
+
+    /// The move on top of those taken `so_far`, as a whole or for those of the `helped` outputs that it still helps.
+    fn take_up(
+        &self,
+        step: &Move,
+        helped: Option<Vec<usize>>,
+        so_far: &Candidate,
+        start: &Candidate,
+    ) -> Option<Candidate> {
+        // Judging against the round's start as well keeps small losses from adding up.
+        let helps = |next: &Candidate, output: Option<usize>| {
+            accepted_gain(next, so_far, output).is_some()
+                && gain(next, start, output).value >= -ALIKE
+        };
+        let Some(mut helped) = helped else {
+            return self
+                .score(step.apply(&so_far.structure, None)?)
+                .filter(|next| helps(next, None));
+        };
+        loop {
+            let mut structure = so_far.structure.clone();
+            helped.retain(|&output| {
+                step.apply(&structure, Some(output))
+                    .map(|next| structure = next)
+                    .is_some()
+            });
+            let count = helped.len();
+            let next = (count > 0).then(|| self.score(structure))??;
+            helped.retain(|&output| helps(&next, Some(output)));
+            if helped.len() == count {
+                return Some(next);
+            }
+        }
     }
 }
 

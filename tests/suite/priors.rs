@@ -2,9 +2,9 @@
 
 use affectid::internals::cancel::Cancel;
 use affectid::internals::model::Structure;
-use affectid::internals::series::stats::{gaussian, mean};
+use affectid::internals::series::stats::{Paired, gaussian, mean};
 use affectid::internals::series::{Dataset, Prior};
-use affectid::internals::validate::held_out_r2;
+use affectid::internals::validate::{evaluate, held_out_r2};
 
 use crate::support::systems::{OUTPUTS, altered, filter, folded, plain, simulate, structure};
 use crate::support::workbench::Workbench;
@@ -89,6 +89,44 @@ fn many_songs_overrule_a_prior_that_is_backwards() {
         right > 0.45 && backwards > right - 0.08,
         "{backwards}, {right}"
     );
+}
+
+#[test]
+fn a_dozen_songs_show_that_a_scale_is_reversed() {
+    let [reversed, right] = [-1.0, 1.0].map(|gain| mean_score(12, gain, true));
+    assert!(reversed > right - 0.2, "{reversed}, {right}");
+}
+
+#[test]
+fn a_model_of_one_song_keeps_the_prior_s_order_of_other_songs() {
+    let data = study(3, 30, 1.0);
+    let model = Structure {
+        prior: Some(data.priors[0].clone()),
+        ..structure("family = 'lags'; taus = [3, 10]")
+    };
+    let one = folded(&data.with_songs(data.songs[..1].to_vec()));
+    let model = evaluate(&one, &model, &Cancel::default()).unwrap().model;
+    let levels = data.songs.iter().map(|song| {
+        (
+            mean(&model.predict(&song.music)[0]),
+            mean(&song.music.inputs[3]),
+        )
+    });
+    assert!(Paired::of(levels).r().unwrap() > 0.7);
+}
+
+#[test]
+fn a_name_that_says_the_opposite_is_another_output() {
+    let prior = &study(0, 1, 1.0).priors[0];
+    let found = [
+        "felt_valence",
+        "ArousalMean",
+        "negative_valence",
+        "low_arousal",
+        "valence_reversed",
+    ]
+    .map(|name| prior.curve_of(name));
+    assert_eq!(found, [Some(0), Some(1), None, None, None]);
 }
 
 #[test]

@@ -12,4 +12,4 @@ mod training;
 pub use columns::Column;
 pub use data::FoldedData;
 pub use gram::Gram;
-pub use training::{BySong, FoldedGram, Preparation, Training};
+pub use training::{BySong, FoldedGram, FoldedSums, Preparation, Training};

@@ -15,10 +15,9 @@ use crate::model::inputs::Centre;
 use crate::series::linalg::{CHUNK_ROWS, Matrix, add_products};
 use crate::series::{FoldSet, MEGABYTE, Memo};
 
-/// Columns remembered for one choice of rows before they are all dropped: 9 MB for each fold.
-const MAX_REMEMBERED: usize = 1500;
-/// Choices of rows that are remembered; a scan of the default grid visits nine.
-const MAX_ROW_CHOICES: usize = 24;
+/// All that is remembered of one data set, and the most for one choice of rows, beyond which that starts afresh.
+const MAX_BYTES: usize = 256 * MEGABYTE;
+const MAX_BYTES_OF_CHOICE: usize = 128 * MEGABYTE;
 
 /// Products that have been computed.
 #[derive(Debug, Default)]
@@ -28,12 +27,14 @@ struct Known {
     values: Vec<Vec<f64>>,
 }
 
-/// By centring and by the rows skipped. They grow after they are filed, so each counts as the same size.
-struct KnownByRows(Memo<(Centre, usize), Arc<RwLock<Known>>>);
+/// By centring and by the rows skipped, with its bytes when it was filed.
+struct KnownByRows(Memo<(Centre, usize), (SharedKnown, usize)>);
+
+type SharedKnown = Arc<RwLock<Known>>;
 
 impl Default for KnownByRows {
     fn default() -> Self {
-        Self(Memo::new(MAX_ROW_CHOICES * MEGABYTE, |_| MEGABYTE))
+        Self(Memo::new(MAX_BYTES, |(_, bytes)| *bytes))
     }
 }
 
@@ -45,10 +46,8 @@ pub(super) fn by_fold(
     skip: usize,
     cancel: &Cancel,
 ) -> Result<Vec<Gram>> {
-    let known = folded
-        .cache::<KnownByRows>()
-        .0
-        .get((centre, skip), Arc::default);
+    let by_rows = folded.cache::<KnownByRows>();
+    let (known, _) = by_rows.0.get((centre, skip), Default::default);
     let (mut packed, order, first_fresh) = known
         .read()
         .unwrap_or_else(PoisonError::into_inner)
@@ -67,11 +66,9 @@ pub(super) fn by_fold(
                 }
                 Ok(())
             })?;
-        known.write().unwrap_or_else(PoisonError::into_inner).store(
-            columns,
-            &packed,
-            &order[first_fresh..],
-        );
+        let mut grown = known.write().unwrap_or_else(PoisonError::into_inner);
+        let bytes = grown.store(columns, &packed, &order[first_fresh..]);
+        by_rows.0.put((centre, skip), (known.clone(), bytes));
     }
     let rows = |fold| {
         folded
@@ -202,8 +199,13 @@ impl Known {
         ((0..folds).map(of_fold).collect(), order, first_fresh)
     }
 
-    fn store(&mut self, columns: &[Column], by_fold: &[Vec<f64>], fresh: &[usize]) {
-        if self.numbers.len() > MAX_REMEMBERED {
+    /// Returns the bytes that it then holds.
+    fn store(&mut self, columns: &[Column], by_fold: &[Vec<f64>], fresh: &[usize]) -> usize {
+        let bytes = |columns: usize| packed_place(0, columns) * by_fold.len() * size_of::<f64>();
+        if bytes(columns.len()) > MAX_BYTES_OF_CHOICE {
+            return bytes(self.values.len());
+        }
+        if bytes(self.values.len() + fresh.len()) > MAX_BYTES_OF_CHOICE {
             *self = Self::default();
         }
         let mut number = |column: &Column| {
@@ -221,6 +223,38 @@ impl Known {
                     self.values[column][place] = packed[packed_place(a, b)];
                 }
             }
+        }
+        bytes(self.values.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::keys::Number;
+
+    #[test]
+    fn what_is_remembered_is_weighed_and_stays_within_its_bound() {
+        let (mut known, folds, count) = (Known::default(), 20, 500);
+        let (by_fold, fresh) = (
+            vec![vec![1.0; packed_place(0, count)]; folds],
+            Vec::from_iter(0..count),
+        );
+        for batch in 0..4 {
+            let decay = |column: usize| Column::Decay {
+                tau: Number::from((batch * count + column) as f64),
+                level_of: None,
+            };
+            let bytes = known.store(&Vec::from_iter((0..count).map(decay)), &by_fold, &fresh);
+            assert_eq!(
+                bytes,
+                known
+                    .values
+                    .iter()
+                    .map(|values| size_of_val(&**values))
+                    .sum::<usize>()
+            );
+            assert!(bytes <= MAX_BYTES_OF_CHOICE);
         }
     }
 }

@@ -36,6 +36,10 @@ pub struct Training<'a> {
 #[derive(Debug, Clone)]
 pub struct BySong<T>(Arc<[T]>);
 
+/// Some sums over each fold's songs.
+#[derive(Debug, Clone)]
+pub struct FoldedSums(Arc<[Vec<f64>]>);
+
 /// The Gram matrix of some columns in each fold. A training set's is their sum, and a structure's is a sub-matrix.
 #[derive(Debug)]
 pub struct FoldedGram {
@@ -79,6 +83,18 @@ impl<'a> Preparation<'a> {
 
     pub fn by_song<T>(self, measure: impl Fn(&Recording) -> T) -> BySong<T> {
         BySong(self.0.data.songs.iter().map(|song| measure(song)).collect())
+    }
+
+    /// `add` adds one song's part to `count` sums.
+    pub fn sums(self, count: usize, mut add: impl FnMut(&Recording, &mut [f64])) -> FoldedSums {
+        let of_fold = |fold: usize| {
+            let mut sums = vec![0.0; count];
+            self.0
+                .songs(FoldSet::only(fold))
+                .for_each(|song| add(song, &mut sums));
+            sums
+        };
+        FoldedSums(self.folds().iter().map(of_fold).collect())
     }
 
     /// Over the rows that have `skip` rows before them in their segment. The columns must differ from each other.
@@ -138,6 +154,11 @@ impl<'a> Training<'a> {
             folds: self.folds.within(folds),
             ..self
         }
+    }
+
+    /// For work that depends on what this set has shown. Its results too can be read only through a [`Training`].
+    pub fn preparation(self) -> Preparation<'a> {
+        self.folded.preparation()
     }
 
     pub fn is_everything(self) -> bool {
@@ -228,6 +249,19 @@ impl<T> BySong<T> {
 
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.0)
+    }
+}
+
+impl FoldedSums {
+    pub fn of(&self, training: Training, index: usize) -> f64 {
+        training.folds.iter().map(|fold| self.0[fold][index]).sum()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0
+            .iter()
+            .map(|sums| size_of_val(sums) + size_of_val(&**sums))
+            .sum()
     }
 }
 

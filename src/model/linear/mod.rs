@@ -3,7 +3,7 @@
 mod prediction_error;
 mod system;
 
-pub use prediction_error::{Predictor, Rows, Solution, floored, minimise};
+pub use prediction_error::{Predictor, Rows, Solution, floored, minimise, weighted_errors};
 pub use system::{System, Tap, eigenvalues, spectral_radius};
 
 pub trait LinearModel {

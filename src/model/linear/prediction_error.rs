@@ -1,8 +1,11 @@
-//! The prediction-error method: minimises det Λ of the one-step errors by Levenberg-Marquardt steps.
+//! The prediction-error method: minimises det Λ of the one-step errors by Levenberg-Marquardt and quasi-Newton steps.
+
+use nalgebra::DVector;
 
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::model::signals::RatedSignals;
+use crate::series::Curves;
 use crate::series::linalg::{CHUNK_ROWS, Cholesky, Matrix, add_products, add_scaled, column, dot};
 
 /// Far more than a fit that converges needs.
@@ -19,6 +22,10 @@ const MAX_DAMPING: f64 = 1e8;
 const LIGHT_DAMPING: f64 = 1e-8;
 /// From here on a small step says nothing of how far the minimum is, and lighter damping has been tried.
 const HEAVY_DAMPING: f64 = 1e-3;
+
+/// After a step that gains this share of what it promised, the Hessian is updated instead of computed again. That
+/// costs a fraction as much, and learns the curvature that Gauss-Newton leaves out. Trust regions use the same share.
+const TRUSTED: f64 = 0.25;
 
 /// The factor on the damping after a step that gained this share of what it promised; none is a step refused.
 fn damping_factor(share_gained: Option<f64>) -> f64 {
@@ -56,6 +63,20 @@ pub trait Predictor: Sync {
     fn is_stable(&self, theta: &[f64]) -> bool;
     /// Appends one song to `rows`.
     fn predict(&self, theta: &[f64], song: &RatedSignals, rows: &mut Rows);
+    /// Adds one song's Σ ψ·`weight`·e, at far less cost than that of ψ.
+    fn add_descent(&self, theta: &[f64], song: &RatedSignals, weight: &Matrix, descent: &mut [f64]);
+}
+
+/// `weight`·e in every row, by output.
+pub fn weighted_errors(errors: &[impl AsRef<[f64]>], weight: &Matrix) -> Curves {
+    let of_output = |output: usize| {
+        let mut weighted = vec![0.0; errors[output].as_ref().len()];
+        for (other, errors) in errors.iter().enumerate() {
+            add_scaled(&mut weighted, weight[(output, other)], errors.as_ref());
+        }
+        weighted
+    };
+    (0..errors.len()).map(of_output).collect()
 }
 
 /// Σ e eᵀ with floors just above rounding, so that an output that is fitted exactly or repeats another still has a
@@ -72,7 +93,7 @@ pub struct Solution {
     pub theta: Vec<f64>,
     /// Σ e eᵀ.
     pub squares: Matrix,
-    /// Σ ψ (Σ e eᵀ)⁻¹ ψᵀ.
+    /// Σ ψ (Σ e eᵀ)⁻¹ ψᵀ. Only that of a fit to all songs may be relied on.
     pub hessian: Matrix,
     pub converged: bool,
 }
@@ -130,6 +151,41 @@ impl Problem<'_> {
         } else {
             f64::INFINITY
         }
+    }
+
+    /// As [`Self::linearise`], with the Hessian of the state `before` brought up to date by the rule of Broyden,
+    /// Fletcher, Goldfarb and Shanno.
+    fn update(
+        &self,
+        theta: Vec<f64>,
+        squares: Matrix,
+        before: Solution,
+        descent_before: &[f64],
+    ) -> Result<(Solution, Vec<f64>)> {
+        let weight = floored(squares.clone(), &self.rating_squares).inverse();
+        let mut descent = vec![0.0; theta.len()];
+        for song in self.songs {
+            self.cancel.check()?;
+            self.predictor
+                .add_descent(&theta, song, &weight, &mut descent);
+        }
+        let step = DVector::from_column_slice(&theta) - DVector::from_vec(before.theta);
+        let seen =
+            DVector::from_column_slice(descent_before) - DVector::from_column_slice(&descent);
+        let (expected, mut hessian) = (&before.hessian * &step, before.hessian);
+        if seen.dot(&step) > 0.0 && expected.dot(&step) > 0.0 {
+            hessian.ger(1.0 / seen.dot(&step), &seen, &seen, 1.0);
+            hessian.ger(-1.0 / expected.dot(&step), &expected, &expected, 1.0);
+        }
+        Ok((
+            Solution {
+                theta,
+                squares,
+                hessian,
+                converged: false,
+            },
+            descent,
+        ))
     }
 
     /// The state at `theta`, whose Σ e eᵀ is `squares`, and the direction of descent Σ ψ (Σ e eᵀ)⁻¹ e.
@@ -190,11 +246,13 @@ fn damped_step(hessian: &Matrix, descent: &[f64], damping: f64) -> Vec<f64> {
     Cholesky::new(damped).solve(descent)
 }
 
-/// Refines `start`, whose predictor must be stable. Gains are counted in −2·ln likelihood.
+/// Refines `start`, whose predictor must be stable. Gains are counted in −2·ln likelihood. Unless the caller
+/// `wants_hessian`, that of the solution is only approximate.
 pub fn minimise(
     predictor: &dyn Predictor,
     songs: &[RatedSignals],
     start: Vec<f64>,
+    wants_hessian: bool,
     cancel: &Cancel,
 ) -> Result<Solution> {
     let outputs = songs[0].outputs.len();
@@ -223,7 +281,7 @@ pub fn minimise(
         .sum::<usize>() as f64;
     let squares = problem.gram(&start, 0)?;
     let (mut solution, mut descent) = problem.linearise(start, squares)?;
-    let (mut damping, mut iterations) = (FIRST_DAMPING, 0);
+    let (mut damping, mut iterations, mut is_updated) = (FIRST_DAMPING, 0, false);
     while iterations < MAX_ITERATIONS {
         let loss = problem.loss(&solution.squares);
         let step = damped_step(&solution.hessian, &descent, damping);
@@ -231,8 +289,14 @@ pub fn minimise(
         if promised < TOLERANCE || promised.is_nan() || damping > MAX_DAMPING {
             // Damping shrinks any step, so what counts is what a full one would still promise.
             let remaining = rows * dot(&damped_step(&solution.hessian, &descent, 0.0), &descent);
+            let is_near = remaining < 10.0 * TOLERANCE;
+            if is_updated && (wants_hessian || !is_near) {
+                (solution, descent) = problem.linearise(solution.theta, solution.squares)?;
+                is_updated = false;
+                continue;
+            }
             let is_spent = damping <= LIGHT_DAMPING || damping > HEAVY_DAMPING;
-            if is_spent || remaining < 10.0 * TOLERANCE || remaining.is_nan() {
+            if is_spent || is_near || remaining.is_nan() {
                 let is_exact = loss < problem.loss(&Matrix::zeros(outputs, outputs)) + 1.0;
                 return Ok(Solution {
                     converged: remaining < 1.0 || is_exact,
@@ -250,18 +314,26 @@ pub fn minimise(
             .as_ref()
             .map_or(0.0, |squares| rows * (loss - problem.loss(squares)));
         let Some(squares) = squares.filter(|_| gain > 0.0) else {
-            damping *= damping_factor(None);
+            if std::mem::take(&mut is_updated) {
+                (solution, descent) = problem.linearise(solution.theta, solution.squares)?;
+            } else {
+                damping *= damping_factor(None);
+            }
             continue;
         };
         damping = (damping * damping_factor(Some(gain / promised))).max(MIN_DAMPING);
-        (solution, descent) = problem.linearise(theta, squares)?;
-        if gain < TOLERANCE && damping <= LIGHT_DAMPING {
+        iterations += 1;
+        is_updated = gain > TRUSTED * promised && iterations < MAX_ITERATIONS;
+        (solution, descent) = match is_updated {
+            true => problem.update(theta, squares, solution, &descent)?,
+            false => problem.linearise(theta, squares)?,
+        };
+        if gain < TOLERANCE && damping <= LIGHT_DAMPING && !is_updated {
             return Ok(Solution {
                 converged: true,
                 ..solution
             });
         }
-        iterations += 1;
     }
     Ok(solution)
 }
@@ -308,6 +380,18 @@ mod tests {
             rows
         };
         let exact = predict(0, 0.0);
+        let weight = Matrix::from_row_slice(2, 2, &[1.3, -0.4, -0.4, 0.7]);
+        let mut descent = vec![0.0; model.theta.len()];
+        predictor.add_descent(&model.theta, &signals, &weight, &mut descent);
+        let weighted = weighted_errors(&exact.errors, &weight);
+        for (&(parameter, output), psi) in columns.iter().zip(&exact.sensitivities) {
+            descent[parameter] -= dot(psi, &weighted[output]);
+        }
+        assert!(
+            descent.iter().all(|left| left.abs() < 1e-9),
+            "{:?}: {descent:?}",
+            model.structure.spec
+        );
         for (parameter, output) in
             (0..model.theta.len()).flat_map(|parameter| [(parameter, 0), (parameter, 1)])
         {

@@ -265,9 +265,16 @@ fn model(summary: &Summary, cite: &mut References) -> Vec<String> {
             .as_ref()
             .map(|prior| match prior.name.as_str() {
                 GENERAL => format!("It corrects a general model that {}.", general(cite)),
-                name => format!("It corrects the earlier model {name}."),
+                name if summary.study.rests_on_general(name) => format!(
+                    "It corrects the earlier model {name}, which rests on a general model that {}.",
+                    general(cite)
+                ),
+                name => format!("It corrects the earlier model {name}, in the pieces that this did not learn from."),
             }),
     );
+    sentences.extend(structure.is_reduced().then(|| {
+        "For the change within pieces, each fit kept the inputs that correlated most with its own training ratings.".to_owned()
+    }));
     if evaluation.held_out.is_ok() {
         let (folds, units) = (validation.folds.count(), validation.data.songs.len());
         let held_out = match evaluation.is_blocked() {

@@ -1,11 +1,12 @@
 //! The ridge regression of the changes, on rows that are centred within each song.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::form::{Kind, LagsModel};
-use super::prior::{CHANGE_SONGS, USUAL_CHANGE_R};
+use super::prior::{CHANGE_SONGS, usual_change_gain};
 use super::ridge::{best_ridge, unusualness};
 use crate::cancel::Cancel;
 use crate::error::Result;
@@ -13,7 +14,6 @@ use crate::model::folded::{BySong, Column, FoldedGram, Gram, Preparation, Traini
 use crate::model::inputs::{Centre, Source};
 use crate::model::keys::Number;
 use crate::series::linalg::Cholesky;
-use crate::series::stats::finite;
 use crate::series::{FoldSet, MEGABYTE, Memo, Recording};
 
 /// To choose the ridge, folds are joined into this many blocks and each block inside the training set is held out
@@ -84,9 +84,11 @@ fn unrated_squares(tau: f64, song: &Recording, rate: f64) -> f64 {
 }
 
 impl Changes {
+    /// An input that is not `kept` gets no columns.
     pub fn new(
         form: &LagsModel,
         sources: &[Source],
+        kept: &[bool],
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Self> {
@@ -95,8 +97,13 @@ impl Changes {
             .collect();
         let mut column_of = vec![Vec::new(); form.kinds.len()];
         for (kinds, own) in form.kinds.iter().zip(&mut column_of) {
+            let mut taken = HashSet::new();
             for &kind in kinds {
                 let column = match kind {
+                    Kind::Lagged { input, .. } if !kept[input] => {
+                        own.push(None);
+                        continue;
+                    }
                     Kind::Lagged { input, delay, tau } => Column::Smoothed {
                         source: sources[input],
                         delay,
@@ -112,8 +119,8 @@ impl Changes {
                     },
                     Kind::Carry | Kind::PriorLevel { .. } | Kind::Impression { .. } => break,
                 };
-                let place = Some(columns.insert_full(column).0);
-                own.push(if own.contains(&place) { None } else { place });
+                let place = columns.insert_full(column).0;
+                own.push(taken.insert(place).then_some(place));
             }
         }
         let columns: Vec<Column> = columns.into_iter().collect();
@@ -143,8 +150,8 @@ impl Changes {
             gram: data.gram(&columns, Centre::Song, 0, cancel)?,
             unrated: columns.iter().map(unrated).collect(),
             blocks: (0..BLOCKS.min(data.folds().count())).map(block).collect(),
-            normals: Memo::new(256 * MEGABYTE, |normal| normal.gram.bytes()),
-            solutions: Memo::new(64 * MEGABYTE, |weights| {
+            normals: Memo::new(64 * MEGABYTE, |normal| normal.gram.bytes()),
+            solutions: Memo::new(16 * MEGABYTE, |weights| {
                 weights.iter().map(|own| size_of_val(&**own)).sum()
             }),
             columns,
@@ -187,12 +194,19 @@ impl Changes {
     }
 
     /// What a column's weight is shrunk toward: 0, but for the prior's curve of this very output.
-    fn usual_weight(&self, gram: &Gram, column: usize, output: usize) -> f64 {
+    fn usual_weight(&self, normal: &Normal, column: usize, output: usize) -> f64 {
         let is_own =
             self.own_curves[output].is_some_and(|curve| self.curve_columns[curve] == column);
-        let gain =
-            || finite(USUAL_CHANGE_R * (gram.at(output, output) / gram.at(column, column)).sqrt());
-        is_own.then(gain).flatten().unwrap_or(0.0)
+        if !is_own {
+            return 0.0;
+        }
+        let Normal { gram, songs, .. } = normal;
+        usual_change_gain(
+            gram.at(column, column),
+            gram.at(output, output),
+            gram.at(column, output),
+            *songs,
+        )
     }
 
     /// The weight of every column in one output's changes.
@@ -220,7 +234,7 @@ impl Changes {
                     .map(|&column| {
                         normal.gram.at(column, output)
                             + self.penalty(&normal, column, ridge)
-                                * self.usual_weight(&normal.gram, column, output)
+                                * self.usual_weight(&normal, column, output)
                     })
                     .collect();
                 for (&column, weight) in regressors.iter().zip(factor.solve(&right)) {

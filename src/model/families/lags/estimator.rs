@@ -8,8 +8,10 @@ use super::form::{Kind, LagsModel};
 use super::impression::Summary;
 use super::prior::{self, CurveLevels};
 use super::ridge::LevelRegression;
+use super::screen::Screen;
 use crate::cancel::Cancel;
 use crate::error::Result;
+use crate::limits;
 use crate::model::bounds::{MARGIN, Scaling};
 use crate::model::family::{Estimate, Estimator, Tuned};
 use crate::model::folded::{BySong, Column, Preparation, Training};
@@ -48,10 +50,22 @@ impl Default for Shared {
             size_of_val(&**songs)
         });
         Self {
-            column_means: Memo::new(160 * MEGABYTE, BySong::bytes),
+            column_means: Memo::new(64 * MEGABYTE, BySong::bytes),
             summaries,
         }
     }
+}
+
+/// The regression of the changes on some of the inputs.
+struct Prepared {
+    changes: Changes,
+    /// By column of the changes; none without a level.
+    column_means: Vec<BySong<ColumnMeans>>,
+}
+
+enum Inputs {
+    All(Arc<Prepared>),
+    Screened(Screen),
 }
 
 pub(super) struct LagsEstimator {
@@ -59,25 +73,20 @@ pub(super) struct LagsEstimator {
     sources: Vec<Source>,
     ridge: Ridge,
     level_ridge: Ridge,
-    changes: Changes,
-    /// By column of the changes; none without a level.
-    column_means: Vec<BySong<ColumnMeans>>,
+    inputs: Inputs,
     shared: Arc<Shared>,
 }
 
-impl LagsEstimator {
-    pub fn new(
-        form: LagsModel,
-        ridge: Ridge,
-        level_ridge: Ridge,
+impl Prepared {
+    fn new(
+        form: &LagsModel,
         sources: &[Source],
+        kept: &[bool],
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let (changes, shared) = (
-            Changes::new(&form, sources, data, cancel)?,
-            data.cache::<Shared>(),
-        );
+        let changes = Changes::new(form, sources, kept, data, cancel)?;
+        let shared = data.cache::<Shared>();
         let means = |&column: &Column| {
             let of_song = |song: &Recording| {
                 let mut values = vec![0.0; song.music.rows];
@@ -96,14 +105,53 @@ impl LagsEstimator {
             .map(means)
             .collect();
         Ok(Self {
+            changes,
+            column_means,
+        })
+    }
+}
+
+impl LagsEstimator {
+    pub fn new(
+        form: LagsModel,
+        ridge: Ridge,
+        level_ridge: Ridge,
+        sources: &[Source],
+        data: Preparation,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let inputs = if sources.len() > limits::INPUTS_FITTED_WHOLE {
+            Inputs::Screened(Screen::new(sources, form.rate, data, cancel)?)
+        } else {
+            Inputs::All(
+                Prepared::new(&form, sources, &vec![true; sources.len()], data, cancel)?.into(),
+            )
+        };
+        Ok(Self {
             form,
             sources: sources.to_vec(),
             ridge,
             level_ridge,
-            changes,
-            column_means,
-            shared,
+            inputs,
+            shared: data.cache(),
         })
+    }
+
+    fn prepared(&self, training: Training, cancel: &Cancel) -> Result<Arc<Prepared>> {
+        match &self.inputs {
+            Inputs::All(prepared) => Ok(prepared.clone()),
+            Inputs::Screened(screen) => {
+                let kept = screen.kept(&self.form, training);
+                Prepared::new(
+                    &self.form,
+                    &self.sources,
+                    &kept,
+                    training.preparation(),
+                    cancel,
+                )
+                .map(Arc::new)
+            }
+        }
     }
 
     /// By input and training song. It also bounds each input's impression by their range.
@@ -141,6 +189,7 @@ impl LagsEstimator {
     /// the whole music, so the changes account for any part that was not rated.
     fn levels(
         &self,
+        prepared: &Prepared,
         training: Training,
         output: usize,
         weights: &[f64],
@@ -153,10 +202,10 @@ impl LagsEstimator {
         let mut settled = vec![0.0; levels.len()];
         for (kind, column) in self.form.kinds[output]
             .iter()
-            .zip(&self.changes.column_of[output])
+            .zip(&prepared.changes.column_of[output])
         {
             let Some(column) = *column else { continue };
-            for (song, means) in self.column_means[column].of(training).enumerate() {
+            for (song, means) in prepared.column_means[column].of(training).enumerate() {
                 levels[song] += weights[column] * (means.over_music - means.over_rated);
                 if let Kind::Lagged { input, .. } = *kind {
                     settled[song] +=
@@ -176,6 +225,7 @@ impl Estimator for LagsEstimator {
         given: &[Tuned],
         cancel: &Cancel,
     ) -> Result<Estimate> {
+        let prepared = self.prepared(training, cancel)?;
         let widths = self
             .form
             .prior
@@ -214,12 +264,12 @@ impl Estimator for LagsEstimator {
             };
             let ridge = match given_or(RIDGE, self.ridge) {
                 Ridge::Fixed(weight) => *weight,
-                Ridge::Auto => self.changes.choose_ridge(training, output, cancel),
+                Ridge::Auto => prepared.changes.choose_ridge(training, output, cancel),
             };
             cancel.check()?;
-            let weights = self.changes.solve(training, ridge, output);
+            let weights = prepared.changes.solve(training, ridge, output);
             theta.extend(
-                self.changes.column_of[output]
+                prepared.changes.column_of[output]
                     .iter()
                     .map(|column| column.map_or(0.0, |c| weights[c])),
             );
@@ -232,11 +282,12 @@ impl Estimator for LagsEstimator {
                 continue;
             }
 
-            let (mut levels, settled) = self.levels(training, output, &weights, &summaries);
+            let (mut levels, settled) =
+                self.levels(&prepared, training, output, &weights, &summaries);
             let carry = carry(&settled, &levels);
             add_scaled(&mut levels, -carry, &settled);
             let mut usual_gains = vec![0.0; curves.len()];
-            if let Some(own) = self.changes.own_curves[output] {
+            if let Some(own) = prepared.changes.own_curves[output] {
                 let bounds = scaling.bounds.as_ref().map(|all| all.outputs[output]);
                 usual_gains[own] = (1.0 - carry) * curves[own].usual_gain(&levels, bounds);
                 add_scaled(&mut levels, -usual_gains[own], &curves[own].values);

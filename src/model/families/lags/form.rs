@@ -194,7 +194,7 @@ impl Model for LagsModel {
         let (rows, taus) = (signals.rows(), self.taus.len());
         let mut sums = vec![vec![0.0; rows]; self.kinds.len() * taus];
         let mut curves = vec![vec![0.0; rows]; self.kinds.len()];
-        for (output, kind, value) in self.coefficients(theta) {
+        for (output, kind, value) in self.coefficients(theta).filter(|&(.., value)| value != 0.0) {
             if let Kind::Lagged { input, delay, tau } = kind {
                 add_scaled(
                     &mut sums[output * taus + tau][delay.min(rows)..],

@@ -12,6 +12,7 @@ mod form;
 mod impression;
 mod prior;
 mod ridge;
+mod screen;
 
 use std::sync::Arc;
 
@@ -66,6 +67,7 @@ impl Spec for Lags {
             shares_links: false,
             centres_inputs_by_song: true,
             is_closed_form: true,
+            reduces_inputs: true,
             opens_search: true,
             has_free_filter: false,
             whitening_advice: None,

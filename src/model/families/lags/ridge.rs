@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::prior::{CurveLevels, LEVEL_SONGS};
 use crate::model::keys::{Number, Ridge};
-use crate::series::linalg::{self, Cholesky, Matrix, dot};
+use crate::series::linalg::{self, CHUNK_ROWS, Cholesky, Matrix, add_products, dot};
 use crate::series::stats::mean;
 use crate::series::{MEGABYTE, Memo};
 
@@ -63,6 +63,43 @@ pub(super) struct LevelRegression {
     /// Songs that are independent of each other: a group counts once.
     units: usize,
     factors: Memo<Number, Arc<Cholesky>>,
+    /// Where it is there, its columns stand in for the impressions.
+    rotation: Option<Rotation>,
+}
+
+/// Impressions that outnumber the songs span no more directions than there are songs, and a ridge does not depend on
+/// how they are turned. With Z Zᵀ = UᵀU, the rows of U are such directions.
+struct Rotation {
+    impressions: Vec<Vec<f64>>,
+    factor: Cholesky,
+}
+
+impl Rotation {
+    fn new(impressions: Vec<Vec<f64>>) -> Self {
+        let songs = impressions[0].len();
+        let mut kernel = Matrix::zeros(songs, songs);
+        for chunk in impressions.chunks(CHUNK_ROWS) {
+            let of_song = |song: usize| chunk.iter().map(|input| input[song]).collect();
+            let rows: Vec<Vec<f64>> = (0..songs).map(of_song).collect();
+            add_products(
+                &mut kernel,
+                &Vec::from_iter(rows.iter().map(Vec::as_slice)),
+                0,
+            );
+        }
+        Self {
+            impressions,
+            factor: Cholesky::new(kernel),
+        }
+    }
+
+    /// From the directions' weights to those of the impressions: Zᵀ U⁻¹ β.
+    fn turn_back(&self, weights: Vec<f64>) -> impl Iterator<Item = f64> {
+        let by_song = self.factor.back_substitute(weights);
+        self.impressions
+            .iter()
+            .map(move |input| dot(input, &by_song))
+    }
 }
 
 pub(super) struct LevelFit {
@@ -93,6 +130,10 @@ impl LevelRegression {
             means.push(centre);
             scales.push(scale);
         }
+        let songs = columns.first().map_or(0, Vec::len);
+        let rotation = (columns.len() - curves.len() > 2 * songs)
+            .then(|| Rotation::new(columns.split_off(curves.len())));
+        columns.extend(rotation.iter().flat_map(|rotation| rotation.factor.rows()));
         let factors = Memo::new(64 * MEGABYTE, |factor: &Arc<Cholesky>| factor.bytes());
         Self {
             gram: linalg::products(&columns),
@@ -102,6 +143,7 @@ impl LevelRegression {
             units,
             curves: curves.len(),
             factors,
+            rotation,
         }
     }
 
@@ -109,7 +151,7 @@ impl LevelRegression {
     pub fn solve(&self, levels: &[f64], ridge: Ridge) -> LevelFit {
         let (songs, inputs, centre) = (
             levels.len() as f64,
-            self.columns.len() - self.curves,
+            self.means.len() - self.curves,
             mean(levels),
         );
         let deviations: Vec<f64> = levels.iter().map(|level| level - centre).collect();
@@ -146,23 +188,49 @@ impl LevelRegression {
             let unexplained = dot(&deviations, &deviations) - dot(&factor.solve(&right), &right);
 
             (songs - 1.0) * unexplained.max(f64::MIN_POSITIVE).ln() + factor.ln_determinant()
-                - inputs as f64 * (ridge * songs).ln()
+                - (self.columns.len() - self.curves) as f64 * (ridge * songs).ln()
                 + unusualness(ridge, inputs.max(1) as f64 / (usual * songs))
         };
         let ridge = match ridge {
             Ridge::Fixed(weight) => *weight,
             Ridge::Auto => best_ridge(negative_log_posterior),
         };
-        let weights: Vec<f64> = factor(ridge)
-            .solve(&right)
-            .iter()
-            .zip(&self.scales)
-            .map(|(w, scale)| w * scale)
-            .collect();
+        let mut weights = factor(ridge).solve(&right);
+        if let Some(rotation) = &self.rotation {
+            let turned = weights.split_off(self.curves);
+            weights.extend(rotation.turn_back(turned));
+        }
+        for (weight, scale) in weights.iter_mut().zip(&self.scales) {
+            *weight *= scale;
+        }
         LevelFit {
             intercept: centre - dot(&weights, &self.means),
             weights,
             ridge,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::series::stats::gaussian;
+
+    #[test]
+    fn many_impressions_meet_the_normal_equations_of_the_ridge() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let mut noise = || Vec::from_iter((0..7).map(|_| gaussian(&mut rng)));
+        let (impressions, levels) = (Vec::from_iter((0..300).map(|_| noise())), noise());
+        let regression = LevelRegression::new(&[], impressions.clone(), 7);
+        assert!(regression.rotation.is_some());
+        let fit = regression.solve(&levels, Ridge::Fixed(20.0.into()));
+        let mut errors = Vec::from_iter(levels.iter().map(|level| level - fit.intercept));
+        for (input, weight) in impressions.iter().zip(&fit.weights) {
+            linalg::add_scaled(&mut errors, -weight, input);
+        }
+        for ((input, weight), scale) in impressions.iter().zip(&fit.weights).zip(&regression.scales)
+        {
+            assert!((dot(input, &errors) * scale - 20.0 * 7.0 * weight / scale).abs() < 1e-9);
         }
     }
 }

@@ -115,6 +115,7 @@ impl Estimator for PolynomialEstimator {
             form,
             &songs,
             self.start(form, &arx.theta, Kind::Response),
+            training.is_everything(),
             cancel,
         )?;
         // With both F and D, the ARX feedback may belong to either.
@@ -123,6 +124,7 @@ impl Estimator for PolynomialEstimator {
                 form,
                 &songs,
                 self.start(form, &arx.theta, Kind::Disturbance),
+                training.is_everything(),
                 cancel,
             )?;
             if other.squares.determinant() < best.squares.determinant() {

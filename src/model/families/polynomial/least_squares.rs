@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::model::folded::{Column, FoldedGram, Preparation, Training};
 use crate::model::inputs::{Centre, Source};
 use crate::model::linear::{Solution, floored};
-use crate::series::linalg::{Cholesky, Matrix, column, dot};
+use crate::series::linalg::{Cholesky, Matrix, add_scaled, column, dot};
 
 /// Far more than a fit that converges needs.
 const MAX_ITERATIONS: usize = 100;
@@ -17,6 +17,8 @@ const MAX_ITERATIONS: usize = 100;
 const TOLERANCE: f64 = 1e-11;
 /// Noise-free data stops without settling, at an error below this share of the ratings' squares.
 const EXACT: f64 = 1e-8;
+/// Weights within about a tenth of each other share one factorised Hessian, whose cost grows with the outputs cubed.
+const SAME_WEIGHT: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy)]
 struct Regressor {
@@ -118,11 +120,13 @@ impl LeastSquares {
         }
         let is_ordinary = (0..self.outputs).all(is_as_first);
         let (mut last_loss, mut iterations) = (f64::INFINITY, 0);
+        // The weight under which the Hessian was last factorised, with its inverse and that factor.
+        let mut known: Option<(Matrix, Matrix, Cholesky)> = None;
         loop {
-            let squares = self.error_squares(&gram, &theta);
+            let (squares, with_errors) = self.error_products(&gram, &theta);
             let noise = floored(squares.clone(), &rating_squares);
             let (weight, loss) = (noise.inverse(), noise.ln_determinant());
-            let hessian = self.normal_matrix(&gram, &self.regressors, |a, b| weight[(a, b)]);
+            let hessian = || self.normal_matrix(&gram, &self.regressors, |a, b| weight[(a, b)]);
             let converged = is_ordinary || (last_loss - loss).abs() < TOLERANCE;
             if converged || iterations == MAX_ITERATIONS {
                 let is_exact =
@@ -130,18 +134,30 @@ impl LeastSquares {
                 return Ok(Solution {
                     theta,
                     squares,
-                    hessian,
+                    hessian: if training.is_everything() {
+                        hessian()
+                    } else {
+                        Matrix::default()
+                    },
                     converged: converged || is_exact,
                 });
             }
             cancel.check()?;
-            let weighted = |r: &Regressor| {
-                (0..self.outputs)
-                    .map(|o| weight[(r.output, o)] * gram[(r.column, o)])
-                    .sum()
-            };
-            theta = Cholesky::new(hessian)
-                .solve(&self.regressors.iter().map(weighted).collect::<Vec<f64>>());
+            // Σ (λ + 1/λ − 2) over the eigenvalues λ of the one weight against the other.
+            known.take_if(|(before, inverse, _)| {
+                let distance =
+                    before.dot(&squares) + weight.dot(inverse) - 2.0 * self.outputs as f64;
+                !(0.0..SAME_WEIGHT).contains(&distance.abs())
+            });
+            let (.., factor) = known
+                .get_or_insert_with(|| (weight.clone(), squares.clone(), Cholesky::new(hessian())));
+            let weighted = with_errors * &weight;
+            let descent = Vec::from_iter(
+                self.regressors
+                    .iter()
+                    .map(|r| weighted[(r.column, r.output)]),
+            );
+            add_scaled(&mut theta, 1.0, &factor.solve(&descent));
             (last_loss, iterations) = (loss, iterations + 1);
         }
     }
@@ -164,23 +180,33 @@ impl LeastSquares {
         })
     }
 
-    /// Σ e eᵀ, with each error written as a combination of the columns.
-    fn error_squares(&self, gram: &Matrix, theta: &[f64]) -> Matrix {
+    /// Σ e eᵀ, and each column's product with each error less the pull of the ridge. An error is a combination of
+    /// the columns.
+    fn error_products(&self, gram: &Matrix, theta: &[f64]) -> (Matrix, Matrix) {
         let mut errors = Matrix::identity(self.columns, self.outputs);
         for (regressor, value) in self.regressors.iter().zip(theta) {
             errors[(regressor.column, regressor.output)] -= value;
         }
-        let projected = Matrix::from_fn(self.columns, self.outputs, |c, o| {
+        let mut projected = Matrix::from_fn(self.columns, self.outputs, |c, o| {
             dot(column(&errors, o), column(gram, c))
         });
         let product =
             |a: usize, b: usize| dot(column(&errors, a.min(b)), column(&projected, a.max(b)));
-        Matrix::from_fn(self.outputs, self.outputs, |a, b| {
+        let squares = Matrix::from_fn(self.outputs, self.outputs, |a, b| {
             if a == b {
                 product(a, a).max(0.0)
             } else {
                 product(a, b)
             }
-        })
+        });
+        for (r, value) in self
+            .regressors
+            .iter()
+            .zip(theta)
+            .filter(|(r, _)| r.is_input)
+        {
+            projected[(r.column, r.output)] -= self.ridge * gram[(r.column, r.column)] * value;
+        }
+        (squares, projected)
     }
 }

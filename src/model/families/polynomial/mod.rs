@@ -2,6 +2,7 @@
 //! A y = (B/F) u + (C/D) e.
 
 mod estimator;
+mod filters;
 mod form;
 mod least_squares;
 mod predictor;
@@ -31,6 +32,7 @@ const ITERATIVE: Traits = Traits {
     shares_links: false,
     centres_inputs_by_song: false,
     is_closed_form: false,
+    reduces_inputs: false,
     opens_search: false,
     has_free_filter: true,
     whitening_advice: Some("raise the noise order"),

@@ -39,6 +39,7 @@ impl Spec for StateSpace {
             shares_links: true,
             centres_inputs_by_song: false,
             is_closed_form: false,
+            reduces_inputs: false,
             opens_search: true,
             has_free_filter: true,
             whitening_advice: Some("raise the order"),

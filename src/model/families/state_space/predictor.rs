@@ -1,12 +1,15 @@
 //! The one-step errors of the innovations form, and their derivatives.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
 
-use super::form::{Innovations, Matrices, Part, row_times};
-use crate::model::linear::{Predictor, Rows, System, spectral_radius};
+use super::form::{Innovations, Matrices, Part};
+use crate::model::linear::{Predictor, Rows, System, spectral_radius, weighted_errors};
 use crate::model::signals::RatedSignals;
+use crate::series::Curves;
 use crate::series::filter::flush;
-use crate::series::linalg::{Matrix, add_scaled};
+use crate::series::linalg::{Matrix, add_scaled, column, dot};
 
 /// target += sign · matrix · source, where both hold one run of `width` values per row of the matrix.
 #[multiversion(targets("x86_64+avx2"))]
@@ -124,84 +127,201 @@ impl Predictor for Innovations {
         spectral_radius(&(system.a - k * system.c)) < 1.0
     }
 
-    /// Runs freely through gaps. At a segment's first row the states that are outputs take the ratings.
     fn predict(&self, theta: &[f64], rated: &RatedSignals, rows: &mut Rows) {
-        let signals = &rated.signals;
-        let Matrices {
-            system: System { a, b, c, d },
-            k,
-        } = self.matrices(theta);
-        let (n, p) = (self.order, self.outputs);
-        let (pushes, direct) = (self.drive(&b, signals), self.drive(&d, signals));
-        let mut derivatives =
-            (!rows.sensitivities.is_empty()).then(|| Derivatives::new(self, signals.rows()));
-        let inputs: Vec<(&[f64], usize)> = self
-            .delays
-            .iter()
-            .enumerate()
-            .map(|(i, delay)| (signals.input(i), delay.saturating_sub(1)))
-            .collect();
-        let (mut state, mut next, mut error) = (vec![0.0; n], vec![0.0; n], vec![0.0; p]);
-        let find_error = |error: &mut [f64], state: &[f64], row: usize| {
-            for o in 0..p {
-                error[o] = rated.outputs[o][row] - direct[o][row] - row_times(&c, o, state);
+        let pass = Pass::new(self, theta, rated);
+        for (column, errors) in rows.errors.iter_mut().zip(&pass.errors) {
+            for predicted in rated.song.segments_after(self.skip()) {
+                column.extend_from_slice(&errors[predicted]);
             }
-        };
-        let (skip, mut segments) = (self.skip(), rated.song.segments.iter().peekable());
-        for row in 0..signals.rows() {
-            segments.next_if(|segment| segment.end <= row);
-            let Some(segment) = segments.peek() else {
-                break;
-            };
-            let (is_rated, is_predicted) = (row >= segment.start, row >= segment.start + skip);
-            if let Some(derivatives) = &mut derivatives {
-                let values = inputs
-                    .iter()
-                    .map(|&(input, delay)| row.checked_sub(delay).map_or(0.0, |row| input[row]));
-                for (slot, value) in derivatives.signals[n + p..].iter_mut().zip(values) {
-                    *slot = value;
-                }
+        }
+        if !rows.sensitivities.is_empty() {
+            pass.derivatives().append_to(&mut rows.sensitivities);
+        }
+    }
+
+    fn add_descent(
+        &self,
+        theta: &[f64],
+        rated: &RatedSignals,
+        weight: &Matrix,
+        descent: &mut [f64],
+    ) {
+        Pass::new(self, theta, rated).add_descent(weight, descent);
+    }
+}
+
+/// The predictor's run through one song, up to its last rating. It runs freely through gaps. At a segment's first
+/// row, the states that are outputs take the ratings.
+struct Pass<'a> {
+    form: &'a Innovations,
+    rated: &'a RatedSignals<'a>,
+    matrices: Matrices,
+    states: Curves,
+    /// 0 where there is no rating.
+    errors: Curves,
+}
+
+/// Σ x·y, for the few values of one row.
+#[inline(always)]
+fn short_dot(x: &[f64], y: &[f64]) -> f64 {
+    match (x, y) {
+        // The usual sizes, without a loop.
+        ([a, b], [p, q, ..]) => a * p + b * q,
+        ([a, b, c, d], [p, q, r, s, ..]) => (a * p + b * q) + (c * r + d * s),
+        _ => x.iter().zip(y).map(|(x, y)| x * y).sum(),
+    }
+}
+
+/// Each row up to the last rating, with the segment that it is in or comes before.
+fn rows<'a>(rated: &'a RatedSignals) -> impl DoubleEndedIterator<Item = (usize, &'a Range<usize>)> {
+    let segments = &rated.song.segments;
+    segments.iter().enumerate().flat_map(|(place, segment)| {
+        let first = place
+            .checked_sub(1)
+            .map_or(0, |before| segments[before].end);
+        (first..segment.end).map(move |row| (row, segment))
+    })
+}
+
+impl<'a> Pass<'a> {
+    fn new(form: &'a Innovations, theta: &[f64], rated: &'a RatedSignals) -> Self {
+        let (matrices, signals) = (form.matrices(theta), &rated.signals);
+        let (System { a, b, c, d }, n, p) = (&matrices.system, form.order, form.outputs);
+        // B u and y − D u give way, row by row, to the states and the errors.
+        let (mut states, mut errors) = (form.drive(b, signals), form.drive(&-d, signals));
+        for (errors, ratings) in errors.iter_mut().zip(&rated.outputs) {
+            add_scaled(errors, 1.0, ratings);
+        }
+        let by_output = c.transpose();
+        let by_state = Matrix::from_fn(n + p, n, |from, to| {
+            if from < n {
+                a[(to, from)]
+            } else {
+                matrices.k[(to, from - n)]
+            }
+        });
+        // The states of this row, and then its errors.
+        let (mut now, mut next) = (vec![0.0; n + p], vec![0.0; n + p]);
+        rows(rated).for_each(|(row, segment)| {
+            for output in (0..n.min(p)).filter(|_| row == segment.start) {
+                now[output] = errors[output][row];
+            }
+            for (output, errors) in errors.iter_mut().enumerate() {
+                errors[row] = if row < segment.start {
+                    0.0
+                } else {
+                    errors[row] - short_dot(column(&by_output, output), &now)
+                };
+                now[n + output] = errors[row];
+            }
+            for (state, values) in states.iter_mut().enumerate() {
+                next[state] = values[row] + short_dot(column(&by_state, state), &now);
+                values[row] = now[state];
+            }
+            std::mem::swap(&mut now, &mut next);
+        });
+        let end = rated.song.segments.last().map_or(0, |last| last.end);
+        for values in states.iter_mut().chain(&mut errors) {
+            values.truncate(end);
+        }
+        Self {
+            form,
+            rated,
+            matrices,
+            states,
+            errors,
+        }
+    }
+
+    /// An input as B and D take it: its values, and by how many rows they come late.
+    fn input(&self, input: usize) -> (&[f64], usize) {
+        (
+            self.rated.signals.input(input),
+            self.form.delays[input].saturating_sub(1),
+        )
+    }
+
+    fn derivatives(&self) -> Derivatives {
+        let Matrices {
+            system: System { a, c, .. },
+            k,
+        } = &self.matrices;
+        let own = self
+            .states
+            .iter()
+            .chain(&self.errors)
+            .map(|values| (&**values, 0));
+        let signals: Vec<(&[f64], usize)> = own
+            .chain((0..self.form.delays.len()).map(|input| self.input(input)))
+            .collect();
+        let (mut derivatives, skip) = (
+            Derivatives::new(self.form, self.rated.signals.rows()),
+            self.form.skip(),
+        );
+        for (row, segment) in rows(self.rated) {
+            for (slot, &(values, delay)) in derivatives.signals.iter_mut().zip(&signals) {
+                *slot = row.checked_sub(delay).map_or(0.0, |row| values[row]);
             }
             if row == segment.start {
-                if let Some(derivatives) = &mut derivatives {
-                    derivatives.signals[..n].copy_from_slice(&state);
-                    derivatives.observe(&c);
-                    add_scaled(&mut derivatives.moved, -1.0, &derivatives.psi);
-                }
-                find_error(&mut error, &state, row);
-                add_scaled(&mut state, 1.0, &error);
+                derivatives.observe(c);
+                add_scaled(&mut derivatives.moved, -1.0, &derivatives.psi);
             }
-            if is_rated {
-                find_error(&mut error, &state, row);
-            } else {
-                error.fill(0.0);
+            derivatives.observe(c);
+            if row >= segment.start + skip {
+                derivatives.kept.extend_from_slice(&derivatives.psi);
             }
-            if is_predicted {
-                for (column, &value) in rows.errors.iter_mut().zip(&error) {
-                    column.push(value);
-                }
-            }
-            if let Some(derivatives) = &mut derivatives {
-                for (slot, &value) in derivatives
-                    .signals
-                    .iter_mut()
-                    .zip(state.iter().chain(&error))
-                {
-                    *slot = value;
-                }
-                derivatives.observe(&c);
-                if is_predicted {
-                    derivatives.kept.extend_from_slice(&derivatives.psi);
-                }
-                derivatives.advance(&a, is_rated.then_some(&k));
-            }
-            for i in 0..n {
-                next[i] = pushes[i][row] + row_times(&a, i, &state) + row_times(&k, i, &error);
-            }
-            std::mem::swap(&mut state, &mut next);
+            derivatives.advance(a, (row >= segment.start).then_some(k));
         }
-        if let Some(derivatives) = derivatives {
-            derivatives.append_to(&mut rows.sensitivities);
+        derivatives
+    }
+
+    /// Adds Σ ψ·`weight`·e by running backwards, once for all parameters.
+    fn add_descent(&self, weight: &Matrix, descent: &mut [f64]) {
+        let Matrices {
+            system: System { a, c, .. },
+            k,
+        } = &self.matrices;
+        let (n, p, skip) = (self.form.order, self.form.outputs, self.form.skip());
+        // The adjoints of each row's predictions, and of the states that follow it.
+        let mut of_outputs = weighted_errors(&self.errors, weight);
+        let mut of_states = vec![vec![0.0; self.errors[0].len()]; n];
+        let (mut later, mut earlier, mut now) = (vec![0.0; n], vec![0.0; n], vec![0.0; p]);
+        rows(self.rated).rev().for_each(|(row, segment)| {
+            for (output, values) in of_outputs.iter_mut().enumerate() {
+                let own = if row >= segment.start + skip {
+                    values[row]
+                } else {
+                    0.0
+                };
+                let fed_back = if row >= segment.start {
+                    short_dot(column(k, output), &later)
+                } else {
+                    0.0
+                };
+                (values[row], now[output]) = (own - fed_back, own - fed_back);
+            }
+            for (state, values) in of_states.iter_mut().enumerate() {
+                values[row] = later[state];
+                earlier[state] =
+                    short_dot(column(a, state), &later) + short_dot(column(c, state), &now);
+            }
+            for output in (0..n.min(p)).filter(|_| row == segment.start) {
+                of_outputs[output][row] -= std::mem::take(&mut earlier[output]);
+            }
+            std::mem::swap(&mut later, &mut earlier);
+        });
+        for (descent, &(part, to, from)) in descent.iter_mut().zip(&self.form.free) {
+            let adjoint = if matches!(part, Part::C | Part::D) {
+                &of_outputs[to]
+            } else {
+                &of_states[to]
+            };
+            let (signal, delay) = match part {
+                Part::A | Part::C => (&*self.states[from], 0),
+                Part::K => (&*self.errors[from], 0),
+                Part::B | Part::D => self.input(from),
+            };
+            *descent += dot(&adjoint[delay.min(adjoint.len())..], signal);
         }
     }
 }

@@ -233,7 +233,13 @@ impl Estimator for Subspace {
                 RatedSignals::new(song, &self.sources, self.centre, &scaling, training.rate())
             })
             .collect();
-        let solution = minimise(&self.form, &songs, self.start(training)?, cancel)?;
+        let solution = minimise(
+            &self.form,
+            &songs,
+            self.start(training)?,
+            training.is_everything(),
+            cancel,
+        )?;
         Ok(Estimate::by_prediction_error(solution, scaling))
     }
 }
