@@ -1,6 +1,6 @@
 //! What each possible edit would do to the held-out score, worked out in idle time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::jobs::Job;
 use crate::model::{Edit, Structure};
@@ -15,12 +15,17 @@ const FINER_AFTER: usize = 20;
 #[derive(Debug, Default)]
 pub struct Hints {
     pub job: Job,
-    /// The input whose hints come first.
-    pub near: usize,
+    /// The input at the cursor, and that around which hints were last begun.
+    pub(super) near: usize,
+    pub(super) begun_near: usize,
     /// The score that each edit would give, by output.
     pub scores: HashMap<Edit, Vec<Option<f64>>>,
-    /// How many there will be.
+    /// The edits that turned out to change nothing.
+    pub(super) void: HashSet<Edit>,
+    /// How many scores there will be.
     pub total: usize,
+    /// Whether the budget leaves some until the cursor comes near them.
+    pub is_partial: bool,
     /// Of the draft itself, scored as the edits are.
     pub(super) now: Vec<Option<f64>>,
 }
@@ -29,7 +34,8 @@ impl Hints {
     pub(super) fn clear(&mut self) {
         self.job.stop();
         self.scores.clear();
-        self.total = 0;
+        self.void.clear();
+        (self.total, self.is_partial) = (0, false);
     }
 
     /// The change in one output's R², or in the mean of all. The inner none is an edit that leaves no score.
@@ -68,8 +74,14 @@ pub(super) fn edits(structure: &Structure, near: usize) -> Vec<Edit> {
     let mut edits: Vec<(usize, Edit)> = settings
         .flat_map(|setting| [-1, 1].map(|step| (near, Edit::Step { setting, step })))
         .collect();
+    // Among hundreds that are on, no single input counts.
+    let inputs = if structure.is_reduced() {
+        0
+    } else {
+        structure.inputs.len()
+    };
     for (input, output) in
-        (0..structure.inputs.len()).flat_map(|input| outputs().map(move |output| (input, output)))
+        (0..inputs).flat_map(|input| outputs().map(move |output| (input, output)))
     {
         let distance = input.abs_diff(near);
         edits.push((distance, Edit::Toggle { input, output }));

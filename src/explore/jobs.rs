@@ -56,10 +56,19 @@ pub struct Worker<S> {
 
 impl<S> Worker<S> {
     pub fn progress(&self, apply: impl FnOnce(&mut S) + Send + 'static) {
+        self.pass_on(Box::new(apply), true);
+    }
+
+    /// As [`Self::progress`], for what is worth a frame at once.
+    pub fn show(&self, apply: impl FnOnce(&mut S) + Send + 'static) {
+        self.pass_on(Box::new(apply), false);
+    }
+
+    fn pass_on(&self, apply: Box<dyn FnOnce(&mut S) + Send>, is_progress: bool) {
         (self.send)(Update {
             cancel: self.cancel.clone(),
-            apply: Box::new(apply),
-            is_progress: true,
+            apply,
+            is_progress,
         });
     }
 }
@@ -126,11 +135,7 @@ impl<S: 'static> Workers<S> {
                 job(state).is_running = false;
                 finish(state, result);
             });
-            (worker.send)(Update {
-                cancel: worker.cancel,
-                apply,
-                is_progress: priority == Priority::Background,
-            });
+            worker.pass_on(apply, priority == Priority::Background);
         });
     }
 }

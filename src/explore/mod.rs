@@ -4,6 +4,7 @@ mod analyses;
 mod autosave;
 mod board;
 mod change;
+mod effort;
 mod hints;
 mod history;
 mod jobs;

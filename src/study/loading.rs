@@ -11,6 +11,7 @@ use super::songs::Study;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::inventory::SongFiles;
+use crate::limits;
 use crate::measure::Tracks;
 use crate::saved::Recipe;
 use crate::series::Prior;
@@ -80,6 +81,29 @@ impl Study {
         }
         self.priors
             .retain(|prior| models.iter().any(|(_, spec)| of_model(spec, &prior.name)));
+        Ok(())
+    }
+
+    /// The workbench wants every input, for its hints. In a study too large for that, it gets those of the workspace's
+    /// models and of `first`.
+    pub fn want_what_fits(&mut self, first: (String, ModelSpec)) -> Result<()> {
+        let rows: usize = self.songs.iter().map(|song| song.files.panel.rows()).sum();
+        let measured = self
+            .offered
+            .len()
+            .saturating_sub(self.recipe.own_columns.len());
+        if rows * measured <= limits::VALUES_HELD {
+            return Ok(());
+        }
+        let mut models = Vec::from_iter(self.workspace.manifest.models.clone());
+        models.retain(|(_, spec)| spec.input_names(&self.offered).is_ok());
+        models.push(first);
+        self.want(&models)?;
+        if self.inputs.len() < self.offered.len() {
+            self.file_notices.push(
+                "the study is large, so only the inputs of its models are held; name others in a model to use them".to_owned(),
+            );
+        }
         Ok(())
     }
 

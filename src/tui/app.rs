@@ -188,7 +188,7 @@ impl App {
         self.editor.refresh(&self.session.draft.model.structure);
         self.songs.refresh(&self.session);
         if let Some(Row::Input(input)) = self.editor.row() {
-            self.session.hints.near = input;
+            self.session.look_at(input);
         }
         if self.page == Page::Board {
             let (entries, held) = (&self.session.board.entries, self.chosen_entry());
@@ -262,6 +262,7 @@ impl App {
         let comparison = &analyses.comparison;
         Scene {
             evaluation: session.evaluation(),
+            provisional: session.provisional.as_ref(),
             other: comparison
                 .with
                 .as_ref()

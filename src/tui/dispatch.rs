@@ -336,9 +336,8 @@ impl App {
                 () if hints.job.is_running() || self.session.fit.is_running() => {
                     "no hint so far gains anything"
                 }
-                () if hints.total == 0 => {
-                    "hints are for arx and lags, where something can be held out"
-                }
+                () if hints.total == 0 => "hints need something to hold out",
+                () if hints.is_partial => "no edit near the cursor raises the held-out score",
                 () => "no single edit raises the held-out score",
             })
         })?;

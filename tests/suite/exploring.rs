@@ -1,7 +1,7 @@
 //! Keys, through the session, to results.
 
 use affectid::internals::cancel::Cancel;
-use affectid::internals::model::Family;
+use affectid::internals::model::{Edit, Family};
 use affectid::internals::validate::evaluate;
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
@@ -23,6 +23,7 @@ fn each_hint_equals_the_score_that_its_edit_gives() {
     for model in [
         MODEL,
         "[models.mine]\nfamily = 'lags'\ninputs = ['loud', 'fast']\ntaus = [1, 3]",
+        "[models.mine]\nfamily = 'oe'\ninputs = ['loud', 'fast']",
     ] {
         let (_sandbox, mut workbench) = open(model);
         let (hints, total) = (
@@ -41,6 +42,26 @@ fn each_hint_equals_the_score_that_its_edit_gives() {
             workbench.press_quickly("u");
         }
     }
+}
+
+#[test]
+fn hints_beyond_the_budget_wait_for_the_cursor() {
+    let sandbox = Sandbox::new();
+    sandbox.write_study(
+        &plain(1, 10, 1500),
+        "[models.mine]\nfamily = 'schubert'\nnb = 12",
+    );
+    let mut workbench = Workbench::open(&sandbox);
+    let hints = &workbench.app.session.hints;
+    let toggle = |input| Edit::Toggle {
+        input,
+        output: None,
+    };
+    assert!(hints.is_partial && hints.scores.contains_key(&toggle(0)));
+    let before = hints.scores.len();
+    workbench.app.session.look_at(3);
+    workbench.settle();
+    assert!(workbench.app.session.hints.scores.len() > before);
 }
 
 #[test]

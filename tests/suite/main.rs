@@ -31,4 +31,5 @@ mod sound;
 mod tables;
 #[cfg(unix)]
 mod terminal;
+mod wide;
 mod workspaces;

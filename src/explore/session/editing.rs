@@ -1,23 +1,21 @@
-//! Edits and undo, and the refit and hints that follow each.
+//! Edits and undo, and the refit that follows each.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
-
 use super::state::{Draft, Session};
 use crate::analysis::{NamedModel, Origin};
 use crate::error::{Error, Result};
-use crate::explore::hints::edits;
+use crate::explore::effort::{effort, provisional};
 use crate::explore::jobs::Worker;
 use crate::explore::outcome::Outcome;
 use crate::explore::{Entry, Priority, changes};
 use crate::model::{Edit, Structure};
-use crate::series::{MEGABYTE, Memo};
 use crate::study::Selection;
-use crate::validate::{Progress, ScoreSums, evaluate, held_out_r2};
-use crate::workspace::digest;
+use crate::validate::{Progress, evaluate};
 
+/// The effort from which a provisional curve comes first.
+const SLOW: f64 = 120.0;
 const CHOOSING_AGAIN: &str =
     "repeating the choice of this model on these data, for its nested score…";
 
@@ -88,6 +86,7 @@ impl Session {
 
     pub(super) fn refit(&mut self) {
         self.hints.clear();
+        self.provisional = None;
         let Some(modelling) = self.modelling.clone() else {
             return self.fit.stop();
         };
@@ -96,9 +95,16 @@ impl Session {
             self.outcome.clone(),
             Instant::now(),
         );
-        let waits_for_songs = self.songs_waiting > 0 && matches!(model.origin(), Origin::Chosen(_));
+        let is_chosen = matches!(model.origin(), Origin::Chosen(_));
+        let waits_for_songs = self.songs_waiting > 0 && is_chosen;
         let work = move |worker: &Worker<Self>| {
             let cancel = &worker.cancel;
+            let (structure, folded) = (&model.structure, &modelling.folded);
+            if (is_chosen || effort(structure, folded) > SLOW)
+                && let Ok(model) = provisional(structure, folded, cancel)
+            {
+                worker.show(|session| session.provisional = Some(model));
+            }
             let announce = |progress: Progress| {
                 if progress.tried == 0 {
                     worker.progress(|session| session.tell(CHOOSING_AGAIN));
@@ -152,6 +158,7 @@ impl Session {
             result.ok().map(Arc::new),
             None,
         );
+        self.provisional = None;
         let Some(outcome) = self.outcome.clone().filter(|_| self.songs_waiting == 0) else {
             return;
         };
@@ -166,45 +173,6 @@ impl Session {
         self.tried.add(&self.draft.model);
         self.keep();
         self.follow_outcome();
-        self.start_hints(outcome);
-    }
-
-    fn start_hints(&mut self, outcome: Arc<Outcome>) {
-        let (structure, folded) = (
-            self.draft.model.structure.clone(),
-            outcome.evaluation.folded.clone(),
-        );
-        if folded.validation().folds.count() < 2 || !structure.family().is_closed_form() {
-            return;
-        }
-        let edits = edits(&structure, self.hints.near);
-        self.hints.now = outcome
-            .evaluation
-            .own_sums
-            .as_ref()
-            .map_or(vec![None; structure.outputs], ScoreSums::all_r2);
-        self.hints.total = edits.len();
-        let work = move |worker: &Worker<Self>| {
-            // Several edits lead to one structure, such as switching off and lowering an order of 1.
-            let scores = Memo::new(MEGABYTE, |r2: &Vec<Option<f64>>| size_of_val(&**r2));
-            edits.into_iter().par_bridge().try_for_each(|edit| {
-                worker.cancel.check()?;
-                let Some(next) = structure.edited(edit) else {
-                    worker.progress(|session| session.hints.total -= 1);
-                    return Ok(());
-                };
-                let r2 = scores.try_get(digest(&next), || {
-                    held_out_r2(&folded, &next, &worker.cancel)
-                })?;
-                worker.progress(move |session| drop(session.hints.scores.insert(edit, r2)));
-                Ok(())
-            })
-        };
-        self.start(
-            |session| &mut session.hints.job,
-            Priority::Background,
-            work,
-            |_, _| (),
-        );
+        self.start_hints();
     }
 }

@@ -33,6 +33,7 @@ impl Session {
     ) -> Result<Self> {
         study.predict_if_unrated();
         let (name, saved) = study.model(model)?;
+        study.want_what_fits((name.clone(), saved.clone()))?;
         let can_model = !study.inputs.is_empty() && !study.outputs.is_empty() && !study.is_static;
         let structure = if can_model {
             study.structure(&name, &saved)?
@@ -58,6 +59,7 @@ impl Session {
             cache: cache.clone(),
             data_digest: None,
             outcome: None,
+            provisional: None,
             failure: None,
             fit: Job::default(),
             hints: Hints::default(),

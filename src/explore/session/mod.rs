@@ -4,6 +4,7 @@ mod analysing;
 mod choosing;
 mod editing;
 mod estimating;
+mod hinting;
 mod loading;
 mod regressing;
 mod saving;

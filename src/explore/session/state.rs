@@ -14,6 +14,7 @@ use crate::explore::jobs::{Job, Worker};
 use crate::explore::outcome::Outcome;
 use crate::explore::regressor::Regressor;
 use crate::explore::{Priority, Workers};
+use crate::model::Fitted;
 use crate::store::Cache;
 use crate::study::{Selection, Study};
 use crate::validate::Evaluation;
@@ -39,6 +40,8 @@ pub struct Session {
     pub draft: Draft,
     /// The last result, which is stale while `fit` runs.
     pub outcome: Option<Arc<Outcome>>,
+    /// The draft fitted to a few songs, while a slow `fit` runs.
+    pub provisional: Option<Fitted>,
     /// Why the draft has no result.
     pub failure: Option<Error>,
     pub fit: Job,

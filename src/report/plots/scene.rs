@@ -14,6 +14,8 @@ use crate::validate::{Evaluation, ScanPoint};
 pub struct Scene<'a> {
     pub study: &'a Study,
     pub evaluation: Option<&'a Evaluation>,
+    /// A quick fit whose curve stands in until the next evaluation has come.
+    pub provisional: Option<&'a Fitted>,
     /// A second model to draw beside the first, with its name.
     pub other: Option<(&'a str, &'a Evaluation)>,
     /// Among the study's songs.
@@ -51,6 +53,7 @@ impl<'a> Scene<'a> {
         Self {
             study,
             evaluation: None,
+            provisional: None,
             other: None,
             song: 0,
             input: None,

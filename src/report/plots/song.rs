@@ -124,15 +124,23 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
         return predicted::curves(scene);
     }
     let is_rated = !song.panel.raters.is_empty();
-    let (first_row, simulated) = (
-        song.recording().map_or(0, |song| song.music.first_row),
-        simulation(scene, scene.evaluation, song),
-    );
+    let first_row = song.recording().map_or(0, |song| song.music.first_row);
+    let (label, simulated) = match scene.provisional {
+        Some(model) => (
+            "provisional",
+            song.recording().map(|song| model.simulate(song)),
+        ),
+        None => (
+            if is_rated { "simulated" } else { "predicted" },
+            simulation(scene, scene.evaluation, song),
+        ),
+    };
     let other = scene
         .other
         .and_then(|(name, evaluation)| Some((name, simulation(scene, Some(evaluation), song)?)));
     let band = || {
-        let (evaluation, recording) = scene.evaluation.zip(song.recording())?;
+        let evaluation = scene.evaluation.filter(|_| scene.provisional.is_none())?;
+        let recording = song.recording()?;
         let is_training_song = evaluation.folded.data.song_index(song.name()).is_some();
         Some(
             evaluation
@@ -195,7 +203,7 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
         layers.push(Layer::line("rated", Ink::Data, scene.timed(0, rated)));
         layers.extend(simulated.iter().map(|curves| {
             Layer::line(
-                if is_rated { "simulated" } else { "predicted" },
+                label,
                 Ink::Model,
                 scene.timed(first_row, curves[output].clone()),
             )
@@ -222,6 +230,9 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
 }
 
 fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
+    if scene.provisional.is_some() {
+        return Ok("provisional: fitted to a few songs, not held out".to_owned());
+    }
     let Some(evaluation) = scene.evaluation else {
         return Ok(String::new());
     };

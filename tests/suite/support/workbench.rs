@@ -42,7 +42,12 @@ impl Workbench {
     }
 
     pub fn settle(&mut self) {
-        while self.app.session.is_busy() {
+        self.wait_for(|session| !session.is_busy());
+    }
+
+    pub fn wait_for(&mut self, is_reached: impl Fn(&Session) -> bool) {
+        while !is_reached(&self.app.session) {
+            assert!(self.app.session.is_busy(), "all work ended without it");
             self.updates
                 .recv_timeout(Duration::from_secs(300))
                 .unwrap()
