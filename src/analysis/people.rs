@@ -5,8 +5,8 @@ use crate::cancel::Cancel;
 use crate::effects::Effects;
 use crate::error::{Result, some_of};
 use crate::listeners::{
-    Audience, Comparison, Personal, Response, Together, changes_before, personal_models, responses,
-    songs_in_common,
+    Attribute, Audience, Comparison, Personal, Response, Together, changes_before, personal_models,
+    responses, songs_in_common,
 };
 use crate::model::{FoldedData, Input};
 use crate::series::Dataset;
@@ -16,6 +16,19 @@ use crate::study::Study;
 pub struct Responses {
     pub effects: Effects,
     pub all: Vec<Response>,
+}
+
+/// The data, and the inputs to look at.
+type Music<'a> = (&'a Dataset, &'a [Input]);
+
+impl Responses {
+    fn new(audience: &Audience, (data, inputs): Music, seed: u64, cancel: &Cancel) -> Result<Self> {
+        let effects = Effects::new(data, inputs, seed, cancel)?;
+        Ok(Self {
+            all: responses(audience, data, inputs, &effects, cancel)?,
+            effects,
+        })
+    }
 }
 
 pub struct People {
@@ -39,21 +52,11 @@ impl People {
         cancel: &Cancel,
     ) -> Result<Self> {
         let attribute = by.map(|name| study.attributes.find(name)).transpose()?;
-        let (audience, music) = (
-            study.audience()?,
-            music.map(|(data, model)| (data, model.structure.trimmed().inputs)),
-        );
-        let of_music = |audience: &Audience, data: &Dataset, inputs: &[Input]| {
-            let effects = Effects::new(data, inputs, seed, cancel)?;
-            Ok(Responses {
-                all: responses(audience, data, inputs, &effects, cancel)?,
-                effects,
-            })
-        };
-        let together = Together::new(audience.clone(), seed, cancel)?;
-        let responses: Option<Result<Responses>> = music
-            .as_ref()
-            .map(|(data, inputs)| of_music(&audience, data, inputs));
+        let inputs = music.map_or(Vec::new(), |(_, model)| model.structure.trimmed().inputs);
+        let music = music.map(|(data, _)| (data, &inputs[..]));
+        let together = Together::new(study.audience()?, seed, cancel)?;
+        let audience = &together.audience;
+        let responses = music.map(|music| Responses::new(audience, music, seed, cancel));
         let found = responses.iter().flatten().next();
         let causes = together.moments().map(|(piece, moment)| {
             let data = &found?.effects.data;
@@ -69,58 +72,11 @@ impl People {
                 data.rate,
             ))
         });
-        let compare = |attribute| {
-            let common = songs_in_common(attribute, &audience)?;
-            if common.len() == audience.songs.len() {
-                return Comparison::new(
-                    attribute,
-                    &together,
-                    found.map_or(&[], |found| &found.all),
-                    seed,
-                );
-            } else if common.is_empty() {
-                return Ok(Comparison::impossible(attribute));
-            }
-            let part = Audience {
-                songs: common
-                    .iter()
-                    .map(|&song| audience.songs[song].clone())
-                    .collect(),
-                ..audience.clone()
-            };
-            let on_part = |(data, inputs): &(&Dataset, Vec<Input>)| {
-                let songs = data
-                    .songs
-                    .iter()
-                    .filter(|song| part.song(&song.name).is_some());
-                of_music(&part, &data.with_songs(songs.cloned().collect()), inputs).ok()
-            };
-            let responses = music
-                .as_ref()
-                .filter(|_| found.is_some())
-                .and_then(on_part)
-                .map_or(Vec::new(), |found| found.all);
-            let mut comparison = Comparison::new(
-                attribute,
-                &Together::new(part, seed, cancel)?,
-                &responses,
-                seed,
-            )?;
-            for parting in &mut comparison.partings {
-                parting.song = common[parting.song];
-            }
-            let left_out = (0..audience.songs.len())
-                .filter(|song| !common.contains(song))
-                .map(|song| &audience.songs[song].0);
-            comparison.untested.push(format!(
-                "Left out, since the groups did not hear them equally often: {}.",
-                some_of(&Vec::from_iter(left_out))
-            ));
-            Ok(comparison)
-        };
         Ok(Self {
             causes: causes.map(Option::unwrap_or_default).collect(),
-            comparison: attribute.map(compare).transpose()?,
+            comparison: attribute
+                .map(|attribute| compare(attribute, &together, music.zip(found), seed, cancel))
+                .transpose()?,
             personal: None,
             responses,
             together,
@@ -139,4 +95,59 @@ impl People {
         ));
         Ok(())
     }
+}
+
+/// On the songs that all groups heard about equally often. `heard` has the responses to all songs.
+fn compare(
+    attribute: &Attribute,
+    together: &Together,
+    heard: Option<(Music, &Responses)>,
+    seed: u64,
+    cancel: &Cancel,
+) -> Result<Comparison> {
+    let audience = &together.audience;
+    let common = songs_in_common(attribute, audience)?;
+    if common.len() == audience.songs.len() {
+        let responses = heard.map_or(&[][..], |(_, found)| &found.all);
+        return Comparison::new(attribute, together, responses, seed);
+    } else if common.is_empty() {
+        return Ok(Comparison::impossible(attribute));
+    }
+    let part = Audience {
+        songs: common
+            .iter()
+            .map(|&song| audience.songs[song].clone())
+            .collect(),
+        raters: audience.raters.clone(),
+        scales: audience.scales.clone(),
+        ..*audience
+    };
+    let mut responses = Vec::new();
+    if let Some(((data, inputs), _)) = heard {
+        let songs = data
+            .songs
+            .iter()
+            .filter(|song| part.song(&song.name).is_some());
+        let data = data.with_songs(songs.cloned().collect());
+        if let Ok(found) = Responses::new(&part, (&data, inputs), seed, cancel) {
+            responses = found.all;
+        }
+    }
+    let mut comparison = Comparison::new(
+        attribute,
+        &Together::new(part, seed, cancel)?,
+        &responses,
+        seed,
+    )?;
+    for parting in &mut comparison.partings {
+        parting.song = common[parting.song];
+    }
+    let left_out = (0..audience.songs.len())
+        .filter(|song| !common.contains(song))
+        .map(|song| &audience.songs[song].0);
+    comparison.untested.push(format!(
+        "Left out, since the groups did not hear them equally often: {}.",
+        some_of(&Vec::from_iter(left_out))
+    ));
+    Ok(comparison)
 }
