@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Axis;
-use super::rows::number_cell;
+use super::words::number_cell;
 use crate::features::Outline;
 use crate::series::stats::{Span, extent, mean_of_known};
 use crate::store::tables::{csv, text_cell};

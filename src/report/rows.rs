@@ -2,18 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
+use super::words::number_cell;
 use super::{Axis, Chart, Figure, Ink, Layer, Table};
 use crate::series::Music;
 use crate::store::tables::{csv, text_cell};
-
-/// Every digit, so that reading it back gives the same number; empty for a gap.
-pub fn number_cell(value: f64) -> String {
-    match value.abs() {
-        size if !size.is_finite() => String::new(),
-        size if size == 0.0 || (1e-5..1e15).contains(&size) => value.to_string(),
-        _ => format!("{value:e}"),
-    }
-}
 
 /// Named columns of one song.
 pub struct SongRows {

@@ -131,6 +131,15 @@ pub fn centring(centre: Centre, is_blocked: bool) -> &'static str {
     }
 }
 
+/// Every digit, so that reading it back gives the same number; empty for a gap.
+pub fn number_cell(value: f64) -> String {
+    match value.abs() {
+        size if !size.is_finite() => String::new(),
+        size if size == 0.0 || (1e-5..1e15).contains(&size) => value.to_string(),
+        _ => format!("{value:e}"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
