@@ -12,6 +12,7 @@ pub mod equations;
 mod figure;
 pub mod fit;
 mod html;
+mod latex;
 pub mod listeners;
 pub mod matrices;
 pub mod origin;

@@ -1,7 +1,7 @@
 //! Tables as CSV, Markdown and LaTeX, in which names stay text.
 
 use super::words::{ABSENT, safe};
-use super::{Block, Document, Table};
+use super::{Block, Document, Table, latex};
 use crate::error::{Result, fail};
 use crate::store::tables::{csv, text_cell};
 
@@ -14,7 +14,7 @@ pub enum Markup {
     Csv,
     /// The whole result
     Markdown,
-    /// The tables, for the package booktabs
+    /// The whole result, for the packages booktabs and longtable
     Latex,
 }
 
@@ -29,30 +29,6 @@ fn markdown(text: &str) -> String {
         escaped.push(character);
     }
     escaped
-}
-
-fn latex(text: &str, is_number: bool) -> String {
-    let escaped = |character: char| match character {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{character}"),
-        // After the end of a row, these would be taken for its options.
-        '[' | '*' => format!("{{{character}}}"),
-        '-' if is_number => "$-$".to_owned(),
-        '<' | '>' | '|' => format!("${character}$"),
-        '\\' => r"\textbackslash{}".to_owned(),
-        '^' => r"\textasciicircum{}".to_owned(),
-        '~' => r"\textasciitilde{}".to_owned(),
-        '²' => r"\textsuperscript{2}".to_owned(),
-        '–' => "--".to_owned(),
-        '−' => "$-$".to_owned(),
-        'Δ' => r"$\Delta$".to_owned(),
-        'α' => r"$\alpha$".to_owned(),
-        'β' => r"$\beta$".to_owned(),
-        'τ' => r"$\tau$".to_owned(),
-        '≤' => r"$\le$".to_owned(),
-        '→' => r"$\to$".to_owned(),
-        other => other.to_string(),
-    };
-    safe(text).chars().map(escaped).collect()
 }
 
 impl Table {
@@ -95,32 +71,11 @@ impl Table {
             .collect()
     }
 
-    fn latex(&self) -> String {
-        let row = |row: &[String], has_numbers: bool| {
-            Vec::from_iter(
-                self.cells(row)
-                    .map(|(is_number, text)| latex(text, is_number && has_numbers)),
-            )
-            .join(" & ")
-                + " \\\\\n"
-        };
-        format!(
-            "\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\\end{{tabular}}\n",
-            String::from_iter(self.cells(&[]).map(|(is_number, _)| if is_number {
-                'r'
-            } else {
-                'l'
-            })),
-            row(&self.header, false),
-            String::from_iter(self.rows.iter().map(|cells| row(cells, true)))
-        )
-    }
-
     pub fn marked_up(&self, markup: Markup) -> String {
         match markup {
             Markup::Csv => self.csv(),
             Markup::Markdown => self.markdown(),
-            Markup::Latex => self.latex(),
+            Markup::Latex => latex::table(self),
         }
     }
 }
@@ -168,12 +123,7 @@ impl Document {
                 Ok(Vec::from_iter(self.blocks.iter().map(of_block)).join("\n"))
             }
             _ if tables.is_empty() => fail!("this result has no table"),
-            (Markup::Latex, None) => {
-                Ok(Vec::from_iter(numbered.map(|((title, table), number)| {
-                    format!("% {number}. {title}\n{}", table.latex())
-                }))
-                .join("\n"))
-            }
+            (Markup::Latex, None) => Ok(latex::document(self)),
             _ => fail!(
                 "choose a table with `--table`: {}",
                 Vec::from_iter(numbered.map(|((title, _), number)| format!("{number} ({title})")))
@@ -202,7 +152,7 @@ mod tests {
         ));
         assert!(
             table
-                .latex()
+                .marked_up(Markup::Latex)
                 .contains(r"=a$|$b\_c \textbackslash{}x\{50\%\} & $-$0.5 & $-$1 to 2 & -- \\")
         );
     }
