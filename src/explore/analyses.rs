@@ -1,6 +1,6 @@
 //! The slower questions about the data and the model, with their answers so far.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::jobs::Job;
 use crate::analysis::{Listeners, NamedModel};
@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::features::Outline;
 use crate::listeners::Together;
 use crate::model::{Input, Structure};
-use crate::validate::{Evaluation, Leftover, Progress, ScanPoint};
+use crate::saved::SavedModel;
+use crate::validate::{Correlogram, Evaluation, Leftover, Progress, ScanPoint};
 
 #[derive(Default)]
 pub struct Searching {
@@ -77,6 +78,12 @@ pub struct Analyses {
     pub(super) diagnosis_job: Job,
     /// Whether anyone is looking at the singular values and leftovers.
     pub(super) wants_diagnosis: bool,
+    /// The input whose correlation with the residuals someone is looking at.
+    pub(super) correlated: Option<String>,
+    /// An input's name, and that correlation by output. The last one stays on show until the next is in.
+    pub cross_correlation: (String, Vec<Correlogram>),
+    /// The outcome's model with its inputs' ranges in all songs, once a plot has needed them.
+    pub saved: OnceLock<SavedModel>,
     pub singular_values: Vec<f64>,
     /// By output.
     pub leftovers: Vec<Option<Leftover>>,

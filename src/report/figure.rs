@@ -219,7 +219,8 @@ pub struct ForestRow {
     pub ink: Ink,
     /// Whether it stays significant among all tests.
     pub is_firm: bool,
-    pub remark: String,
+    /// The most useful first, for where not all fit.
+    pub remarks: Vec<String>,
 }
 
 impl ForestRow {
@@ -242,6 +243,8 @@ pub struct HeatMap {
     pub x_range: (f64, f64),
     /// The values of the two strongest colours.
     pub range: Span,
+    /// On a page, where otherwise the high end has the most ink.
+    pub is_high_pale: bool,
     /// Times, each with whether it is a rise.
     pub marks: Vec<(f64, bool)>,
 }

@@ -8,6 +8,8 @@ use crate::analysis::OverSongs;
 use crate::regress::{Method, SongValues, fold_assignments, significance_marks};
 use crate::series::stats::{Paired, extent};
 
+const STARS: &str = "* p < 0.05, ** p < 0.01, *** p < 0.001";
+
 /// The lower triangle, as the paper prints it.
 pub fn write_correlations(
     document: &mut Document,
@@ -21,7 +23,7 @@ pub fn write_correlations(
             .map(|&column| &values.names[column])
             .collect(),
     );
-    document.heading("Correlations (* p < 0.05, ** p < 0.01, *** p < 0.001)");
+    document.heading(format!("Correlations ({STARS})"));
     let cell = |pair: &Paired| format!("{}{:3}", fixed(pair.r(), 2), significance_marks(pair.p()));
     let rows = (1..names.len()).map(|row| {
         [names[row].clone()]
@@ -44,23 +46,22 @@ pub fn write_correlations(
     json!({ "names": names, "r": matrix(Paired::r), "p": matrix(Paired::p) })
 }
 
-pub fn heat_map(values: &SongValues, columns: &[usize]) -> Figure {
-    let cells = values
-        .correlations(columns)
-        .iter()
-        .map(|row| {
-            row.iter()
-                .map(|pair| (pair.r(), significance_marks(pair.p())))
-                .collect()
-        })
-        .collect();
+/// `paired` takes two of the `columns`.
+pub fn heat_map(
+    values: &SongValues,
+    columns: &[usize],
+    paired: impl Fn(usize, usize) -> Paired,
+) -> Figure {
+    let cell = |pair: Paired| (pair.r(), significance_marks(pair.p()));
+    let row = |&a: &usize| columns.iter().map(|&b| cell(paired(a, b))).collect();
+    let cells = columns.iter().map(row).collect();
     let names = columns
         .iter()
         .map(|&column| values.names[column].clone())
         .collect();
     Figure {
         panels: vec![Panel::Heat(names, cells)],
-        ..Figure::empty("Correlations", "* p < 0.05, ** p < 0.01, *** p < 0.001")
+        ..Figure::empty("Correlations", STARS)
     }
 }
 
@@ -120,7 +121,7 @@ pub fn report(found: &OverSongs, with_correlations: bool) -> Report {
     } else {
         format!(" ({})", regression.settings)
     };
-    document.text(format!(
+    document.heading(format!(
         "{target} on {} by {}{settings}, {}.",
         count(design.inputs.len(), "input"),
         asked.method.name(),
@@ -174,6 +175,13 @@ pub fn report(found: &OverSongs, with_correlations: bool) -> Report {
         ["term", "β", "sr", "p", ""],
         regression.terms.iter().map(row),
     ));
+    if regression
+        .terms
+        .iter()
+        .any(|term| !significance_marks(term.p).is_empty())
+    {
+        document.text(format!("{STARS}."));
+    }
     if regression.terms.iter().any(|term| term.p.is_none()) {
         document.text(match asked.method {
                 Method::Ols => "A term has no statistics if it is constant or collinear with those above it, or if songs are too few.",

@@ -51,7 +51,9 @@ impl Abilities {
                 _ if is_plain || term.starts_with("tmux") || term.starts_with("screen") => {
                     Graphics::Off
                 }
-                "xterm-kitty" | "xterm-ghostty" => Graphics::Kitty,
+                "xterm-ghostty" => Graphics::Kitty,
+                // It depends on the version.
+                "xterm-kitty" => Graphics::Auto,
                 _ if program.starts_with("iterm") || program == "wezterm" => Graphics::Iterm2,
                 _ => Graphics::Auto,
             },

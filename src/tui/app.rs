@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ratatui::layout::Rect;
 
+use super::correlations::Correlations;
 use super::editor::{Editor, Row};
 use super::layout::{Page, Pane};
 use super::list::Scroll;
@@ -66,6 +67,9 @@ pub struct App {
     pub(super) screen: Rect,
     pub(super) areas: Vec<(Pane, Rect)>,
     pub(super) contents: HashMap<Pane, Content>,
+    /// Of what the cursor is on, wrapped.
+    pub(super) explanation: Vec<String>,
+    pub(super) correlations: Correlations,
 }
 
 impl App {
@@ -110,6 +114,8 @@ impl App {
             screen: Rect::default(),
             areas: Vec::new(),
             contents: HashMap::new(),
+            explanation: Vec::new(),
+            correlations: Correlations::default(),
         };
         app.open_page(page);
         app.refresh();
@@ -136,7 +142,7 @@ impl App {
         }
         (self.page, self.focus, self.shared, self.is_zoomed) =
             (page, page.first_focus(), page.first_shared(), false);
-        self.session.want_diagnosis(page == Page::Diagnose);
+        self.want_diagnosis();
         self.session
             .want_effects(matches!(page, Page::Effects | Page::Steps));
         self.session.want_together(page == Page::Ratings);
@@ -183,12 +189,22 @@ impl App {
         self.raters.get(self.scroll(Pane::Raters).cursor)
     }
 
+    pub(super) fn want_diagnosis(&mut self) {
+        let input = self.editor.input.as_deref();
+        self.session
+            .want_diagnosis(self.page == Page::Diagnose, input);
+    }
+
     /// Brings the lists and the time cursor up to date with the session.
     pub(super) fn refresh(&mut self) {
         self.editor.refresh(&self.session.draft.model.structure);
         self.songs.refresh(&self.session);
         if let Some(Row::Input(input)) = self.editor.row() {
             self.session.hints.near = input;
+        }
+        self.want_diagnosis();
+        if self.page == Page::Regress {
+            self.correlations.refresh(&self.session);
         }
         if self.page == Page::Board {
             let (entries, held) = (&self.session.board.entries, self.chosen_entry());
@@ -226,7 +242,8 @@ impl App {
             self.scroll(Pane::Predictors).length,
             self.session.regressor.predictors.first(),
         ) {
-            self.scroll_mut(Pane::Predictors).cursor = first;
+            let scroll = self.scroll_mut(Pane::Predictors);
+            (scroll.cursor, scroll.offset) = (first, first);
         }
         let lengths = [
             (Pane::Board, self.board_order.len()),
@@ -285,6 +302,8 @@ impl App {
             effects: analyses.effects.result.as_ref(),
             together: analyses.together.result.as_ref(),
             order: self.rater_order,
+            cross_correlation: Some(&analyses.cross_correlation),
+            saved: Some(&analyses.saved),
             steps: &analyses.steps,
             first_input: self.scroll(Pane::Plot(report::Plot::StepGrid)).cursor,
             outline: analyses.music.outline.as_ref(),

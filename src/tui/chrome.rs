@@ -1,7 +1,7 @@
 //! Composes a frame: the header, the panes, the lines that explain, the keys, and any overlay.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Clear, Widget};
 
@@ -60,6 +60,10 @@ fn draw_hidden(buffer: &mut Buffer, app: &App) {
     let sign = signs.iter().find(fits).unwrap_or(&signs[2]);
     let width = (sign.len() as u16).min(area.width - 2);
     let place = Rect::new(area.right() - 1 - width, area.y, width, 1);
+    let is_title = |place: Position| !" ─━".contains(buffer[place].symbol());
+    if place.x > area.x + 1 && place.positions().any(is_title) {
+        buffer[(place.x - 1, place.y)].set_char('…');
+    }
     Clear.render(place, buffer);
     span(sign, app.look.theme().dim).render(place, buffer);
 }
@@ -83,10 +87,7 @@ fn draw_explanation(buffer: &mut Buffer, area: Rect, app: &App) {
             (wrap(&format!("✗ {}", message.text), width), theme.bad)
         }
         (None, Some(message)) => (wrap(&message.text, width), theme.good),
-        (None, None) => (
-            whole_parts(&panes::explain(app), width, area.height.into()),
-            theme.dim,
-        ),
+        (None, None) => (app.explanation.clone(), theme.dim),
     };
     let rows = (lines.len() as u16).clamp(area.height, MAX_ROWS);
     let area = Rect {
@@ -104,8 +105,13 @@ fn draw_explanation(buffer: &mut Buffer, area: Rect, app: &App) {
     );
 }
 
-/// As many of the `parts` as fit, from the first. That one may take a line more.
-fn whole_parts(parts: &[String], width: usize, rows: usize) -> Vec<String> {
+/// As many parts of the explanation as fit in `area`, from the first. That one may take a line more.
+pub fn explanation(app: &App, area: Rect) -> Vec<String> {
+    let (parts, width, rows) = (
+        panes::explain(app),
+        usize::from(area.width.saturating_sub(2)),
+        usize::from(area.height),
+    );
     let mut wrapped = (2..=parts.len())
         .rev()
         .map(|count| wrap(&parts[..count].join("; "), width));

@@ -23,10 +23,12 @@ impl App {
     pub fn act(&mut self, action: Action) -> Request {
         self.session.message = None;
         let is_repeated = self.last_action.replace(action) == Some(action);
-        self.perform(action, is_repeated).unwrap_or_else(|error| {
+        let request = self.perform(action, is_repeated).unwrap_or_else(|error| {
             self.session.complain(error);
             Request::Draw
-        })
+        });
+        self.want_diagnosis();
+        request
     }
 
     /// One match, with no arm for "anything else", so that the compiler finds an action that does nothing.

@@ -51,7 +51,7 @@ impl App {
             .chain(self.page.panes());
         let mut figure = panes
             .filter(|pane| *pane != Pane::Songs)
-            .find_map(|pane| self.figure(pane, usize::MAX))
+            .find_map(|pane| self.figure(pane, [usize::MAX; 2]))
             .unwrap_or_default();
         if figure.panels.is_empty() {
             return Err(Error::new(format!(

@@ -15,9 +15,11 @@ impl App {
         chrome::draw(frame.buffer_mut(), self);
     }
 
-    /// `height` limits how many charts there are.
-    pub(super) fn figure(&self, pane: Pane, height: usize) -> Option<Figure> {
-        let regressor = &self.session.regressor;
+    /// The `size` in cells limits how much it holds.
+    pub(super) fn figure(&self, pane: Pane, size: [usize; 2]) -> Option<Figure> {
+        let (regressor, analyses) = (&self.session.regressor, &self.session.analyses);
+        // Less an axis and a note.
+        let height = size[1].saturating_sub(2);
         Some(match pane {
             Pane::Plot(plot) => {
                 let entries = self
@@ -39,6 +41,10 @@ impl App {
                     max_inputs: (height / plot::MIN_CHART_ROWS).max(1),
                     ..self.scene(&tried)
                 };
+                // A taller pane gives each response more rows, as well as showing more of them.
+                if plot == report::Plot::StepGrid {
+                    scene.max_inputs = scene.max_inputs.min((height / 2).isqrt());
+                }
                 // One readable chart is worth more than several slivers; the arrow keys choose which.
                 if height < (plot::MIN_CHART_ROWS - 1) * scene.study.outputs.len()
                     && plot != report::Plot::Contributions
@@ -50,7 +56,13 @@ impl App {
                     report::Plot::Scan if figure.panels.is_empty() => {
                         figure.noted([panes::scan_status(self)])
                     }
-                    report::Plot::Effects if self.session.analyses.effects.job.is_running() => {
+                    // With no listeners to compare, the ratings themselves are still worth seeing.
+                    report::Plot::Groups if matches!(analyses.together.result, Some(Err(_))) => {
+                        report::Plot::Raters.figure(&scene)
+                    }
+                    report::Plot::Effects
+                        if analyses.effects.job.is_running() && !figure.panels.is_empty() =>
+                    {
                         Figure {
                             title: "Effects · STALE, estimating…".to_owned(),
                             ..figure
@@ -59,20 +71,14 @@ impl App {
                     _ => figure,
                 }
             }
-            Pane::Predicted => regressor.found().map_or(
-                Figure::empty("Predicted against rated", ""),
-                report::regress::scatter,
-            ),
-            Pane::Correlations => {
-                let target =
-                    (regressor.target < regressor.values.names.len()).then_some(regressor.target);
-                let columns: Vec<usize> = target
-                    .into_iter()
-                    .chain(regressor.predictors.iter().copied())
-                    .take(height.min(200) + 1)
-                    .collect();
-                report::regress::heat_map(&regressor.values, &columns)
-            }
+            Pane::Predicted => match &regressor.result {
+                Some(Ok(found)) => report::regress::scatter(found),
+                Some(Err(_)) => {
+                    Figure::empty("Predicted against rated", "nothing has been predicted")
+                }
+                None => Figure::empty("Predicted against rated", ""),
+            },
+            Pane::Correlations => self.correlations.figure(&self.session, size),
             _ => return None,
         })
     }
@@ -80,7 +86,11 @@ impl App {
     /// Does all the computing that a frame needs, so that drawing needs none.
     fn prepare(&mut self, screen: Rect) {
         self.refresh();
-        let body = layout::strips(screen)[1];
+        let [_, mut body, explanation, _] = layout::strips(screen);
+        self.explanation = chrome::explanation(self, explanation);
+        body.height = body
+            .height
+            .saturating_sub((self.explanation.len() as u16).saturating_sub(explanation.height));
         let summary_rows = if matches!(self.page, Page::Regress | Page::Predict) {
             5
         } else {
@@ -108,7 +118,7 @@ impl App {
                 usize::from(area.height.saturating_sub(2)),
             );
             let content = self
-                .figure(pane, height.saturating_sub(2))
+                .figure(pane, [width, height])
                 .map(Content::Figure)
                 .or_else(|| panes::text(self, pane, width));
             match &content {
@@ -138,10 +148,7 @@ impl App {
             Some(Content::Figure(figure)) if is_wanted && !figure.panels.is_empty() => Some(figure),
             _ => None,
         };
-        self.pictures.prepare(
-            figure,
-            body.inner(Margin::new(1, 1)).as_size(),
-            self.look.graphics,
-        );
+        self.pictures
+            .prepare(figure, body.inner(Margin::new(1, 1)).as_size(), &self.look);
     }
 }

@@ -159,19 +159,26 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         span(format!("{} Hz", study.rate()), Style::new()),
     ];
     let title = study.workspace.title();
-    let for_title =
-        |spans: &[Span]| usize::from(room).saturating_sub(PROGRAM.len() + width_of(spans));
-    if !study.is_static && title.chars().count() + width_of(&rate) <= for_title(&spans) {
+    let for_title = |program: &str, spans: &[Span]| {
+        usize::from(room).saturating_sub(program.len() + width_of(spans))
+    };
+    if !study.is_static && title.chars().count() + width_of(&rate) <= for_title(PROGRAM, &spans) {
         spans.extend(rate);
     }
-    // The title gives way to what is going on, and then the last of that is dropped whole.
-    while spans.len() > 2 && for_title(&spans) < MIN_TITLE_WIDTH {
+    // What is going on comes first. For it go the program's name, most of the title, and then the count of songs.
+    let is_crowded = spans.len() > 2 && for_title(PROGRAM, &spans) < title.chars().count();
+    let program = if is_crowded { " " } else { PROGRAM };
+    let min_title = title.chars().count().min(MIN_TITLE_WIDTH);
+    if is_crowded && session.songs_waiting() == 0 && for_title(program, &spans) < min_title {
+        spans.drain(..2);
+    }
+    while spans.len() > 2 && for_title(program, &spans) < min_title {
         spans.truncate(spans.len() - 2);
     }
     let title = [
-        span(PROGRAM, theme.key),
+        span(program, theme.key),
         span(
-            clipped(&title, for_title(&spans).max(MIN_TITLE_WIDTH)),
+            clipped(&title, for_title(program, &spans).max(min_title)),
             theme.title,
         ),
     ];

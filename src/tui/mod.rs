@@ -2,9 +2,12 @@
 
 mod abilities;
 mod actions;
+#[cfg(unix)]
+mod answers;
 mod app;
 mod chrome;
 mod config;
+mod correlations;
 mod dispatch;
 mod editor;
 mod export;

@@ -8,13 +8,16 @@ use ratatui_image::protocol::kitty::Kitty;
 use ratatui_image::protocol::sixel::Sixel;
 use serde::Deserialize;
 
-use crate::report::Figure;
+use super::Look;
 use crate::report::drawing;
+use crate::report::{Figure, Panel};
 
 /// The points of a figure that one line of the terminal is high, so that their letters are about as large.
 const POINTS_PER_LINE: f64 = 11.0;
 /// In pixels, for a terminal that does not say. One that scales its pictures needs only their shape.
 const USUAL_CELL: [u16; 2] = [10, 20];
+/// The largest sixel that xterm shows unless it is set up otherwise. It leaves a larger one blank.
+const USUAL_MAX_SIXEL: [u16; 2] = [1000, 1000];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -28,8 +31,17 @@ pub enum Graphics {
     Sixel,
 }
 
+/// What a terminal has said that it shows.
+#[derive(Debug, Clone, Copy)]
+pub struct Support {
+    pub graphics: Graphics,
+    pub max_pixels: Option<[u16; 2]>,
+}
+
 #[derive(Default)]
 pub struct Pictures {
+    /// Of a sixel, if the terminal has said.
+    pub max_pixels: Option<[u16; 2]>,
     /// With the SVG that it was made from, so that an unchanged one is not sent again.
     picture: Option<(String, Protocol)>,
 }
@@ -55,13 +67,22 @@ impl Pictures {
     }
 
     /// If a picture cannot be made, the glyphs stay.
-    pub fn prepare(&mut self, figure: Option<&Figure>, cells: Size, graphics: Graphics) {
+    pub fn prepare(&mut self, figure: Option<&Figure>, cells: Size, look: &Look) {
+        let graphics = look.graphics;
         let Some(figure) = figure
             .filter(|_| !matches!(graphics, Graphics::Auto | Graphics::Off) && cells.height > 8)
         else {
             return self.forget();
         };
-        let [across, down] = cell_in_pixels().unwrap_or(USUAL_CELL).map(f64::from);
+        let cell = cell_in_pixels().unwrap_or(USUAL_CELL);
+        let cells = match (graphics, self.max_pixels.unwrap_or(USUAL_MAX_SIXEL)) {
+            (Graphics::Sixel, [width, height]) => Size::new(
+                cells.width.min(width / cell[0]),
+                cells.height.min(height / cell[1]),
+            ),
+            _ => cells,
+        };
+        let [across, down] = cell.map(f64::from);
         let scale = down / POINTS_PER_LINE;
         // Sixels come in rows of six, and one too many would spill over the border.
         let [width, height] = [
@@ -72,11 +93,16 @@ impl Pictures {
             width: width / scale,
             height: Some(height / scale),
         };
-        let svg = Figure {
+        let mut figure = Figure {
             title: String::new(),
             ..figure.clone()
+        };
+        for panel in &mut figure.panels {
+            if let Panel::Map(map) = panel {
+                map.is_high_pale = look.theme().is_high_pale();
+            }
         }
-        .svg(size);
+        let svg = figure.svg(size);
         if self
             .picture
             .as_ref()

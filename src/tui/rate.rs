@@ -168,7 +168,7 @@ pub fn run(sitting: Sitting, look: Look, is_muted: bool, has_tutorial: bool) -> 
                     terminal.resume();
                     None
                 }
-                Event::Input(_) | Event::Update(_) | Event::HasSixels => None,
+                Event::Input(_) | Event::Update(_) | Event::ShowsPictures(_) => None,
             };
             match action {
                 Some(Action::Quit) => break 'running,

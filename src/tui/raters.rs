@@ -6,8 +6,8 @@ use crate::error::{Result, fail};
 use crate::listeners::Moment;
 
 impl App {
-    /// `(song, output, moment)`, in order of song and time.
-    pub(super) fn moments(&self) -> Vec<(usize, usize, &Moment)> {
+    /// `(song, output, moment)`, in order of song and time, of all songs or `only` one.
+    pub(super) fn moments(&self, only: Option<usize>) -> Vec<(usize, usize, &Moment)> {
         let Some(Ok(together)) = &self.session.analyses.together.result else {
             return Vec::new();
         };
@@ -16,9 +16,15 @@ impl App {
                 .study
                 .song_index(&together.audience.songs[song].0)
         };
+        let only = only.map(|song| {
+            together
+                .audience
+                .song(self.session.study.songs.get(song)?.name())
+        });
         let mut all = Vec::from_iter(
             together
                 .moments()
+                .filter(|(piece, _)| only.is_none_or(|song| song == Some(piece.song)))
                 .filter_map(|(piece, moment)| Some((place(piece.song)?, piece.output, moment))),
         );
         all.sort_by(|a, b| a.0.cmp(&b.0).then(a.2.peak.total_cmp(&b.2.peak)));
@@ -33,7 +39,10 @@ impl App {
             self.open_page(Page::Ratings);
             return Ok(());
         }
-        let (all, now) = (self.moments(), (self.songs.chosen, self.timeline.cursor));
+        let (all, now) = (
+            self.moments(None),
+            (self.songs.chosen, self.timeline.cursor),
+        );
         let now = self.last_moment.filter(|_| is_repeated).unwrap_or(now);
         let Some(&(song, _, moment)) = all
             .iter()

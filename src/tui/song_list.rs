@@ -1,7 +1,9 @@
 //! The songs in the order on show, and which one is chosen.
 
+use std::sync::{Arc, Weak};
+
 use super::list::{Scroll, passes};
-use crate::explore::Session;
+use crate::explore::{Outcome, Session};
 use crate::series::stats::mean;
 
 #[derive(Debug, Default)]
@@ -13,6 +15,28 @@ pub struct SongList {
     pub filter: String,
     /// 0 is by name; then for each output its worst first, and its best first.
     sort: usize,
+    ordered_for: Option<Basis>,
+}
+
+/// All that the order depends on.
+#[derive(Debug, PartialEq)]
+struct Basis {
+    filter: String,
+    sort: usize,
+    songs: usize,
+    songs_waiting: usize,
+    is_loaded: bool,
+    outcome: Option<Same>,
+}
+
+/// Equal only to itself.
+#[derive(Debug)]
+struct Same(Weak<Outcome>);
+
+impl PartialEq for Same {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
 }
 
 /// A song's held-out R² for one output; without ratings, its predicted level.
@@ -42,7 +66,7 @@ impl SongList {
         self.sort = (self.sort + 1) % (1 + 2 * outputs);
     }
 
-    pub fn refresh(&mut self, session: &Session) {
+    fn reorder(&mut self, session: &Session) {
         let songs = &session.study.songs;
         self.order = (0..songs.len())
             .filter(|&song| passes(&self.filter, songs[song].name()))
@@ -56,6 +80,21 @@ impl SongList {
                 self.order.iter().map(|&song| (key(song), song)).collect();
             keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
             self.order = keyed.into_iter().map(|(_, song)| song).collect();
+        }
+    }
+
+    pub fn refresh(&mut self, session: &Session) {
+        let basis = Some(Basis {
+            filter: self.filter.clone(),
+            sort: self.sort,
+            songs: session.study.songs.len(),
+            songs_waiting: session.songs_waiting(),
+            is_loaded: session.data_digest.is_some(),
+            outcome: session.outcome.as_ref().map(Arc::downgrade).map(Same),
+        });
+        if self.ordered_for != basis {
+            self.ordered_for = basis;
+            self.reorder(session);
         }
         self.scroll.cursor = self
             .order

@@ -16,15 +16,16 @@ use crossterm::{cursor, execute, style};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 
+use super::pictures::Support;
 use crate::error::{Error, Result, fail};
 use crate::explore::{Session, Update};
 
 pub enum Event {
     Input(event::Event),
     Update(Update<Session>),
-    /// The terminal has answered that it shows sixels.
+    /// The terminal has answered that it does.
     #[cfg_attr(not(unix), allow(dead_code))]
-    HasSixels,
+    ShowsPictures(Support),
     /// A signal asks for it, or the terminal has gone.
     Quit,
     #[cfg_attr(not(unix), allow(dead_code))]
@@ -101,7 +102,7 @@ pub fn queue() -> (Sender<Event>, Receiver<Event>) {
 impl Terminal {
     pub fn open(
         mouse: Mouse,
-        asks_for_sixels: bool,
+        #[cfg_attr(not(unix), allow(unused))] asks_for_pictures: bool,
         (sender, events): (Sender<Event>, Receiver<Event>),
     ) -> Result<Self> {
         check_terminal()?;
@@ -120,14 +121,13 @@ impl Terminal {
             restore();
             Error::new(format!("the terminal cannot be used: {cause}"))
         })?;
-        // Nothing waits for the answer, and one that comes late is dropped like any other report of the terminal's.
-        let has_asked =
-            asks_for_sixels && cfg!(unix) && execute!(io::stdout(), style::Print("\x1b[c")).is_ok();
+        #[cfg(unix)]
+        let asked = asks_for_pictures.then(super::answers::Asked::send);
         // This thread is never joined, since it may spin for ever once the terminal has gone.
         std::thread::spawn(move || {
-            if has_asked {
-                #[cfg(unix)]
-                read_attributes(&sender);
+            #[cfg(unix)]
+            if let Some(Ok(asked)) = asked {
+                asked.listen(&sender);
             }
             while let Ok(input) = event::read() {
                 if !matches!(&input, event::Event::Key(key) if key.kind == KeyEventKind::Release)
@@ -183,47 +183,6 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
-    }
-}
-
-/// Takes the terminal's list of what it can do, in which 4 stands for sixels. Keys that come before it are passed on.
-#[cfg(unix)]
-fn read_attributes(sender: &Sender<Event>) {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    const ESCAPE: u8 = 0x1b;
-    const PATIENCE: Timespec = Timespec {
-        tv_sec: 1,
-        tv_nsec: 0,
-    };
-    let next = || {
-        let (mut input, mut byte) = (
-            [PollFd::from_borrowed_fd(
-                rustix::stdio::stdin(),
-                PollFlags::IN,
-            )],
-            [0],
-        );
-        (poll(&mut input, Some(&PATIENCE)) == Ok(1)
-            && rustix::io::read(rustix::stdio::stdin(), &mut byte) == Ok(1))
-        .then_some(byte[0])
-    };
-    while let Some(byte) = next() {
-        if byte == ESCAPE {
-            let body = std::iter::from_fn(next)
-                .skip(1)
-                .take_while(|byte| !byte.is_ascii_alphabetic() && *byte != b'~');
-            let body = String::from_iter(body.map(char::from));
-            if let Some(list) = body.strip_prefix('?') {
-                if list.split(';').skip(1).any(|attribute| attribute == "4") {
-                    let _ = sender.send(Event::HasSixels);
-                }
-                return;
-            }
-        } else if byte == b' ' || byte.is_ascii_graphic() {
-            let _ = sender.send(Event::Input(event::Event::Key(
-                event::KeyCode::Char(byte.into()).into(),
-            )));
-        }
     }
 }
 

@@ -152,6 +152,21 @@ impl Theme {
         }
     }
 
+    /// Whether a heat map's colours grow paler towards its high end, as they do on a dark background.
+    pub fn is_high_pale(&self) -> bool {
+        let lightness = |colour: &Color| match *colour {
+            Color::Rgb(red, green, blue) => [red, green, blue].map(u32::from).iter().sum(),
+            Color::Indexed(grey @ 232..) => 30 * u32::from(grey - 231),
+            // A cube of six steps each of red, green and blue.
+            Color::Indexed(index @ 16..) => [36, 6, 1]
+                .map(|step| 51 * u32::from((index - 16) / step % 6))
+                .iter()
+                .sum(),
+            _ => 0,
+        };
+        self.heat.last().map(lightness) > self.heat.first().map(lightness)
+    }
+
     pub fn band(&self, ink: Ink) -> Style {
         if ink == Ink::Model {
             self.model_band

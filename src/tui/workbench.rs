@@ -77,8 +77,9 @@ pub fn run(
                     terminal.suspend();
                     None
                 }
-                Event::HasSixels => {
-                    app.look.graphics = Graphics::Sixel;
+                Event::ShowsPictures(support) => {
+                    (app.look.graphics, app.pictures.max_pixels) =
+                        (support.graphics, support.max_pixels);
                     Some(now)
                 }
                 Event::Resumed => {

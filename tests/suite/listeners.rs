@@ -629,7 +629,12 @@ fn the_page_sorts_takes_subsets_and_goes_to_moments() {
             "Moments",
         ],
     );
-    workbench.press("o o o M");
+    workbench.press("o o");
+    assert_contains(
+        &workbench.screen(140, 40),
+        &["too few to group by hand", "everyone's mean", "all (24)"],
+    );
+    workbench.press("o M");
     assert_contains(
         &workbench.screen(140, 48),
         &["by cluster", "cluster 2 (12)", "▸ 0:"],

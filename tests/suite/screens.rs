@@ -171,3 +171,84 @@ fn themes_and_keys_come_from_the_configuration_folder() {
     sandbox.write("config/themes/mine.toml", "\nkey = 'blurple'");
     assert_contains(&load("").unwrap_err(), &["mine.toml, line 2", "blurple"]);
 }
+
+#[test]
+fn ratings_alone_are_explained_calmly() {
+    let sandbox = Sandbox::new();
+    sandbox.write_study(&plain(1, 4, 60), "");
+    sandbox.write("workspace.toml", "[songs]\nratings = 'ratings/{song}.csv'");
+    let mut workbench = Workbench::open(&sandbox);
+    for page in ["1", "2", "4", "5", "8"] {
+        workbench.press(page);
+        let screen = workbench.screen(160, 48);
+        assert_contains(
+            &screen,
+            &["there are no inputs", "Ratings alone make no model"],
+        );
+        assert!(!screen.contains("estimating"), "{screen}");
+    }
+}
+
+#[test]
+fn what_is_going_on_stays_in_the_header_at_every_width() {
+    let (_sandbox, mut workbench) = open();
+    workbench.app.session.notices = vec!["a".to_owned(), "b".to_owned()];
+    workbench.app.session.study.workspace.manifest.title = Some("a rather long title".to_owned());
+    for width in [60, 80, 119, 120, 121, 200] {
+        assert_contains(&workbench.screen(width, 36), &["! 2 notices"]);
+    }
+}
+
+#[test]
+fn the_residuals_follow_the_cursor() {
+    let (_sandbox, mut workbench) = open();
+    workbench.press("5");
+    assert_contains(&workbench.screen(160, 48), &["Residuals · against loud"]);
+    workbench.press("j");
+    assert_contains(&workbench.screen(160, 48), &["Residuals · against fast"]);
+}
+
+#[test]
+fn a_sixel_is_no_larger_than_xterm_shows() {
+    let (_sandbox, mut workbench) = open();
+    let options = LookOptions {
+        pictures: clap::ValueEnum::from_str("sixel", false).ok(),
+        ..LookOptions::default()
+    };
+    workbench.app.look = Look::load(&options, None).unwrap();
+    workbench.press("tab tab z");
+    let screen = workbench.screen(200, 70);
+    let (_, raster) = screen.split_once("q\"1;1;").unwrap();
+    for side in raster.split([';', '#']).take(2) {
+        assert!(
+            (900..=1000).contains(&side.parse::<u32>().unwrap()),
+            "{side}"
+        );
+    }
+}
+
+#[test]
+fn an_unrated_tail_does_not_set_the_axis_of_the_drivers() {
+    let sandbox = Sandbox::new();
+    sandbox.write_study(
+        &plain(1, 8, 60),
+        "[models.mine]\nna = 1\ninputs = ['loud', 'fast']",
+    );
+    let rated = std::fs::read_to_string(sandbox.path("features/song000.csv")).unwrap();
+    let tail = String::from_iter((60..66).map(|time| format!("{time},-1000,-1000,0\n")));
+    sandbox.write("features/song000.csv", rated + &tail);
+    let mut workbench = Workbench::open(&sandbox);
+    workbench.press("2 tab tab z");
+    let screen = workbench.screen(100, 30);
+    let tick = |line: &str| {
+        String::from_iter(line.chars().skip(1).take(6))
+            .trim()
+            .parse::<f64>()
+            .ok()
+    };
+    let ticks = Vec::from_iter(screen.lines().filter_map(tick));
+    assert!(
+        ticks.len() >= 4 && ticks.iter().all(|tick| tick.abs() < 10.0),
+        "{screen}"
+    );
+}

@@ -21,14 +21,17 @@ impl Session {
             listeners,
             effects,
             together,
+            correlated,
             ..
         } = std::mem::take(&mut self.analyses);
         self.analyses = Analyses {
             wants_diagnosis,
+            correlated,
             listeners,
             ..Analyses::default()
         };
         self.analyses.effects.is_wanted = effects.is_wanted;
+        self.follow_inputs();
         self.want_together(together.is_wanted);
         self.start_agreement();
         self.compare_with(comparison.with);
@@ -82,6 +85,8 @@ impl Session {
 
     /// After a new fit. The data's step responses are kept until an input is switched on that they lack.
     pub(super) fn follow_outcome(&mut self) {
+        self.analyses.saved.take();
+        self.analyses.leftovers.clear();
         self.diagnose();
         self.follow_inputs();
         let (Some(modelling), mut wanted) =
@@ -127,20 +132,27 @@ impl Session {
         );
     }
 
-    pub fn want_diagnosis(&mut self, is_wanted: bool) {
-        if !std::mem::replace(&mut self.analyses.wants_diagnosis, is_wanted) {
+    /// `input` is the one to correlate the residuals with.
+    pub fn want_diagnosis(&mut self, is_wanted: bool, input: Option<&str>) {
+        let (own, input) = (&mut self.analyses, input.filter(|_| is_wanted));
+        if (own.wants_diagnosis, own.correlated.as_deref()) != (is_wanted, input) {
+            (own.wants_diagnosis, own.correlated) = (is_wanted, input.map(str::to_owned));
             self.diagnose();
         }
     }
 
+    /// What takes a pass over all songs, so that no frame has to. Several pages draw the autocorrelations.
     fn diagnose(&mut self) {
-        self.analyses.leftovers.clear();
-        let Some(outcome) = self
-            .outcome
-            .clone()
-            .filter(|_| self.analyses.wants_diagnosis)
-        else {
+        let Some(outcome) = self.outcome.clone() else {
             return self.analyses.diagnosis_job.stop();
+        };
+        let input = self.analyses.correlated.clone();
+        let is_whole = self.analyses.wants_diagnosis && self.analyses.leftovers.is_empty();
+        // A move of the cursor should not wait behind the hints.
+        let priority = if input.is_some() && !is_whole {
+            Priority::Refit
+        } else {
+            Priority::Background
         };
         let work = move |worker: &Worker<Self>| {
             let Evaluation {
@@ -149,25 +161,43 @@ impl Session {
                 residuals,
                 ..
             } = &outcome.evaluation;
+            let outputs = || 0..model.structure.outputs;
+            for output in outputs() {
+                residuals.autocorrelation(output);
+            }
+            if let Some(place) = folded
+                .data
+                .inputs
+                .iter()
+                .position(|name| Some(name) == input.as_ref())
+            {
+                let found = outputs().map(|output| residuals.cross_correlation(output, place));
+                let named = (folded.data.inputs[place].clone(), found.collect());
+                worker.progress(|session| session.analyses.cross_correlation = named);
+            }
+            if !is_whole {
+                return Ok(None);
+            }
             let values = model
                 .structure
                 .singular_values(folded, &worker.cancel)
                 .unwrap_or_default();
             worker.cancel.check()?;
-            Ok((
+            Ok(Some((
                 values,
-                (0..model.structure.outputs)
+                outputs()
                     .map(|output| residuals.strongest_leftover(output))
                     .collect(),
-            ))
+            )))
         };
         self.start(
             |session| &mut session.analyses.diagnosis_job,
-            Priority::Background,
+            priority,
             work,
             |session, result| {
-                (session.analyses.singular_values, session.analyses.leftovers) =
-                    result.unwrap_or_default();
+                if let Some(whole) = result.unwrap_or_else(|_| Some(Default::default())) {
+                    (session.analyses.singular_values, session.analyses.leftovers) = whole;
+                }
             },
         );
     }

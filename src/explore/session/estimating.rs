@@ -34,9 +34,12 @@ impl Session {
         }
         own.job.stop();
         (own.inputs, own.delays) = (None, None);
-        let (Ok(modelling), true) = (modelling, own.is_wanted || own.adopts_delays) else {
-            own.result = None;
-            return self.grade_steps();
+        let modelling = match modelling {
+            Ok(modelling) if own.is_wanted || own.adopts_delays => modelling,
+            unused => {
+                own.result = unused.err().map(Err);
+                return self.grade_steps();
+            }
         };
         own.inputs = Some(inputs.clone());
         let work = move |worker: &Worker<Self>| {

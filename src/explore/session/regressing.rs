@@ -24,6 +24,7 @@ impl Session {
         };
         if values.names != self.regressor.values.names {
             let mut predictors = self.study.default_predictors(&values, &[0]);
+            let of_command = predictors.len();
             if !self.study.workspace.is_table {
                 let plain = plain_inputs(&self.study.inputs);
                 predictors.retain(|&column| {
@@ -41,6 +42,12 @@ impl Session {
                 .filter(|_| Method::suited(values.songs.len(), predictors.len()) != Method::Ols)
             {
                 predictors = vec![column];
+            }
+            if predictors.len() < of_command {
+                self.tell(format!(
+                    "this page starts from {} of the columns, and `affectid regress` from {of_command}",
+                    predictors.len()
+                ));
             }
             self.regressor.begin_with(predictors, values.songs.len());
         }

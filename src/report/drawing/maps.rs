@@ -62,9 +62,11 @@ pub fn ratings(sheet: &mut Sheet, cell: Area, map: &HeatMap) -> Area {
         curves.len().min(MAX_ROWS),
         ((end - start) * map.rate).clamp(1.0, MAX_COLUMNS) as usize,
     );
+    let ink =
+        |shade: f64| PALEST + (1.0 - PALEST) * if map.is_high_pale { 1.0 - shade } else { shade };
     fill(sheet, plot, [rows, columns], Ink::Data, |row, column| {
         let own = &curves[row * curves.len() / rows..(row + 1) * curves.len() / rows];
-        Some(PALEST + (1.0 - PALEST) * map.shade(own, column, columns)?)
+        map.shade(own, column, columns).map(ink)
     });
     sheet.upright_text(
         (cell.left + LINE / 2.0, plot.top.midpoint(plot.bottom)),
@@ -83,7 +85,7 @@ pub fn ratings(sheet: &mut Sheet, cell: Area, map: &HeatMap) -> Area {
         bottom: y + 3.0,
     };
     fill(sheet, key, [1, SHADES], Ink::Data, |_, column| {
-        Some((column + 1) as f64 / SHADES as f64)
+        Some(ink(column as f64 / (SHADES - 1) as f64))
     });
     sheet.number((key.left - 3.0, y), Anchor::End, &low);
     sheet.number((key.right + 3.0, y), Anchor::Start, &high);

@@ -5,7 +5,10 @@ use super::sheet::{Anchor, Area, GREY, LINE, Sheet, Stroke, colour, fitted, widt
 use crate::report::words::fixed;
 use crate::report::{ForestRow, Ink};
 
-/// Draws the label, the names and an axis about 0. Returns the plot, and the middle of each row.
+/// Names that are any closer run into each other.
+const MIN_ROW: f64 = 0.85 * LINE;
+
+/// Draws the label, the names and an axis about 0. Returns the plot, and the middle of each row that there is room for.
 fn frame(
     sheet: &mut Sheet,
     cell: Area,
@@ -24,10 +27,16 @@ fn frame(
         (cell.left, cell.top + LINE / 2.0 + 2.0),
         &fitted(label, cell.width() / 1.1),
     );
-    let middles = Vec::from_iter(
-        (0..names.len())
-            .map(|row| plot.top + plot.height() * (row as f64 + 0.5) / names.len() as f64),
+    let places = names.len().min(((plot.height() / MIN_ROW) as usize).max(1));
+    let mut middles = Vec::from_iter(
+        (0..places).map(|row| plot.top + plot.height() * (row as f64 + 0.5) / places as f64),
     );
+    if places < names.len()
+        && let Some(y) = middles.pop()
+    {
+        let more = format!("and {} more", names.len() - middles.len());
+        sheet.text((cell.left, y), Anchor::Start, &more);
+    }
     for (name, &y) in names.iter().zip(&middles) {
         sheet.text((plot.left - 5.0, y), Anchor::End, &fitted(name, room));
     }
@@ -64,9 +73,10 @@ pub fn bars(sheet: &mut Sheet, cell: Area, label: &str, bars: &[(String, f64)]) 
 }
 
 pub fn forest(sheet: &mut Sheet, cell: Area, label: &str, rows: &[ForestRow]) -> Area {
+    let remark = |row: &ForestRow| row.remarks.join(", ").trim().to_owned();
     let remarks = rows
         .iter()
-        .map(|row| width_of(row.remark.trim()))
+        .map(|row| width_of(&remark(row)))
         .fold(0.0, f64::max);
     let remarks = if remarks < 0.35 * cell.width() {
         remarks
@@ -87,7 +97,7 @@ pub fn forest(sheet: &mut Sheet, cell: Area, label: &str, rows: &[ForestRow]) ->
         );
         sheet.circle((x(row.value), y), 2.2, ink, row.is_firm);
         if remarks > 0.0 {
-            sheet.number((plot.right + 8.0, y), Anchor::Start, row.remark.trim());
+            sheet.number((plot.right + 8.0, y), Anchor::Start, &remark(row));
         }
     }
     plot
@@ -154,4 +164,27 @@ pub fn heat(
         }
     }
     plot
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::drawing::Size;
+    use crate::report::{Figure, Panel};
+
+    #[test]
+    fn rows_that_would_overprint_are_counted_instead() {
+        let bars = Vec::from_iter((0..38).map(|row| (format!("input{row}"), 1.0)));
+        let figure = Figure {
+            panels: vec![Panel::Bars(String::new(), bars)],
+            ..Figure::default()
+        };
+        let svg = |height| {
+            figure.svg(Size {
+                width: 400.0,
+                height,
+            })
+        };
+        assert!(svg(None).contains("input37") && !svg(None).contains(" more"));
+        assert!(!svg(Some(200.0)).contains("input37") && svg(Some(200.0)).contains(" more"));
+    }
 }

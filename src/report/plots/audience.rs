@@ -1,13 +1,17 @@
 //! Plots of how the listeners of one song differ, and where they move together.
 
+use std::collections::HashSet;
+
 use super::Scene;
-use crate::listeners::{Direction, Moment, Together};
-use crate::report::words::{level, significant};
+use crate::listeners::{Direction, Moment, Order, Together};
+use crate::report::words::{clock, level, significant};
 use crate::report::{Chart, Figure, HeatMap, Ink, Layer, Panel, Shape};
 use crate::series::stats::{Span, finite, mean, quantile, student_width, variance};
 
 /// The groups that get a curve, in order.
 const INKS: [Ink; 4] = [Ink::Data, Ink::Other, Ink::Third, Ink::Faint];
+/// Fewer listeners than these make no group, since their mean has no interval worth drawing.
+const MIN_MEMBERS: usize = 3;
 /// The colours run up to this quantile of the song's ratings, and down as far.
 const COLOURED: f64 = 0.97;
 
@@ -15,6 +19,7 @@ const COLOURED: f64 = 0.97;
 struct View<'a> {
     together: &'a Together,
     song: usize,
+    /// Of those who rated the song. If they do not fall into two or more, there is one, which has no name.
     groups: Vec<(String, Vec<usize>)>,
     /// Such as `by training`.
     sorting: String,
@@ -31,14 +36,32 @@ impl<'a> View<'a> {
             .audience
             .song(scene.song()?.name())
             .ok_or("this song is unrated, or left out")?;
-        let (groups, name) = (
+        let (mut groups, name) = (
             scene.order.groups(together, &scene.study.attributes),
             scene.order.name(&scene.study.attributes),
         );
-        let sorting = if name == "cluster" && groups.len() == 1 {
-            "no clusters found".to_owned()
+        let has_groups = groups.len() > 1;
+        let raters = &together.audience.songs[song].1.raters;
+        let present = HashSet::<&String>::from_iter(raters.iter().map(|rater| &rater.name));
+        for (_, members) in &mut groups {
+            members.retain(|&member| present.contains(&together.audience.raters[member]));
+        }
+        let is_large = |(name, members): &&(String, Vec<usize>)| {
+            !name.is_empty() && members.len() >= MIN_MEMBERS
+        };
+        let is_grouped = groups.iter().filter(is_large).count() > 1;
+        if is_grouped {
+            for (name, _) in groups.iter_mut().filter(|(name, _)| name.is_empty()) {
+                *name = "others".to_owned();
+            }
         } else {
-            format!("by {name}")
+            let everyone = groups.into_iter().flat_map(|(_, members)| members);
+            groups = vec![(String::new(), everyone.collect())];
+        }
+        let sorting = match scene.order {
+            Order::Cluster if !has_groups => "no clusters found".to_owned(),
+            order if is_grouped || order == Order::Name => format!("by {name}"),
+            _ => format!("too few to group by {name}"),
         };
         Ok(Self {
             together,
@@ -91,6 +114,7 @@ pub fn heat(scene: &Scene) -> Result<Figure, String> {
         Panel::Map(HeatMap {
             label: name.clone(),
             rate: audience.rate,
+            is_high_pale: false,
             x_range: scene.window.unwrap_or_else(|| scene.extent()),
             range: if used.width() > 0.0 {
                 used
@@ -121,7 +145,7 @@ pub fn groups(scene: &Scene) -> Result<Figure, String> {
         let named = view
             .groups
             .iter()
-            .filter(|(group, _)| !group.is_empty() || view.groups.len() == 1);
+            .filter(|(group, members)| group.is_empty() || members.len() >= MIN_MEMBERS);
         for ((group, members), ink) in named.zip(INKS) {
             let curves = view.curves(members, output);
             let widths = Vec::from_iter((0..=curves.len()).map(|count| {
@@ -177,22 +201,22 @@ pub fn groups(scene: &Scene) -> Result<Figure, String> {
         );
         let y_range = Some(chart.y_bounds());
         Chart {
-            details: Vec::from_iter(
-                spread
-                    .map(|sd| format!("SD between listeners {} at the cursor", significant(sd, 2))),
-            ),
+            details: Vec::from_iter(spread.zip(scene.cursor).map(|(sd, time)| {
+                format!(
+                    "SD between listeners {} at {}",
+                    significant(sd, 2),
+                    clock(time)
+                )
+            })),
             y_range,
             layers: [chart.layers, vec![marks]].concat(),
             ..chart
         }
     };
-    Ok(scene.over_time(
-        format!(
-            "{} · {} · means with {} intervals",
-            audience.songs[view.song].0,
-            view.sorting,
-            level(audience.level)
-        ),
-        scene.outputs().map(chart),
-    ))
+    let (song, level) = (&audience.songs[view.song].0, level(audience.level));
+    let title = match view.groups.len() {
+        1 => format!("{song} · everyone's mean, with its {level} interval"),
+        _ => format!("{song} · {} · means with {level} intervals", view.sorting),
+    };
+    Ok(scene.over_time(title, scene.outputs().map(chart)))
 }

@@ -11,7 +11,7 @@ use crate::model::{Fitted, Input};
 use crate::report::words::{clock, significant};
 use crate::report::{Axis, Chart, Figure, Ink, Layer, Panel};
 use crate::series::linalg::add_scaled;
-use crate::series::stats::{mean, variance};
+use crate::series::stats::{extent, mean, variance};
 use crate::series::{Curves, Recording};
 
 /// The inputs that get a line of their own take these.
@@ -73,6 +73,13 @@ pub fn drivers(scene: &Scene) -> Result<Figure, String> {
     if parts.is_empty() {
         return Err("the model has no inputs".to_owned());
     }
+    // A tail that nobody rated is often silence, and its swing would flatten all the rest.
+    let rated = match song.rows_used() {
+        0 | 1 => Vec::from_iter(0..song.music.rows),
+        _ => Vec::from_iter(song.used()),
+    };
+    let where_rated = |values: &[f64]| Vec::from_iter(rated.iter().map(|&row| values[row]));
+    let variance = |values: &[f64]| variance(&where_rated(values));
     // One ranking for all outputs, so that a colour is one input throughout.
     let mut shares = vec![0.0; parts.len()];
     for (output, _) in scene.outputs() {
@@ -87,7 +94,7 @@ pub fn drivers(scene: &Scene) -> Result<Figure, String> {
     order.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
     let (named, others) = order.split_at(order.len().min(INKS.len()));
     let line = |name: &str, ink, values: &[f64]| {
-        let centre = mean(values);
+        let centre = mean(&where_rated(values));
         Layer::line(
             name,
             ink,
@@ -115,7 +122,19 @@ pub fn drivers(scene: &Scene) -> Result<Figure, String> {
             }
         }
         let rest = (lines.len() < parts.len()).then(|| line("the rest", Ink::Faint, &rest));
-        Chart::new(name, lines.into_iter().chain(rest))
+        lines.extend(rest);
+        let heights = lines
+            .iter()
+            .flat_map(|line| rated.iter().map(|&row| line.points[row]));
+        let (start, end) = scene.window.unwrap_or_else(|| scene.extent());
+        Chart {
+            y_range: extent(
+                heights
+                    .filter(|point| (start..=end).contains(&point.0))
+                    .map(|point| point.1),
+            ),
+            ..Chart::new(name, lines)
+        }
     };
     Ok(scene.over_time(
         "what each input adds, about its mean in this song",

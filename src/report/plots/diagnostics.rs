@@ -74,25 +74,33 @@ pub fn autocorrelation(scene: &Scene) -> Result<Figure, String> {
 }
 
 pub fn cross_correlation(scene: &Scene) -> Result<Figure, String> {
-    let (evaluation, name) = (scene.evaluation()?, scene.input()?);
-    let input = evaluation
-        .folded
-        .data
-        .inputs
-        .iter()
-        .position(|input| input == name)
-        .ok_or("the model is being fitted")?;
+    let (evaluation, input) = (scene.evaluation()?, scene.input()?);
+    let (name, by_output) = match scene.cross_correlation {
+        Some(known) => known,
+        None => {
+            let place = evaluation
+                .folded
+                .data
+                .inputs
+                .iter()
+                .position(|name| name == input)
+                .ok_or("the model is being fitted")?;
+            let outputs = 0..scene.study.outputs.len();
+            let found = outputs.map(|output| evaluation.residuals.cross_correlation(output, place));
+            &(input.to_owned(), found.collect())
+        }
+    };
     let (mut notes, mut is_clean) = (Vec::new(), true);
     let mut charts = Vec::new();
     for (output, output_name) in scene.outputs() {
-        let found = evaluation.residuals.cross_correlation(output, input);
+        let found = by_output.get(output).ok_or("correlating…")?;
         notes.extend(
             found
                 .standout()
                 .map(|(lag, _)| format!("{output_name}: {}", advice::on_leftover(name, lag))),
         );
         is_clean &= 2 * found.outside() < found.lags.len();
-        charts.push(correlogram(output_name.clone(), &found, scene.study.rate()));
+        charts.push(correlogram(output_name.clone(), found, scene.study.rate()));
     }
     if notes.is_empty() {
         notes.push(match is_clean {

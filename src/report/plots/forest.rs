@@ -7,6 +7,7 @@ use crate::report::words::{level, seconds, significant};
 use crate::report::{Axis, Figure, ForestRow, Ink, Panel};
 
 pub fn effects(scene: &Scene) -> Result<Figure, String> {
+    scene.check_inputs()?;
     let effects = scene
         .effects
         .ok_or("estimating…")?
@@ -14,23 +15,22 @@ pub fn effects(scene: &Scene) -> Result<Figure, String> {
         .map_err(ToString::to_string)?;
     let row = |effect: &Effect| {
         let finding = effect.finding.as_ref().ok()?;
-        let (ink, delay) = match clear(effects, effect) {
-            Some(_) => (
-                Ink::Model,
-                format!(", after {} s", seconds(finding.delay.value)),
-            ),
-            None => (Ink::Faint, String::new()),
-        };
+        let delay = clear(effects, effect)
+            .map(|finding| format!("after {} s", seconds(finding.delay.value)));
+        let numbers = [
+            format!("{:>8}", significant(finding.effect.value, 2)),
+            format!("p {}", p_value(finding.p)),
+        ];
         Some(ForestRow {
             name: effects.name_of(effect),
             value: finding.effect.value,
             interval: finding.effect.interval,
-            remark: format!(
-                "{:>7}, p {}{delay}",
-                significant(finding.effect.value, 2),
-                p_value(finding.p)
-            ),
-            ink,
+            ink: if delay.is_some() {
+                Ink::Model
+            } else {
+                Ink::Faint
+            },
+            remarks: numbers.into_iter().chain(delay).collect(),
             is_firm: effects.is_significant(finding.p_adjusted),
         })
     };

@@ -33,6 +33,14 @@ pub fn raters(scene: &Scene) -> Result<Figure, String> {
                 .collect::<Vec<_>>()
         };
         let all = &song.files.panel.raters;
+        if let [_] = &all[..] {
+            let rated = song.panel.consensus(output, scene.study.consensus());
+            let gone = Layer::new("removed", Ink::Alert, Shape::Dots, removed(&all[0]));
+            return Chart::new(
+                name,
+                [Layer::line("rated", Ink::Data, scene.timed(0, rated)), gone],
+            );
+        }
         let mut layers: Vec<Layer> = all
             .iter()
             .map(|rater| Layer::line("", Ink::Faint, curve(rater)))

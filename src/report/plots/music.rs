@@ -105,5 +105,8 @@ pub fn music(scene: &Scene) -> Result<Figure, String> {
             .panels
             .insert(0, Panel::Music(outline.clone(), (start, end)));
     }
+    if figure.panels.is_empty() && !has_sound {
+        scene.check_inputs()?;
+    }
     Ok(figure)
 }

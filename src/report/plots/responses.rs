@@ -1,5 +1,7 @@
 //! Step and frequency responses.
 
+use std::collections::BTreeSet;
+
 use ordered_float::OrderedFloat;
 
 use super::scene::{Scene, place_in};
@@ -12,6 +14,14 @@ use crate::validate::{Evaluation, frequency_response};
 
 /// Seconds of a model's response that are drawn.
 const SECONDS: f64 = 20.0;
+
+/// From A to D.
+const GRADES: [&str; 4] = [
+    "beyond doubt, with a sharp delay",
+    "significant among all tests",
+    "significant alone",
+    "no significant effect",
+];
 
 fn stable_model<'a>(scene: &Scene<'a>) -> Result<&'a Fitted, String> {
     let evaluation = scene.evaluation()?;
@@ -149,6 +159,21 @@ fn charts(scene: &Scene, input: &str, with_input: bool) -> Vec<Chart> {
     scene.outputs().map(chart).collect()
 }
 
+/// What the grades of these inputs mean.
+fn key_to_grades(scene: &Scene, inputs: &[String]) -> String {
+    let steps = scene
+        .steps
+        .iter()
+        .filter(|step| inputs.contains(&step.input));
+    let grades = BTreeSet::from_iter(steps.filter_map(|step| step.grade));
+    Vec::from_iter(
+        grades
+            .into_iter()
+            .map(|grade| format!("grade {grade}: {}", GRADES[grade as usize])),
+    )
+    .join("; ")
+}
+
 fn after_a_step() -> Axis {
     Axis::new("time after a rise of one SD", "s")
 }
@@ -215,7 +240,8 @@ pub fn grid(scene: &Scene) -> Result<Figure, String> {
     Ok(Figure {
         columns,
         ..Figure::new(title, after_a_step(), charts)
-    })
+    }
+    .noted([key_to_grades(scene, &inputs[first..first + count])]))
 }
 
 pub fn frequency(scene: &Scene) -> Result<Figure, String> {

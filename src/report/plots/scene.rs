@@ -1,13 +1,14 @@
 //! What the plots are drawn from.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::effects::{Effects, StepEstimate};
 use crate::features::Outline;
 use crate::listeners::{Order, Together};
 use crate::model::Fitted;
+use crate::saved::SavedModel;
 use crate::study::{Song, Study};
-use crate::validate::{Evaluation, ScanPoint};
+use crate::validate::{Correlogram, Evaluation, ScanPoint};
 
 /// What is being looked at, and the results that are at hand.
 #[derive(Clone, Copy)]
@@ -37,6 +38,10 @@ pub struct Scene<'a> {
     pub effects: Option<&'a crate::error::Result<Effects>>,
     pub together: Option<&'a crate::error::Result<Together>>,
     pub order: Order,
+    /// The name of an input, and its correlation with each output's residuals. If none, it is worked out on the spot.
+    pub cross_correlation: Option<&'a (String, Vec<Correlogram>)>,
+    /// Where to keep the evaluation's model from one figure to the next, since its ranges are over all songs.
+    pub saved: Option<&'a OnceLock<SavedModel>>,
     pub steps: &'a [StepEstimate],
     pub singular_values: &'a [f64],
     pub scan: &'a [ScanPoint],
@@ -67,6 +72,8 @@ impl<'a> Scene<'a> {
             effects: None,
             together: None,
             order: Order::Name,
+            cross_correlation: None,
+            saved: None,
             steps: &[],
             singular_values: &[],
             scan: &[],
@@ -82,12 +89,23 @@ impl<'a> Scene<'a> {
             .ok_or_else(|| "no song is on show".to_owned())
     }
 
-    pub(super) fn evaluation(&self) -> Result<&'a Evaluation, String> {
+    pub(super) fn check_inputs(&self) -> Result<(), String> {
+        if self.study.inputs.is_empty() {
+            return Err(
+                "there are no inputs: these ratings come without music or features".to_owned(),
+            );
+        }
+        Ok(())
+    }
+
+    pub fn evaluation(&self) -> Result<&'a Evaluation, String> {
+        self.check_inputs()?;
         self.evaluation
             .ok_or_else(|| "no model has been fitted".to_owned())
     }
 
     pub(super) fn input(&self) -> Result<&'a str, String> {
+        self.check_inputs()?;
         self.input.ok_or_else(|| "there are no inputs".to_owned())
     }
 

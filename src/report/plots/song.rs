@@ -1,9 +1,11 @@
 //! Plots along one song's time axis.
 
+use std::sync::OnceLock;
+
 use super::{Scene, predicted};
 use crate::model::{Centre, Fitted};
 use crate::ratings::Consensus;
-use crate::report::words::{level, significant};
+use crate::report::words::{clock, level, significant};
 use crate::report::{Axis, Chart, Figure, Ink, Layer};
 use crate::series::stats::{THESIS_LEVEL, variance};
 use crate::series::{Curves, Recording};
@@ -192,6 +194,9 @@ pub fn fit(scene: &Scene) -> Result<Figure, String> {
                 ))
             }));
         }
+        if let Some(time) = scene.cursor.filter(|_| !details.is_empty()) {
+            details.push(format!("at {}", clock(time)));
+        }
         layers.push(Layer::line("rated", Ink::Data, scene.timed(0, rated)));
         layers.extend(simulated.iter().map(|curves| {
             Layer::line(
@@ -234,9 +239,12 @@ fn fit_note(scene: &Scene, song: &Song) -> Result<String, String> {
         let blocks = "held-out blocks of this piece, each placed at its rated mean";
         return Ok(if evaluation.is_blocked() { blocks } else { "" }.to_owned());
     }
-    let saved = scene
-        .study
-        .saved_model(model, None, &evaluation.folded.data);
+    let unkept = OnceLock::new();
+    let saved = scene.saved.unwrap_or(&unkept).get_or_init(|| {
+        scene
+            .study
+            .saved_model(model, None, &evaluation.folded.data)
+    });
     let names = scene.study.columns();
     let columns: Vec<&[f64]> = saved
         .inputs

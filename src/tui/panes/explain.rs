@@ -163,10 +163,16 @@ fn song(app: &App) -> String {
 
 /// The most useful part first.
 pub fn explain(app: &App) -> Vec<String> {
-    if app.focus == Pane::Model {
-        cell(app)
-    } else {
-        vec![pane(app)]
+    match app.focus {
+        Pane::Model => cell(app),
+        Pane::Board => [
+            "● edited, ○ compared, ★ pinned, ! flattered",
+            "`song`, `part` score other things",
+            "`refit`: not yet scored on these data",
+        ]
+        .map(str::to_owned)
+        .to_vec(),
+        _ => vec![pane(app)],
     }
 }
 
@@ -180,7 +186,7 @@ fn pane(app: &App) -> String {
         .find_map(|(leftover, output)| Some((leftover.as_ref()?, output)));
     match app.focus {
         Pane::Verdict | Pane::Plot(Plot::Fit) if session.study.is_unrated => format!("predicted from the music alone; {} shows where listeners' ratings could lie", key(Action::Bands)),
-        Pane::Model | Pane::Verdict => String::new(),
+        Pane::Model | Pane::Board | Pane::Verdict => String::new(),
         Pane::Sentences | Pane::Plot(Plot::Effects) => format!("what a lasting rise of one standard deviation (SD) does to the rating; {} adopts the delays", key(Action::AdoptDelays)),
         Pane::Plot(Plot::Fit) if session.evaluation().is_some_and(|fit| fit.is_blocked()) => "the simulation is blind: each block comes from the music, by a model that never saw its ratings".to_owned(),
         Pane::Songs => song(app),
@@ -204,10 +210,6 @@ fn pane(app: &App) -> String {
         Pane::Plot(plot) => strum::EnumMessage::get_documentation(&plot).unwrap_or_default().to_lowercase(),
         Pane::Scores => {
             "R² is 1 for a perfect simulation and 0 for a constant; the ceiling is the raters' own reliability"
-                .to_owned()
-        }
-        Pane::Board => {
-            "● edited, ○ compared, ★ pinned, ! flattered; `song`, `part` score other things; `refit`: not yet scored on these data"
                 .to_owned()
         }
         Pane::Findings => {

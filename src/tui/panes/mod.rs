@@ -13,7 +13,7 @@ mod songs;
 mod verdict;
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 
 pub use self::explain::{describe_edit, explain};
@@ -38,7 +38,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, pane: Pane) {
                 );
                 return ratatui::widgets::Widget::render(
                     ratatui_image::Image::new(picture),
-                    inner,
+                    inner.centered(
+                        Constraint::Length(picture.size().width),
+                        Constraint::Length(picture.size().height),
+                    ),
                     buffer,
                 );
             }
@@ -92,10 +95,10 @@ pub(super) fn text(app: &App, pane: Pane, width: usize) -> Option<Content> {
     let (title, lines) = match pane {
         Pane::Equations => (
             "Equations".to_owned(),
-            app.session
-                .evaluation()
-                .map(|fit| equations::lines(&fit.model, &app.session.study.outputs))
-                .unwrap_or_default(),
+            match app.scene(&[]).evaluation() {
+                Ok(fit) => equations::lines(&fit.model, &app.session.study.outputs),
+                Err(reason) => vec![reason],
+            },
         ),
         Pane::Agreement => raters::agreement(app),
         Pane::Moments => raters::moments(app),

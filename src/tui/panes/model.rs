@@ -185,16 +185,12 @@ impl<'a> Rows<'a> {
                 style,
             )
         };
-        let parts = format!(
-            " {:>1$}{hinted:>HINT_WIDTH$}",
-            "lag,s",
-            cell - 1 - HINT_WIDTH
-        )
-        .repeat(outputs.len());
+        let parts = format!(" {:>1$}{hinted:>HINT_WIDTH$}", "lag", cell - 1 - HINT_WIDTH)
+            .repeat(outputs.len());
         let order = if app.editor.by_worth.is_some() {
             "by worth"
         } else {
-            ""
+            "lags in s"
         };
         [
             Line::from_iter(

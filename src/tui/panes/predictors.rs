@@ -8,7 +8,6 @@ use super::listing::list;
 use crate::analysis::OverSongs;
 use crate::regress::significance_marks;
 use crate::report::words::{count, score, signed};
-use crate::series::stats::Paired;
 use crate::tui::text::{brief, padded, span};
 use crate::tui::{App, Pane};
 
@@ -44,8 +43,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 ];
             }
             let is_on = regressor.predictors.contains(&column);
-            let r =
-                Paired::of_slices(&values.columns[column], &values.columns[regressor.target]).r();
+            let r = app.correlations.between(column, regressor.target).r();
             let term = terms.iter().find(|term| term.name == *name && is_on);
             let statistics = term.map_or(String::new(), |term| {
                 format!(

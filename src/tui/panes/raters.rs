@@ -80,10 +80,20 @@ pub fn agreement(app: &App) -> (String, Vec<String>) {
 
 /// From the one at the time cursor on.
 pub fn moments(app: &App) -> (String, Vec<String>) {
-    let (study, all) = (&app.session.study, app.moments());
+    let study = &app.session.study;
+    let together = match &app.session.analyses.together.result {
+        Some(Ok(together)) => together,
+        Some(Err(error)) => return ("Moments".to_owned(), vec![error.to_string()]),
+        None => {
+            return (
+                "Moments".to_owned(),
+                vec!["comparing the listeners…".to_owned()],
+            );
+        }
+    };
     let inputs = plain_inputs(&study.inputs);
-    let own = Vec::from_iter(all.iter().filter(|(song, ..)| *song == app.songs.chosen));
-    let line = |&&(song, output, moment): &&(usize, usize, &crate::listeners::Moment)| {
+    let own = app.moments(Some(app.songs.chosen));
+    let line = |&(song, output, moment): &(usize, usize, &crate::listeners::Moment)| {
         let causes = study.songs[song]
             .recording()
             .map(|song| changes_before(moment, song, &study.inputs, &inputs, study.rate()));
@@ -101,7 +111,7 @@ pub fn moments(app: &App) -> (String, Vec<String>) {
     let title = format!(
         "Moments · {} here, {} in all · {} plays the next",
         own.len(),
-        all.len(),
+        together.moments().count(),
         app.look.keys.key(Action::NextMoment)
     );
     (

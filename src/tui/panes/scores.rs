@@ -13,7 +13,7 @@ use crate::report::{advice, origin};
 use crate::series::stats::USUAL_LEVEL;
 use crate::tui::text::{brief, clipped, frame, padded, span, wrap, write_lines};
 use crate::tui::theme::Theme;
-use crate::tui::{App, Pane};
+use crate::tui::{Action, App, Pane};
 
 fn arrow(change: f64, is_gain_good: bool, size: String, theme: &Theme) -> Span<'static> {
     let mark = if change.abs() < 0.0005 {
@@ -120,6 +120,13 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             .as_ref()
             .err()
             .map(|reason| (format!("no held-out score: {reason}"), theme.warning)),
+        None if session.study.inputs.is_empty() => Some((
+            format!(
+                "Ratings alone make no model: that needs audio, MIDI or features under [songs] in the workspace. Page {} shows the listeners.",
+                app.look.keys.key(Action::PageRatings)
+            ),
+            theme.dim,
+        )),
         None => Some(
             session
                 .failure

@@ -31,6 +31,8 @@ pub struct Canvas {
     glyphs: Glyphs,
     bounds: [(f64, f64); 2],
     cells: Vec<Cell>,
+    /// Faint bars are results and not background, so they are drawn as clearly as dim text.
+    has_bars: bool,
 }
 
 impl Canvas {
@@ -39,6 +41,7 @@ impl Canvas {
             area,
             glyphs,
             bounds,
+            has_bars: false,
             cells: vec![Cell::default(); area.area() as usize],
         }
     }
@@ -166,6 +169,7 @@ impl Canvas {
                 }
             }
             Shape::Bars => {
+                self.has_bars = true;
                 let zero = self.place((0.0, 0.0)).1;
                 for (x, y) in places {
                     for place in self.between((x, zero), (x, y)) {
@@ -246,6 +250,8 @@ impl Canvas {
                     self.glyphs.character(cell.dots, ink),
                     if cell.is_shared {
                         theme.both
+                    } else if ink == Ink::Faint && self.has_bars {
+                        theme.dim
                     } else {
                         theme.ink(ink)
                     },

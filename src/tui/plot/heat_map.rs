@@ -152,7 +152,11 @@ pub fn draw(
         )
     });
     let mut before = 0;
-    for (name, own) in map.groups.iter().filter(|(_, own)| !own.is_empty()) {
+    for (name, own) in map
+        .groups
+        .iter()
+        .filter(|(name, own)| !name.is_empty() && !own.is_empty())
+    {
         let y = plot.y
             + ((before * usize::from(plot.height) + curves.len() / 2) / curves.len())
                 .min(usize::from(plot.height) - 1) as u16;

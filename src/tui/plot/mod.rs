@@ -3,16 +3,17 @@
 mod canvas;
 mod chart;
 mod heat_map;
+mod legend;
 mod tables;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Style;
-use ratatui::text::Line;
 
+pub use self::legend::legend;
+pub use self::tables::Matrix;
 use super::Look;
 use super::text::{span, wrap, write_lines};
-use crate::report::{Figure, Panel, Shape};
+use crate::report::{Figure, Panel};
 
 /// Rows that one chart of a grid needs.
 pub const MIN_CHART_ROWS: usize = 5;
@@ -21,34 +22,6 @@ pub const MIN_CHART_ROWS: usize = 5;
 pub fn share_across(area: Rect, x: u16) -> f64 {
     let plot = chart::plot_area(area);
     (f64::from(x.saturating_sub(plot.x)) / f64::from(plot.width.max(2) - 1)).min(1.0)
-}
-
-/// As many of the entries as fit in `width`.
-pub fn legend(figure: &Figure, look: &Look, width: usize) -> Line<'static> {
-    let theme = look.theme();
-    let mut line = Line::default();
-    for layer in figure.legend() {
-        let sample = match layer.shape {
-            Shape::Band(_) => span(
-                canvas::shading(theme, layer.ink).to_string().repeat(2),
-                theme.band(layer.ink),
-            ),
-            Shape::Dots => span(look.glyphs.dot(layer.ink).to_string(), theme.ink(layer.ink)),
-            Shape::Line | Shape::Bars => span(
-                look.glyphs.sample(layer.ink, theme.dashes(layer.ink)),
-                theme.ink(layer.ink),
-            ),
-        };
-        let entry = [
-            span(if line.spans.is_empty() { "" } else { "  " }, Style::new()),
-            sample,
-            span(format!(" {}", layer.name), theme.dim),
-        ];
-        if line.width() + entry.iter().map(|part| part.width()).sum::<usize>() <= width {
-            line.spans.extend(entry);
-        }
-    }
-    line
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, figure: &Figure, look: &Look) {
