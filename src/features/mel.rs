@@ -79,6 +79,8 @@ fn levels(intensity: &[f32]) -> [f32; BANDS] {
     }
     let mut bands =
         lanes.map(|x| ((x[0] + x[4]) + (x[1] + x[5])) + ((x[2] + x[6]) + (x[3] + x[7])));
-    vector::to_decibels(&mut bands, SILENCE);
+    // What lies 120 dB under the whole is the transform's rounding.
+    let floor = SILENCE.max(1e-12 * vector::sum(&bands));
+    vector::to_decibels(&mut bands, floor);
     bands
 }
