@@ -18,8 +18,8 @@ warnings.simplefilter("ignore")
 BINARY = os.environ.get("AFFECTID", str(Path(__file__).resolve().parents[1] / "target/release/affectid"))
 
 
-def run(*arguments: object) -> str:
-    return subprocess.run([BINARY, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+def run(*arguments: object, binary: str = BINARY) -> str:
+    return subprocess.run([binary, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
 
 
 def result(*arguments: object) -> Any:
@@ -64,14 +64,15 @@ def write_tables(folder: Path, songs: list[tuple[Any, Any]], models: str) -> Pat
     return folder
 
 
-def synthetic_songs(count: int, rows: int, inputs: int = 18) -> list[tuple[Any, Any]]:
-    """Two second-order outputs, driven by autocorrelated inputs and by noise."""
+def synthetic_songs(count: int, rows: int, inputs: int = 18, outputs: int = 2) -> list[tuple[Any, Any]]:
+    """Second-order outputs, driven by autocorrelated inputs and by noise."""
     import numpy as np
     from scipy.signal import lfilter
 
     random = np.random.default_rng(1)
-    mixing = random.standard_normal((inputs, 2))
+    mixing = random.standard_normal((inputs, outputs))
     drawn = [lfilter([1], [1, -0.6], random.standard_normal((rows, inputs)), axis=0) for _ in range(count)]
     return [
-        (u, lfilter([0, 1], [1, -1.1, 0.28], u @ mixing + random.standard_normal((rows, 2)), axis=0)) for u in drawn
+        (u, lfilter([0, 1], [1, -1.1, 0.28], u @ mixing + random.standard_normal((rows, outputs)), axis=0))
+        for u in drawn
     ]

@@ -1,8 +1,12 @@
 """Times affectid beside its peers on the same work, and alone where it has none: speed.py DATA [PART…]"""
 
+import json
+import os
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,6 +30,13 @@ def alone(work: str, seconds: float) -> None:
 
 def ffmpeg(*arguments: object) -> None:
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", "-threads", "1", *map(str, arguments)], check=True)
+
+
+def peak_memory(work: str, *command: object) -> None:
+    # A fresh interpreter, because a child's peak memory starts at its parent's.
+    probe = "import os,subprocess as s,sys; print(os.wait4(s.Popen(sys.argv[1:],stdout=s.DEVNULL).pid,0)[2].ru_maxrss)"
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", probe, *map(str, command)]))
+    print(f"{work:58} {kilobytes / 1024:.0f} MB", flush=True)
 
 
 def features(data: Path, scratch: Path) -> None:
@@ -156,6 +167,75 @@ def svr(data: Path, _: Path) -> None:
         versus(f"SVR, {label}, 10 folds × {repeats} / scikit-learn", peer, ours)
 
 
+def wide(_: Path, scratch: Path) -> None:
+    """Synthetic embeddings: 30 hidden signals, mixed into many noisy columns."""
+    from scipy.signal import lfilter
+    from sklearn.linear_model import Ridge
+    from sklearn.metrics import r2_score
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    rng = np.random.default_rng(0)
+    for count, rows, columns in ((140, 110, 768), (60, 45, 6373)):
+        mixing, gains, songs = rng.normal(size=(30, columns)) / 3, rng.normal(size=(30, 2)) / 5, []
+        for _song in range(count):
+            level, changes = rng.normal(size=30), lfilter([0.6], [1, -0.8], rng.normal(size=(rows, 30)), axis=0)
+            felt = level @ gains + lfilter([0.3], [1, -0.7], changes @ gains + rng.normal(size=(rows, 2)), axis=0)
+            inputs = (level + changes) @ mixing + rng.normal(size=(rows, columns))
+            songs.append((inputs.round(3), felt + rng.normal(0, 0.5, 2)))
+        u, y = (np.vstack(part) for part in zip(*songs, strict=True))
+        folds = PredefinedSplit(np.repeat(np.arange(count) % 10, rows))
+        # It is given a good ridge, whereas affectid chooses its own inside each fold.
+        model, started = make_pipeline(StandardScaler(), Ridge(alpha=10 * len(u))), time.process_time()
+        theirs = r2_score(y, cross_val_predict(model, u, y, cv=folds))
+        peer = time.process_time() - started
+        ours = result("fit", write_tables(scratch / f"wide-{columns}", songs, ""), "--jobs", 1)
+        seconds, r2 = ours["seconds"], np.mean([score["r2"] for score in ours["scores"]["held_out"].values()])
+        versus(f"{columns} inputs, ten folds / scikit-learn's Ridge", peer, seconds["fit"] + seconds["validate"])
+        print(f"  held-out R² {theirs:.3f} against our {r2:.3f}; our tables take {seconds['load']:.1f} s to read")
+
+
+def earlier(data: Path, scratch: Path) -> None:
+    """Beside another build of affectid, which $AFFECTID_BEFORE names, or else alone. Features are cached."""
+    before, corpus = os.environ.get("AFFECTID_BEFORE"), scratch / "families"
+    families = ("arx", "lags", "ss", "oe", "armax", "bj", "schubert")
+    corpus.mkdir()
+    for kind in ("audio", "ratings"):
+        (corpus / kind).symlink_to(data / "vgmidi" / kind)
+    tables = (f'[models.{name}]\nfamily = "{name}"\ninputs = "thesis"\ncentre = "song"\n' for name in families)
+    patterns = '[songs]\naudio = "audio/{song}.mp3"\nratings = "ratings/{song}.csv"\n'
+    (corpus / "workspace.toml").write_text(patterns + "".join(tables))
+
+    def compare(work: str, seconds: Callable[[str], float]) -> None:
+        if before:
+            versus(work, seconds(before), seconds(BINARY))
+        else:
+            alone(work, seconds(BINARY))
+
+    def refit(family: str, binary: str) -> float:
+        timings = (json.loads(run("fit", corpus, "--model", family, "--json", binary=binary)) for _ in range(3))
+        return float(min(timing["seconds"]["fit"] + timing["seconds"]["validate"] for timing in timings))
+
+    def whole(command: tuple[object, ...], repeats: int, binary: str) -> float:
+        return wall_seconds(partial(run, *command, binary=binary), repeats)
+
+    for family in families:
+        compare(f"{family} and ten folds, vgmidi", partial(refit, family))
+    for name in ("vgmidi", "deam"):
+        for binary in filter(None, (before, BINARY)):
+            run("features", data / name, "--set", "all", binary=binary)
+        for command in ("fit", "scan"):
+            compare(f"{command} {name}", partial(whole, (command, data / name), 3))
+    compare("features deam", partial(whole, ("features", data / "deam", "--no-cache"), 1))
+    compare(
+        "default SVR, deam", partial(whole, ("regress", data / "deam", "--target", "arousal", "--method", "svr"), 1)
+    )
+    for inputs, outputs in ((18, 2), (18, 4), (18, 8), (260, 2)):
+        folder = write_tables(scratch / f"search-{inputs}-{outputs}", synthetic_songs(30, 110, inputs, outputs), "")
+        compare(f"search, {inputs} inputs, {outputs} outputs", partial(whole, ("search", folder, "--no-save"), 1))
+
+
 def commands(data: Path, scratch: Path) -> None:
     for name in ("vgmidi", "deam"):
         workspace = data / name
@@ -180,14 +260,8 @@ def scale(data: Path, scratch: Path) -> None:
         alone(f"fit, from loading {count} synthetic songs", wall_seconds(partial(run, "fit", workspace, "--json"), 2))
     long = scratch / "long.flac"
     ffmpeg("-stream_loop", -1, "-i", data / "beats/easy_example.flac", "-t", 3 * 3600, "-compression_level", 0, long)
-    # A fresh interpreter, because a child's peak memory starts at its parent's.
-    probe = "import os,subprocess as s,sys; print(os.wait4(s.Popen(sys.argv[1:],stdout=s.DEVNULL).pid,0)[2].ru_maxrss)"
     for chosen in ("thesis", "audio"):
-        command = [sys.executable, "-c", probe, BINARY, "features", str(long), "--set", chosen, "--no-cache"]
-        print(
-            f"{f'three hours of audio, set {chosen}':58} {int(subprocess.check_output(command)) / 1024:.0f} MB",
-            flush=True,
-        )
+        peak_memory(f"three hours of audio, set {chosen}", BINARY, "features", long, "--set", chosen, "--no-cache")
 
 
 def write_listeners(folder: Path, listeners: int) -> Path:
@@ -199,13 +273,13 @@ def write_listeners(folder: Path, listeners: int) -> Path:
     for kind in ("features", "ratings"):
         (folder / kind).mkdir(parents=True)
     for song in range(20):
-        time, inputs = np.arange(180), lfilter([0.6], [1, -0.8], rng.normal(size=(9, 180)))
+        times, inputs = np.arange(180), lfilter([0.6], [1, -0.8], rng.normal(size=(9, 180)))
         felt = lfilter([0, 0.3], [1, -0.7], inputs[:2] + 0.5 * inputs[2:4]) + rng.normal(size=(2, 1))
         noise = lfilter([0.3], [1, -0.9], rng.normal(size=(listeners, 2, 180)))
         curves = gains[:, None, None] * felt + offsets[:, None, None] + noise
-        rows = np.vstack([np.column_stack([np.full(180, 1 + rater), time, *own]) for rater, own in enumerate(curves)])
+        rows = np.vstack([np.column_stack([np.full(180, 1 + rater), times, *own]) for rater, own in enumerate(curves)])
         for kind, header, table in (
-            ("features", "time," + ",".join(f"u{place}" for place in range(9)), np.column_stack([time, *inputs])),
+            ("features", "time," + ",".join(f"u{place}" for place in range(9)), np.column_stack([times, *inputs])),
             ("ratings", "rater,time,valence,arousal", rows),
         ):
             np.savetxt(folder / kind / f"s{song}.csv", table, "%.5g", ",", header=header, comments="")
@@ -243,14 +317,41 @@ def listeners(_: Path, scratch: Path) -> None:
     versus("crossed mixed model, 60 listeners on 20 songs: MixedLM", wall_seconds(by_statsmodels, 3), seconds)
 
 
+def write_long_songs(data: Path, folder: Path) -> Path:
+    """3,000 songs of five minutes, with synthetic ratings. They are links to 15 recordings, so few are measured."""
+    clips, rng = sorted((data / "deam/audio").iterdir()), np.random.default_rng(0)
+    for kind in ("audio", "ratings"):
+        (folder / kind).mkdir(parents=True)
+    for song in range(3000):
+        audio = folder / f"audio/{song}.wav"
+        if song < 15:
+            joined = "concat:" + "|".join(map(str, clips[song::15]))
+            # The change of pitch keeps the general model from knowing them.
+            ffmpeg("-i", joined, "-ac", 1, "-af", "asetrate=48000,aresample=22050,apad", "-t", 300, audio)
+        else:
+            audio.hardlink_to(folder / f"audio/{song % 15}.wav")
+        table = np.column_stack([np.arange(300), rng.normal(0, 0.02, (300, 2)).cumsum(0)])
+        np.savetxt(folder / f"ratings/{song}.csv", table, "%.4g", ",", header="time,valence,arousal", comments="")
+    (folder / "workspace.toml").write_text('[songs]\naudio = "audio/{song}.wav"\nratings = "ratings/{song}.csv"\n')
+    return folder
+
+
 def workbench(data: Path, scratch: Path) -> None:
-    large = write_tables(scratch / "synthetic", synthetic_songs(1802, 60), "[models.arx]\n")
-    for arguments in ([data / "vgmidi"], [data / "deam", large, "--linear"]):
+    small, medium, large = (
+        write_tables(scratch / f"synthetic-{count}", synthetic_songs(count, rows, inputs), "[models.arx]\n")
+        for count, rows, inputs in ((8, 110, 8), (20, 110, 8), (1802, 60, 18))
+    )
+    long = write_long_songs(data, scratch / "long")
+    for arguments in ([small, medium, data / "vgmidi"], [data / "deam", large, "--linear"], [long, "--open"]):
         subprocess.run(["cargo", "bench", "--quiet", "--bench", "workbench", "--", *map(str, arguments)], check=True)
+    peak_memory("opening those 3,000 songs twice", "cargo", "bench", "-q", "--bench", "workbench", "--", long, "--open")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (features, midi, models, svr, commands, scale, listeners, workbench)}
+    every_part = (features, midi, models, svr, wide, commands, earlier, scale, listeners, workbench)
+    parts = {part.__name__: part for part in every_part}
     with tempfile.TemporaryDirectory() as folder:
+        # A search that the user's cache remembers would take no time.
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         for chosen_part in sys.argv[2:] or parts:
             parts[chosen_part](Path(sys.argv[1]).resolve(), Path(folder))

@@ -1,5 +1,6 @@
 //! Times the workbench from a key to the frame that shows its result, through the same state, jobs and drawing
 //! as the real screen at 120×36. Its arguments are workspaces; with none, it takes the synthetic demo.
+//! `--linear` leaves out the iterative families, and `--open` times only the opening.
 
 use std::cell::Cell;
 use std::io::Write;
@@ -85,17 +86,34 @@ impl Rig {
         started.elapsed().as_secs_f64() * 1e3
     }
 
+    /// The median milliseconds of keys that edit nothing.
+    fn time_idle_keys(&mut self) -> f64 {
+        self.frame_when(Instant::now(), |session| !session.is_busy());
+        let time = |action| {
+            let started = Instant::now();
+            self.app.act(action);
+            self.frame_when(started, |_| true)
+        };
+        let keys = [Action::Down, Action::Up, Action::NextSong].repeat(10);
+        median(&mut Vec::from_iter(keys.into_iter().map(time)))
+    }
+
     /// Toggles one input after another and back, without waiting for hints, as a quick user would.
     fn time_family(&mut self, family: Family) -> String {
         let base = self.app.session.draft.model.structure.clone();
         self.app.session.adopt(base.as_family(family));
         self.frame_when(Instant::now(), |session| !session.is_busy());
-        let (mut times, mut bytes) = (Vec::new(), Vec::new());
-        for _ in 0..if family.is_closed_form() { 10 } else { 1 } {
+        let (mut times, mut bytes, mut provisional) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..if family.is_closed_form() { 10 } else { 3 } {
             for _ in 0..2 {
                 let (started, before) = (Instant::now(), self.link.0.get());
                 self.app.act(Action::Toggle);
-                times.push(self.frame_when(started, |session| !session.fit.is_running()));
+                let mut time = self.frame_when(started, |session| session.provisional.is_some() || !session.fit.is_running());
+                if self.app.session.fit.is_running() {
+                    provisional.push(time);
+                    time = self.frame_when(started, |session| !session.fit.is_running());
+                }
+                times.push(time);
                 bytes.push((self.link.0.get() - before) as f64);
             }
             self.app.act(Action::Down);
@@ -114,10 +132,14 @@ impl Rig {
                 self.link.0.get() - before
             ),
         };
+        let sooner = match provisional.is_empty() {
+            true => String::new(),
+            false => format!(", provisional in {:.0} ms", median(&mut provisional)),
+        };
         self.app.session.adopt(base);
         (0..times.len() / 2).for_each(|_| _ = self.app.act(Action::Up));
         format!(
-            "key to frame {:.1} ms (worst {:.1}), {:.0} bytes{hints}",
+            "key to frame {:.1} ms (worst {:.1}){sooner}, {:.0} bytes{hints}",
             median(&mut times),
             quantile(&mut times, 1.0),
             median(&mut bytes)
@@ -136,6 +158,7 @@ fn main() -> Result<()> {
         paths.push(folders::state()?.join("demo"));
         affectid::internals::demo::write(&paths[0])?;
     }
+    let has_flag = |flag: &str| std::env::args().any(|argument| argument == flag);
     let is_scored = |session: &Session| session.on_board.is_some() || session.failure.is_some();
     for path in paths {
         // The first opening fills the cache.
@@ -157,9 +180,11 @@ fn main() -> Result<()> {
             study.inputs.len()
         );
         println!("  cached: on screen in {shown:.0} ms, all songs scored in {scored:.0} ms");
-        for family in Family::ALL.into_iter().filter(|family| {
-            family.is_closed_form() || !std::env::args().any(|argument| argument == "--linear")
-        }) {
+        if has_flag("--open") {
+            continue;
+        }
+        println!("  a key that edits nothing: {:.2} ms", rig.time_idle_keys());
+        for family in Family::ALL.into_iter().filter(|family| family.is_closed_form() || !has_flag("--linear")) {
             println!("  {:9} {}", family.name(), rig.time_family(family));
         }
     }
