@@ -122,7 +122,7 @@ impl Study {
         let (mut digests, mut sketches) = (Vec::new(), Vec::new());
         for place in songs.iter().filter_map(|song| self.song_index(song)) {
             let Song {
-                prints: [audio, midi, _],
+                prints: [audio, midi],
                 ..
             } = &self.songs[place];
             digests.extend(&self.songs[place].digests);

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::song::{Song, State};
 use super::songs::Study;
 use crate::error::{Error, Result, some_of, unknown};
-use crate::features::twins;
+use crate::features::{Fingerprint, twins};
 use crate::read::song_table;
-use crate::saved::Sketch;
 use crate::series::Name;
 use crate::workspace::Workspace;
 
@@ -98,10 +97,19 @@ fn first_linked(count: usize, pairs: impl IntoIterator<Item = (usize, usize)>) -
     (0..count).map(|place| root(&mut parents, place)).collect()
 }
 
+/// The names of songs that hold the same music.
+pub type Twins = Vec<[String; 2]>;
+
+/// The fingerprints must be of one kind, and in order of their songs' names.
+pub(super) fn twins_among<'a>(songs: impl Iterator<Item = (&'a str, &'a Fingerprint)>) -> Twins {
+    let (names, prints): (Vec<&str>, Vec<&Fingerprint>) = songs.unzip();
+    let named = |(a, b): (usize, usize)| [a, b].map(|song| names[song].to_owned());
+    twins(&prints).into_iter().map(named).collect()
+}
+
 impl Study {
-    /// Joins the groups of songs that hold the same music, as far as they have been measured, and seals every song
-    /// that shares a group with a sealed one.
-    pub fn regroup(&mut self) {
+    /// Joins the groups of the `twins`, and seals every song that shares a group with a sealed one.
+    pub fn regroup(&mut self, twins: Twins) {
         let (open, sealed) = (
             std::mem::take(&mut self.songs),
             std::mem::take(&mut self.sealed),
@@ -109,14 +117,11 @@ impl Study {
         let mut all: Vec<(Song, bool)> = open.into_iter().map(|song| (song, false)).collect();
         all.extend(sealed.into_iter().map(|song| (song, true)));
         all.sort_by(|a, b| a.0.name().cmp(b.0.name()));
-        let of_kind = |kind: usize| {
-            twins(
-                &all.iter()
-                    .map(|(song, _)| &song.prints[kind])
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let mut pairs: Vec<(usize, usize)> = (0..3).flat_map(of_kind).collect();
+        let place = |name: &str| all.binary_search_by(|(song, _)| song.name().cmp(name)).ok();
+        let mut pairs: Vec<(usize, usize)> = twins
+            .iter()
+            .filter_map(|[a, b]| place(a).zip(place(b)))
+            .collect();
         for &(a, b) in &pairs {
             let (a, b) = (&all[a].0, &all[b].0);
             if a.group.is_none() || a.group != b.group {
@@ -151,14 +156,6 @@ impl Study {
             } else {
                 self.songs.push(song)
             }
-        }
-    }
-
-    /// Once the songs have been compared.
-    pub(super) fn thin_prints(&mut self) {
-        for song in self.songs.iter_mut().chain(&mut self.sealed) {
-            let Sketch([audio, midi]) = Sketch::of([&song.prints[0], &song.prints[1]]);
-            song.prints = [audio, midi, Default::default()];
         }
     }
 }

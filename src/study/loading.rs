@@ -1,48 +1,21 @@
-//! Measures a study's songs, and takes in the results.
+//! Says what is to be measured of a study's songs, and takes in the results.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
-
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use std::time::Duration;
 
 use super::checks;
+use super::groups::Twins;
+use super::measuring::Measuring;
 use super::song::{Song, State};
 use super::songs::Study;
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::inventory::SongFiles;
 use crate::limits;
 use crate::measure::Tracks;
-use crate::saved::Recipe;
 use crate::series::Prior;
 use crate::store::Cache;
 use crate::workspace::ModelSpec;
-
-/// The measuring that a study waits for. It holds all that it needs, so it can run on any thread.
-pub struct Measuring {
-    pub songs: Vec<Arc<SongFiles>>,
-    recipe: Recipe,
-    inputs: Vec<String>,
-}
-
-impl Measuring {
-    /// `deliver` must pass each song on to [`Study::receive`].
-    pub fn run(
-        &self,
-        cache: &Cache,
-        cancel: &Cancel,
-        deliver: impl Fn(String, Result<Tracks>) + Sync,
-    ) -> Result<()> {
-        self.songs.iter().par_bridge().try_for_each(|song| {
-            cancel.check()?;
-            deliver(
-                song.name.clone(),
-                self.recipe.measure(song, &self.inputs, cache, cancel),
-            );
-            Ok(())
-        })
-    }
-}
 
 impl Study {
     /// Narrows what will be measured to the inputs and priors of these models, and those that they were chosen from.
@@ -134,14 +107,15 @@ impl Study {
     /// Measures all waiting songs on the current thread pool.
     pub fn load(&mut self, cache: &Cache, on_song: impl Fn() + Sync) -> Result<()> {
         let (measuring, study) = (self.measuring(), Mutex::new(&mut *self));
-        measuring.run(cache, &Cancel::default(), |name, tracks| {
+        let deliver = |name: String, tracks| {
             study
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
                 .receive(&name, tracks);
             on_song();
-        })?;
-        self.finish_loading();
+        };
+        let twins = measuring.run(cache, &Cancel::default(), deliver, Duration::MAX, drop)?;
+        self.finish_loading(twins);
         Ok(())
     }
 
@@ -175,9 +149,8 @@ impl Study {
     }
 
     /// Once all songs are in.
-    pub fn finish_loading(&mut self) {
-        self.regroup();
-        self.thin_prints();
+    pub fn finish_loading(&mut self, twins: Twins) {
+        self.regroup(twins);
         self.drop_absent_inputs();
     }
 

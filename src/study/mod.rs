@@ -8,6 +8,7 @@ mod infer;
 mod init;
 mod leaks;
 mod loading;
+mod measuring;
 mod opening;
 mod priors;
 mod raters;
@@ -16,8 +17,9 @@ mod song;
 mod song_values;
 mod songs;
 
-pub use infer::files_in;
 #[cfg(feature = "internals")]
+pub use groups::Twins;
+pub use infer::files_in;
 pub use init::TEMPLATES;
 pub use init::init;
 pub use song::{Song, State};

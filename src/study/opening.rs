@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 use super::song::{Song, State};
 use super::songs::{Selection, Study};
 use super::{groups, leaks, seal};
 use crate::error::{Error, Result};
-use crate::features::Fingerprint;
-use crate::inventory::Inventory;
+use crate::inventory::{Inventory, SongFiles};
 use crate::saved::Recipe;
 use crate::workspace::Workspace;
 
@@ -71,6 +72,8 @@ impl Study {
         Error::gather(errors)?;
         let is_sealed = seal::chosen(&workspace, &files, &groups, &excluded)?;
         let copies = leaks::copied_columns(&workspace, &files, &columns, &outputs, is_static);
+        let prints: Vec<_> = files.par_iter().map(SongFiles::table_print).collect();
+        let twins = groups::twins_among(names.iter().copied().zip(&prints));
         (recipe.own_columns, recipe.identifies) = (columns, true);
         let mut study = Self {
             inputs: offered.clone(),
@@ -103,11 +106,6 @@ impl Study {
                 State::Failed,
             );
             let (panel, removed) = study.clean(&files.panel);
-            let prints = [
-                Fingerprint::default(),
-                Fingerprint::default(),
-                files.table_print(),
-            ];
             let (digests, wholes, warnings) = (files.rating_digests(), Vec::new(), Vec::new());
             let song = Song {
                 files: files.into(),
@@ -117,7 +115,7 @@ impl Study {
                 state,
                 wholes,
                 warnings,
-                prints,
+                prints: Default::default(),
                 digests,
                 prediction: None,
             };
@@ -128,9 +126,7 @@ impl Study {
             }
         }
         study.attributes = study.read_attributes()?.into();
-        study.regroup();
-        // Tables are whole from the start, so they need not be compared again.
-        study.thin_prints();
+        study.regroup(twins);
         study.open_priors();
         study.check_derived()?;
         Ok(study)

@@ -34,8 +34,8 @@ pub struct Song {
     pub warnings: Vec<String>,
     /// In a study without ratings, what the general model makes of it.
     pub prediction: Option<Arc<Prediction>>,
-    /// Of its audio, its MIDI and its table; only sketches, once all songs have been compared.
-    pub(super) prints: [Fingerprint; 3],
+    /// Sketches of its audio and its MIDI.
+    pub(super) prints: [Fingerprint; 2],
     /// What a saved model knows it by: digests of its music and of its ratings.
     pub(super) digests: Vec<u64>,
 }

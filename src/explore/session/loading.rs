@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::state::{Draft, Session};
 use crate::analysis::{Modelling, NamedModel, Tried};
@@ -17,9 +17,9 @@ use crate::explore::{Priority, Workers};
 use crate::measure::Tracks;
 use crate::model::{Family, Structure};
 use crate::store::Cache;
-use crate::study::Study;
+use crate::study::{Study, Twins};
 
-/// While songs arrive, the data set is assembled at most this often.
+/// While songs arrive, the data set is first assembled after this long.
 const PAUSE: Duration = Duration::from_millis(500);
 
 impl Session {
@@ -53,7 +53,6 @@ impl Session {
             },
             notices: study.notices(),
             songs_waiting: measuring.songs.len(),
-            last_assembled: Instant::now(),
             workers: workers.into(),
             study,
             cache: cache.clone(),
@@ -87,31 +86,40 @@ impl Session {
         session.tried = session.board.tried(&session.study);
         session.start_agreement();
         let measure = move |worker: &Worker<Self>| {
-            measuring.run(&cache, &worker.cancel, |name, tracks| {
+            let deliver = |name: String, tracks| {
                 worker.progress(move |session| session.take_song(&name, tracks))
-            })
+            };
+            let interim = |twins| worker.progress(|session| session.take_interim(twins));
+            measuring.run(&cache, &worker.cancel, deliver, PAUSE, interim)
         };
         session.start(
             |session| &mut session.loading,
             Priority::Background,
             measure,
-            |session, _| session.finish_loading(),
+            Self::finish_loading,
         );
         Ok(session)
     }
 
     fn take_song(&mut self, name: &str, tracks: Result<Tracks>) {
         self.study.receive(name, tracks);
-        self.songs_waiting -= 1;
-        if self.songs_waiting > 0 && !self.fit.is_running() && self.last_assembled.elapsed() > PAUSE
-        {
-            self.study.regroup();
+        // The last one counts once all have been compared.
+        self.songs_waiting = (self.songs_waiting - 1).max(1);
+    }
+
+    fn take_interim(&mut self, twins: Twins) {
+        self.study.regroup(twins);
+        if !self.fit.is_running() {
             self.reassemble();
         }
     }
 
-    fn finish_loading(&mut self) {
-        self.study.finish_loading();
+    fn finish_loading(&mut self, twins: Result<Twins>) {
+        match twins {
+            Ok(twins) => self.study.finish_loading(twins),
+            Err(error) => return self.failure = Some(error),
+        }
+        self.songs_waiting = 0;
         self.data_digest = Some(self.study.digest());
         self.draft.model.structure = self.study.widened(&self.draft.model.structure);
         self.notices = self.study.notices();
@@ -120,7 +128,6 @@ impl Session {
 
     /// Makes the data set anew, after songs have arrived or been left out.
     pub(super) fn reassemble(&mut self) {
-        self.last_assembled = Instant::now();
         let modelling = Modelling::of(&self.study, &self.cache);
         self.failure = modelling
             .as_ref()

@@ -1,7 +1,6 @@
 //! The structure being edited, its newest evaluation, and all that is known beside them.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use crate::analysis::{Modelling, NamedModel, Tried};
 use crate::error::{Error, Result};
@@ -62,7 +61,6 @@ pub struct Session {
     pub(super) history: History<Draft>,
     pub(super) loading: Job,
     pub(super) songs_waiting: usize,
-    pub(super) last_assembled: Instant,
     pub(super) autosave: Option<Autosave>,
     pub(super) workers: Arc<Workers<Self>>,
 }

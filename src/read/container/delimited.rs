@@ -79,7 +79,7 @@ fn delimiter(text: &str) -> u8 {
     };
     if let Some(mark) = ['\t', ';', '|']
         .into_iter()
-        .find(|&mark| most(&|line| unquoted(line, mark)))
+        .find(|&mark| text.contains(mark) && most(&|line| unquoted(line, mark)))
     {
         return mark as u8;
     }
