@@ -108,7 +108,9 @@ impl Rig {
             for _ in 0..2 {
                 let (started, before) = (Instant::now(), self.link.0.get());
                 self.app.act(Action::Toggle);
-                let mut time = self.frame_when(started, |session| session.provisional.is_some() || !session.fit.is_running());
+                let mut time = self.frame_when(started, |session| {
+                    session.provisional.is_some() || !session.fit.is_running()
+                });
                 if self.app.session.fit.is_running() {
                     provisional.push(time);
                     time = self.frame_when(started, |session| !session.fit.is_running());
@@ -184,7 +186,10 @@ fn main() -> Result<()> {
             continue;
         }
         println!("  a key that edits nothing: {:.2} ms", rig.time_idle_keys());
-        for family in Family::ALL.into_iter().filter(|family| family.is_closed_form() || !has_flag("--linear")) {
+        for family in Family::ALL
+            .into_iter()
+            .filter(|family| family.is_closed_form() || !has_flag("--linear"))
+        {
             println!("  {:9} {}", family.name(), rig.time_family(family));
         }
     }
