@@ -17,9 +17,9 @@ mod song;
 mod song_values;
 mod songs;
 
-#[cfg(feature = "internals")]
 pub use groups::Twins;
 pub use infer::files_in;
+#[cfg(feature = "internals")]
 pub use init::TEMPLATES;
 pub use init::init;
 pub use song::{Song, State};
