@@ -54,15 +54,16 @@ pub fn twins(prints: &[&Fingerprint]) -> Vec<(usize, usize)> {
         }
     }
     // By song: the time of each landmark that a later song shares, and where those songs begin in the index.
-    let mut shared: Vec<Vec<(u32, usize)>> = vec![Vec::new(); prints.len()];
+    let mut shared: Vec<Vec<(u32, u32)>> = vec![Vec::new(); prints.len()];
     let mut end = 0;
     for run in index.chunk_by(|a, b| (a.hash, a.song) == (b.hash, b.song)) {
         end += run.len();
         if index.get(end).is_some_and(|next| next.hash == run[0].hash) {
-            shared[run[0].song as usize].extend(run.iter().map(|posting| (posting.time, end)));
+            shared[run[0].song as usize]
+                .extend(run.iter().map(|posting| (posting.time, end as u32)));
         }
     }
-    let later_twins = |(song, shared): (usize, &Vec<(u32, usize)>)| {
+    let later_twins = |(song, shared): (usize, &Vec<(u32, u32)>)| {
         let others = elect(prints[song], shared, &index, |other| prints[other], SURE);
         others.into_iter().map(move |other| (song, other))
     };
@@ -91,9 +92,9 @@ impl PrintIndex {
             let start = self
                 .postings
                 .partition_point(|posting| posting.hash < mark.hash);
-            (self.postings.get(start)?.hash == mark.hash).then_some((mark.time, start))
+            (self.postings.get(start)?.hash == mark.hash).then_some((mark.time, start as u32))
         });
-        let shared: Vec<(u32, usize)> = shared.collect();
+        let shared: Vec<(u32, u32)> = shared.collect();
         let with = |needed| {
             elect(
                 print,
@@ -132,13 +133,14 @@ fn postings<'a>(prints: impl IntoIterator<Item = &'a Fingerprint>) -> Vec<Postin
 /// those begin.
 fn elect<'a>(
     print: &Fingerprint,
-    shared: &[(u32, usize)],
+    shared: &[(u32, u32)],
     index: &[Posting],
     print_of: impl Fn(usize) -> &'a Fingerprint,
     needed: Evidence,
 ) -> Vec<usize> {
     let mut votes = Vec::new();
     for &(time, start) in shared {
+        let start = start as usize;
         let others = index[start..].iter().take(MAX_COMPARED);
         for other in others.take_while(|other| other.hash == index[start].hash) {
             votes.push(Vote {

@@ -207,8 +207,8 @@ impl Fitted {
         (base, parts)
     }
 
-    /// The one-step errors for every row of the song, or else the simulation's, with NaN where there is none.
-    pub fn residuals(&self, song: &Recording) -> Curves {
+    /// The one-step errors for every row of the song, or else those of its `simulation`, with NaN where there is none.
+    pub fn residuals(&self, song: &Recording, simulation: &Curves) -> Curves {
         let errors = match self.predictor() {
             Some(predictor) => {
                 let mut rows = Rows::new(self.structure.outputs, 0);
@@ -222,7 +222,7 @@ impl Fitted {
                 predictor.predict(&self.theta, &signals, &mut rows);
                 rows.errors
             }
-            None => song.errors(&self.simulate(song)),
+            None => song.errors(simulation),
         };
         let mut residuals = vec![vec![f64::NAN; song.music.rows]; errors.len()];
         for (residuals, errors) in residuals.iter_mut().zip(errors) {

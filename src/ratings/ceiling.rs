@@ -94,6 +94,9 @@ impl Sorted {
 /// and b raters that differ by d put the error's variance at d²·ab/(a + b)², so songs may have any number of raters.
 /// Where there is only one, the error is what one rater's is elsewhere.
 fn ceiling(panels: &[&Panel], output: usize, rule: Consensus) -> Ceiling {
+    if panels.iter().all(|panel| panel.raters.len() < 2) {
+        return Ceiling::default();
+    }
     let sorted: Vec<Sorted> = panels
         .par_iter()
         .map(|panel| Sorted::new(panel, output))

@@ -22,13 +22,19 @@ pub fn sum(values: &[f64]) -> f64 {
 
 #[inline(always)]
 pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (chunks, rest) = values.as_chunks::<8>();
-    let lanes = chunks.iter().fold([0.0; 8], |lanes, chunk| {
-        std::array::from_fn(|lane| lanes[lane] + term(chunk[lane]))
+    sum_of_pairs(values, values, |value, _| term(value))
+}
+
+/// `x` and `y` must be of one length.
+#[inline(always)]
+pub fn sum_of_pairs(x: &[f64], y: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((x, x_rest), (y, y_rest)) = (x.as_chunks::<8>(), y.as_chunks::<8>());
+    let lanes = x.iter().zip(y).fold([0.0; 8], |lanes, (x, y)| {
+        std::array::from_fn(|lane| lanes[lane] + term(x[lane], y[lane]))
     });
     let [a, b, c, d] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 4]);
-    rest.iter()
-        .fold((a + c) + (b + d), |total, &value| total + term(value))
+    let rest = x_rest.iter().zip(y_rest);
+    rest.fold((a + c) + (b + d), |total, (&x, &y)| total + term(x, y))
 }
 
 /// The products of `A` columns with `B` columns, over the length of the first.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ChiSquared, ContinuousCDF, Normal, StudentsT};
 
-use super::linalg::sum;
+use super::linalg::{sum, sum_of, sum_of_pairs};
 
 /// The level of the thesis's intervals, which a model's coefficients and bands have unless another is asked for.
 pub const THESIS_LEVEL: f64 = 0.98;
@@ -192,15 +192,19 @@ impl Paired {
             sums.yy += y * y;
             sums.xy += x * y;
         }
-        let Some((x0, y0)) = origin else { return sums };
+        origin.map_or(sums, |origin| sums.about_means(origin))
+    }
+
+    /// From plain sums of values less an `origin`.
+    fn about_means(self, (x0, y0): (f64, f64)) -> Self {
         let (count, x, y) = (
-            sums.count,
-            sums.mean_x / sums.count,
-            sums.mean_y / sums.count,
+            self.count,
+            self.mean_x / self.count,
+            self.mean_y / self.count,
         );
         let (xx, yy) = (
-            (sums.xx - count * x * x).max(0.0),
-            (sums.yy - count * y * y).max(0.0),
+            (self.xx - count * x * x).max(0.0),
+            (self.yy - count * y * y).max(0.0),
         );
         Self {
             count,
@@ -208,12 +212,28 @@ impl Paired {
             mean_y: y + y0,
             xx,
             yy,
-            xy: sums.xy - count * x * y,
+            xy: self.xy - count * x * y,
         }
     }
 
     pub fn of_slices(x: &[f64], y: &[f64]) -> Self {
-        Self::of(x.iter().copied().zip(y.iter().copied()))
+        let count = x.len().min(y.len());
+        let (x, y) = (&x[..count], &y[..count]);
+        // Without gaps, the sums can be taken several rows at a time.
+        let whole = x.first().zip(y.first()).map(|(&x0, &y0)| {
+            let sums = Self {
+                count: count as f64,
+                mean_x: sum_of(x, |x| x - x0),
+                mean_y: sum_of(y, |y| y - y0),
+                xx: sum_of(x, |x| (x - x0) * (x - x0)),
+                yy: sum_of(y, |y| (y - y0) * (y - y0)),
+                xy: sum_of_pairs(x, y, |x, y| (x - x0) * (y - y0)),
+            };
+            sums.about_means((x0, y0))
+        });
+        whole
+            .filter(|sums| sums.xy.is_finite())
+            .unwrap_or_else(|| Self::of(x.iter().copied().zip(y.iter().copied())))
     }
 
     /// Becomes the sums of both sets of pairs together.

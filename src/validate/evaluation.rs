@@ -91,15 +91,13 @@ pub fn evaluate(
         .map(without_fold)
         .collect::<Result<_>>()?;
     let songs = &folded.data.songs;
-    let residuals = Residuals::new(&model, folded.data.clone());
+    let curves: Vec<Curves> = songs.par_iter().map(|song| model.simulate(song)).collect();
+    let residuals = Residuals::new(&model, folded.data.clone(), &curves);
     model.settle_uncertainty(&jackknife, &residuals.by_song);
-    let training = model.check_stable().map(|()| {
-        let curves: Vec<Curves> = songs.par_iter().map(|song| model.simulate(song)).collect();
-        Simulated {
-            sums: ScoreSums::new(songs.clone(), &curves, structure.centre),
-            curves,
-            by_piece: None,
-        }
+    let training = model.check_stable().map(|()| Simulated {
+        sums: ScoreSums::new(songs.clone(), &curves, structure.centre),
+        curves,
+        by_piece: None,
     });
     let mut evaluation = Evaluation {
         folded: folded.clone(),

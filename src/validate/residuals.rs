@@ -152,13 +152,14 @@ pub struct Residuals {
 }
 
 impl Residuals {
-    pub(super) fn new(model: &Fitted, data: Arc<Dataset>) -> Self {
+    pub(super) fn new(model: &Fitted, data: Arc<Dataset>, simulations: &[Curves]) -> Self {
         let outputs = 0..model.structure.outputs;
         Self {
             by_song: data
                 .songs
                 .par_iter()
-                .map(|song| model.residuals(song))
+                .zip(simulations)
+                .map(|(song, simulation)| model.residuals(song, simulation))
                 .collect(),
             data,
             structure: model.structure.clone(),

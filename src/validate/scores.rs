@@ -69,19 +69,24 @@ fn error(sums: &Paired) -> f64 {
     within_error(sums) + sums.count * (sums.mean_x - sums.mean_y).powi(2)
 }
 
+fn over_rated_rows(song: &Recording, output: usize, curve: &[f64]) -> Paired {
+    let mut sums = Paired::default();
+    for rows in &song.segments {
+        sums.join(&Paired::of_slices(
+            &song.outputs[output][rows.clone()],
+            &curve[rows.clone()],
+        ));
+    }
+    sums
+}
+
 impl ScoreSums {
     pub fn new(songs: Vec<Arc<Recording>>, simulations: &[Curves], centre: Centre) -> Self {
-        let of_song = |output: usize, song: &Recording, curves: &Curves| {
-            Paired::of(
-                song.used()
-                    .map(|row| (song.outputs[output][row], curves[output][row])),
-            )
-        };
         let of_output = |output| {
             songs
                 .iter()
                 .zip(simulations)
-                .map(|(song, curves)| of_song(output, song, curves))
+                .map(|(song, curves)| over_rated_rows(song, output, &curves[output]))
                 .collect()
         };
         let sums = (0..simulations.first().map_or(0, Vec::len))
@@ -168,7 +173,7 @@ impl ScoreSums {
         training: impl Fn(usize) -> FoldSet,
     ) -> Self {
         let of_song = |output: usize, (index, song): (usize, &Arc<Recording>)| {
-            let sums = Paired::of(song.used().map(|row| (song.outputs[output][row], 0.0)));
+            let sums = over_rated_rows(song, output, &vec![0.0; song.music.rows]);
             Paired {
                 mean_y: if centre == Centre::Song {
                     sums.mean_x
