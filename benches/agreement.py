@@ -125,7 +125,8 @@ def simulate(model: dict[str, Any], u: Any) -> Any:
     if "taus" not in model:
         y = signal.dlsim((*system, dt), np.clip(u, *model["input_bounds"]) - means)[1] + offsets
         return np.clip(y, *model["output_bounds"])
-    z = 1.5 * (u - means) / model["input_sds"].ravel()
+    # An input that never varied has a deviation of 0, and leaves no impression.
+    z = 1.5 * (u - means) / np.where(model["input_sds"] > 0, model["input_sds"], np.inf).ravel()
     impressions = np.average(z / np.hypot(1, z), 0, 1 - 0.9 * (np.arange(len(u)) + 0.5) / len(u))
     impressions = np.clip(impressions, *model["impression_bounds"])
     u = np.clip(u, np.median(u, 0) - model["input_swings"].ravel(), np.median(u, 0) + model["input_swings"].ravel())

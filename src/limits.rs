@@ -21,8 +21,7 @@ pub const LEVEL: RangeInclusive<f64> = 0.5..=0.999;
 pub const RIDGE: RangeInclusive<f64> = 0.0..=1e9;
 /// Of a model that is fitted whole.
 pub const PARAMETERS: usize = 4000;
-/// Of a model. Beyond the first number, only a family that reduces them takes them.
-pub const INPUTS_FITTED_WHOLE: usize = 400;
+/// Of a model.
 pub const INPUTS: usize = 10_000;
 /// Inputs whose effects are estimated together.
 pub const EFFECT_INPUTS: usize = 40;
@@ -35,6 +34,11 @@ pub const FILE_BYTES: u64 = 1 << 30;
 pub const MAGNITUDE: f64 = 1e30;
 /// Songs in a support vector regression, whose kernel matrix grows with their square.
 pub const SVR_SONGS: usize = 5000;
+
+/// Whether a model's inputs are too many to be fitted whole. A few dozen are never the cause of too many parameters.
+pub fn is_too_wide(inputs: usize, parameters: impl FnOnce() -> usize) -> bool {
+    inputs > 400 || inputs > 64 && parameters() > PARAMETERS
+}
 
 pub fn check_rate(rate: f64) -> Result<()> {
     if !RATE.contains(&rate) {

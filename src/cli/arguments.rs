@@ -503,8 +503,9 @@ pub struct Regress {
     /// Make a chain: the inputs predict these rated columns, and those predictions the target
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     pub through: Vec<String>,
-    #[arg(long, default_value = "ols")]
-    pub method: MethodName,
+    /// [default: ols, or pls if the inputs are too many for the songs to determine]
+    #[arg(long)]
+    pub method: Option<MethodName>,
     /// Of PLS [default: tuned inside the folds]
     #[arg(long, value_name = "N")]
     pub components: Option<usize>,

@@ -56,6 +56,7 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
         seed: arguments.seed,
         groups: study.groups_of(&values),
     };
+    let method = arguments.method(values.songs.len(), inputs.len());
     let of_target = |target| {
         let (values, inputs, through, resampling) = (
             values.clone(),
@@ -68,7 +69,7 @@ pub fn regress(arguments: &Regress, console: &Console) -> Result<()> {
             target,
             inputs,
             through,
-            method: arguments.method(),
+            method,
             resampling,
         }
         .answer(&cancel)
@@ -143,13 +144,18 @@ impl Regress {
         self.inputs.iter().chain(&self.through).chain(&self.target)
     }
 
-    fn method(&self) -> Method {
+    fn method(&self, songs: usize, inputs: usize) -> Method {
         let kernel = if self.kernel == KernelName::Rbf {
             Kernel::Rbf
         } else {
             Kernel::Polynomial(self.degree)
         };
-        match self.method {
+        let usual = if inputs + 1 < songs || inputs < 2 {
+            MethodName::Ols
+        } else {
+            MethodName::Pls
+        };
+        match self.method.unwrap_or(usual) {
             MethodName::Ols => Method::Ols,
             MethodName::Pls => Method::Pls(self.components),
             MethodName::Svr => Method::Svr(Svr {

@@ -35,7 +35,7 @@ const SEARCHED: f64 = 1.12;
 /// The songs' gains get dynamics of their own if those explain this many variances more, and half a variance a song.
 const DIFFERENT: f64 = 25.0;
 /// The test does not say which sign it found, so p is at least this share of the profile's, which does.
-const SHARE_OF_PROFILE_P: f64 = 0.25;
+const SHARE_OF_PROFILE_P: f64 = 0.3;
 const MIN_DEGREES_OF_FREEDOM: f64 = 10.0;
 
 /// What is searched, which suits the songs' length.

@@ -24,7 +24,7 @@ const EVIDENCE: f64 = 0.4;
 
 /// Real ratings follow the music's slow changes better than its quick ones, so the test leaves up to this share of a
 /// constant in the noise, where blocks last this many seconds and so can bear it. Tuned on draws from VGMIDI.
-const SLOW_SHARE: f64 = 0.2;
+const SLOW_SHARE: f64 = 0.16;
 const LONG_BLOCK_SECONDS: f64 = 12.0;
 /// With blocks this many times as long there is evidence to spare, and the share falls again.
 const PLENTY: f64 = 1.5;

@@ -61,11 +61,9 @@ impl BeatTracker {
         let accents = even_out(&pulse::emphasise(&self.accents));
         drop(self.accents);
         let mut frames = place_beats(&accents, &period::per_second(&accents, preferred_bpm));
-        let is_in_music = |frame: usize| {
-            let near = frame.saturating_sub(*PERIODS.end())..flux.len().min(frame + PERIODS.end());
-            frame + 5 >= first && frame <= last + 5 && flux[near].iter().any(|&rise| rise > 0.0)
-        };
-        frames.retain(|&frame| is_in_music(frame));
+        frames.retain(|&frame| {
+            frame + 5 >= first && frame <= last + 5 && !is_in_silence(&flux, frame)
+        });
         if frames.len() < 2 {
             return no_beat();
         }
@@ -74,6 +72,23 @@ impl BeatTracker {
             is_faint.then(|| "the pulse is faint, so the tracked tempo is uncertain".to_owned());
         (frames.iter().map(time).collect(), warning)
     }
+}
+
+/// Whether the frame lies well inside a silence that is longer than two of the slowest beats.
+fn is_in_silence(flux: &[f32], frame: usize) -> bool {
+    let (longest, is_still) = (2 * PERIODS.end(), |rise: &&f32| **rise == 0.0);
+    let before = flux[..frame]
+        .iter()
+        .rev()
+        .take(longest)
+        .take_while(is_still)
+        .count();
+    let after = flux[frame..]
+        .iter()
+        .take(longest)
+        .take_while(is_still)
+        .count();
+    before.min(after) > 5 && before + after > longest
 }
 
 /// Intensity to the power of ¼, which is near the growth of loudness (Stevens 1957), floored at 0 dB SPL.

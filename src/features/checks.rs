@@ -386,11 +386,7 @@ fn a_rest_changes_the_onsets_only_where_it_is() {
         assert_near(measured.tracks["onsets_flux"].rows[row], 4.0, 1.0);
     }
     assert!(
-        measured.beats.len() > 20
-            && !measured
-                .beats
-                .iter()
-                .any(|beat| (11.5..15.5).contains(beat))
+        measured.beats.len() > 20 && !measured.beats.iter().any(|beat| (9.2..17.8).contains(beat))
     );
 }
 

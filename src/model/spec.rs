@@ -192,7 +192,7 @@ impl Structure {
             fail!("{inputs} inputs are beyond the limit of {}", limits::INPUTS);
         }
         if !self.is_reduced() && self.parameters() > limits::PARAMETERS {
-            let advice = if inputs > limits::INPUTS_FITTED_WHOLE {
+            let advice = if self.is_too_wide() {
                 "; `lags` takes this many inputs"
             } else {
                 ""
@@ -210,9 +210,13 @@ impl Structure {
         self.inputs.iter().filter(|input| input.is_on()).count()
     }
 
+    fn is_too_wide(&self) -> bool {
+        limits::is_too_wide(self.inputs_on(), || self.parameters())
+    }
+
     /// Whether its inputs are so many that each fit reduces them.
     pub fn is_reduced(&self) -> bool {
-        self.inputs_on() > limits::INPUTS_FITTED_WHOLE && self.spec.get().traits().reduces_inputs
+        self.spec.get().traits().reduces_inputs && self.is_too_wide()
     }
 
     /// The singular values by which a state-space order is chosen, for these inputs.

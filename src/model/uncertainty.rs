@@ -165,8 +165,10 @@ impl Fitted {
             .into_iter()
             .filter(|mark| *mark == Some(true))
             .count();
-        (!self.covariance_factor.is_empty() && !self.theta.is_empty())
-            .then(|| significant as f64 / self.theta.len() as f64)
+        (!self.covariance_factor.is_empty()
+            && !self.theta.is_empty()
+            && !self.structure.is_reduced())
+        .then(|| significant as f64 / self.theta.len() as f64)
     }
 
     pub fn covariance(&self) -> Option<Matrix> {

@@ -2,6 +2,7 @@
 
 use super::words::{percent, significant};
 use crate::analysis::NamedModel;
+use crate::error::some_of;
 use crate::model::{Family, Fitted};
 use crate::validate::{Correlogram, Evaluation, Interval};
 
@@ -103,7 +104,7 @@ pub fn warnings(model: &NamedModel, evaluation: &Evaluation) -> Vec<String> {
     if !redundant.is_empty() {
         warnings.push(format!(
             "constant or collinear with other inputs, so left at 0: {}",
-            redundant.join(", ")
+            some_of(&redundant)
         ));
     }
     warnings

@@ -195,6 +195,8 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
     ));
     if let Some(reason) = model.withheld {
         document.text(format!("Standard errors and marks are withheld: {reason}."));
+    } else if model.structure.is_reduced() {
+        document.text("Each fit screens this many inputs, so their terms get no standard error or star. Those that it left out are not listed.");
     } else {
         let (level, width) = (words::level(model.level), normal_width(model.level));
         let share = percent(model.significant_share());
@@ -209,9 +211,7 @@ pub(super) fn write_coefficients(document: &mut Document, summary: &Summary) {
                 "That holds for a model fixed beforehand, and not for the best of those tried.",
             );
         }
-        if model.structure.is_reduced() {
-            document.text("Each fit screens this many inputs, so their terms get no standard error or star. Those that it left out are not listed.");
-        } else if model
+        if model
             .structure
             .inputs
             .len()

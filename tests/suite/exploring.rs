@@ -65,6 +65,18 @@ fn hints_beyond_the_budget_wait_for_the_cursor() {
 }
 
 #[test]
+fn escape_cancels_a_regression() {
+    let (_sandbox, mut workbench) = open(MODEL);
+    workbench.press("7");
+    workbench.press_quickly("f esc");
+    assert!(!workbench.app.session.regressor.job.is_running());
+    assert_contains(
+        &workbench.screen(120, 36),
+        &["the regression was cancelled"],
+    );
+}
+
+#[test]
 fn one_key_takes_the_best_hint() {
     let (_sandbox, mut workbench) = open(MODEL);
     workbench.press("a");

@@ -86,3 +86,23 @@ fn the_default_takes_them_and_a_slow_fit_shows_a_provisional_curve() {
     workbench.settle();
     assert!(!workbench.screen(120, 36).contains("provisional"));
 }
+
+#[test]
+fn no_width_is_refused_between_the_whole_and_the_reduced() {
+    for (inputs, outputs) in [(390, 2), (400, 2), (300, 3), (100, 8), (10_000, 1)] {
+        let names = Vec::from_iter((0..inputs).map(|input| format!("e{input}")));
+        Structure::new(Family::Lags, &names, outputs)
+            .check()
+            .unwrap();
+    }
+}
+
+#[test]
+fn a_regression_with_more_inputs_than_songs_is_by_pls() {
+    let sandbox = Sandbox::new();
+    sandbox.write_study(&embedded(&plain(1, 12, 30)), "");
+    assert_contains(
+        &sandbox.run("regress . --target valence --repeats 1"),
+        &["by pls"],
+    );
+}

@@ -139,11 +139,17 @@ impl Session {
             self.tell("the scan is cancelled");
         } else if self.fit.is_running() {
             self.fit.stop();
-            (self.outcome, self.on_board) = (None, None);
+            (self.outcome, self.provisional, self.on_board) = (None, None, None);
             self.failure = Some(Error::new(
                 "the fit was cancelled; edit or undo to fit again",
             ));
             self.tell("the fit is cancelled");
+        } else if self.regressor.job.is_running() {
+            self.regressor.job.stop();
+            self.regressor.result = Some(Err(Error::new(
+                "the regression was cancelled; change it to fit again",
+            )));
+            self.tell("the regression is cancelled");
         }
     }
 }

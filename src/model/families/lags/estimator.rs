@@ -13,7 +13,7 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::limits;
 use crate::model::bounds::{MARGIN, Scaling};
-use crate::model::family::{Estimate, Estimator, Tuned};
+use crate::model::family::{Estimate, Estimator, Model, Tuned};
 use crate::model::folded::{BySong, Column, Preparation, Training};
 use crate::model::inputs::Source;
 use crate::model::keys::Ridge;
@@ -120,7 +120,7 @@ impl LagsEstimator {
         data: Preparation,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let inputs = if sources.len() > limits::INPUTS_FITTED_WHOLE {
+        let inputs = if limits::is_too_wide(sources.len(), || form.parameters()) {
             Inputs::Screened(Screen::new(sources, form.rate, data, cancel)?)
         } else {
             Inputs::All(
