@@ -186,10 +186,11 @@ def wide(_: Path, scratch: Path) -> None:
             songs.append((inputs.round(3), felt + rng.normal(0, 0.5, 2)))
         u, y = (np.vstack(part) for part in zip(*songs, strict=True))
         folds = PredefinedSplit(np.repeat(np.arange(count) % 10, rows))
-        # It is given a good ridge, whereas affectid chooses its own inside each fold.
-        model, started = make_pipeline(StandardScaler(), Ridge(alpha=10 * len(u))), time.process_time()
-        theirs = r2_score(y, cross_val_predict(model, u, y, cv=folds))
-        peer = time.process_time() - started
+        # It gets the best of three ridges for the time of one, whereas affectid chooses its own inside each fold.
+        ridges = [make_pipeline(StandardScaler(), Ridge(alpha=share * len(u))) for share in (0.3, 3, 30)]
+        started = time.process_time()
+        theirs = max(r2_score(y, cross_val_predict(model, u, y, cv=folds)) for model in ridges)
+        peer = (time.process_time() - started) / len(ridges)
         ours = result("fit", write_tables(scratch / f"wide-{columns}", songs, ""), "--jobs", 1)
         seconds, r2 = ours["seconds"], np.mean([score["r2"] for score in ours["scores"]["held_out"].values()])
         versus(f"{columns} inputs, ten folds / scikit-learn's Ridge", peer, seconds["fit"] + seconds["validate"])
@@ -325,9 +326,10 @@ def write_long_songs(data: Path, folder: Path) -> Path:
     for song in range(3000):
         audio = folder / f"audio/{song}.wav"
         if song < 15:
-            joined = "concat:" + "|".join(map(str, clips[song::15]))
+            (folder / "clips").write_text("".join(f"file '{clip}'\n" for clip in clips[song::15]))
+            joined = ("-f", "concat", "-safe", 0, "-i", folder / "clips")
             # The change of pitch keeps the general model from knowing them.
-            ffmpeg("-i", joined, "-ac", 1, "-af", "asetrate=48000,aresample=22050,apad", "-t", 300, audio)
+            ffmpeg(*joined, "-ac", 1, "-af", "asetrate=48000,aresample=22050,apad", "-t", 300, audio)
         else:
             audio.hardlink_to(folder / f"audio/{song % 15}.wav")
         table = np.column_stack([np.arange(300), rng.normal(0, 0.02, (300, 2)).cumsum(0)])
