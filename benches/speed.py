@@ -346,7 +346,8 @@ def workbench(data: Path, scratch: Path) -> None:
     long = write_long_songs(data, scratch / "long")
     for arguments in ([small, medium, data / "vgmidi"], [data / "deam", large, "--linear"], [long, "--open"]):
         subprocess.run(["cargo", "bench", "--quiet", "--bench", "workbench", "--", *map(str, arguments)], check=True)
-    peak_memory("opening those 3,000 songs twice", "cargo", "bench", "-q", "--bench", "workbench", "--", long, "--open")
+    again = ("cargo", "bench", "--quiet", "--bench", "workbench", "--", long, "--open", "--cached")
+    peak_memory("opening those 3,000 songs again", *again)
 
 
 if __name__ == "__main__":

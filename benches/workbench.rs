@@ -1,6 +1,6 @@
 //! Times the workbench from a key to the frame that shows its result, through the same state, jobs and drawing
 //! as the real screen at 120×36. Its arguments are workspaces; with none, it takes the synthetic demo.
-//! `--linear` leaves out the iterative families, and `--open` times only the opening.
+//! `--linear` leaves out the iterative families, `--open` times only the opening, and `--cached` opens only once.
 
 use std::cell::Cell;
 use std::io::Write;
@@ -164,7 +164,9 @@ fn main() -> Result<()> {
     let is_scored = |session: &Session| session.on_board.is_some() || session.failure.is_some();
     for path in paths {
         // The first opening fills the cache.
-        Rig::open(&path)?.frame_when(Instant::now(), is_scored);
+        if !has_flag("--cached") {
+            Rig::open(&path)?.frame_when(Instant::now(), is_scored);
+        }
         let started = Instant::now();
         let mut rig = Rig::open(&path)?;
         let (shown, scored) = (

@@ -9,7 +9,7 @@ use crate::model::{Fitted, FoldedData, Learner, Structure, StructureLearner};
 /// About what one core does in a millisecond. It and the next two are fitted to the workbench's benchmark.
 const MILLISECOND: f64 = 200_000.0;
 /// An iterative fit against a closed form, and a row's use of a parameter against a step of a factorisation.
-const ITERATING: f64 = 30.0;
+const ITERATING: f64 = 60.0;
 const FACTORISING: f64 = 30.0;
 /// Screened inputs take as long as a factorisation of this many columns.
 const REDUCED_COLUMNS: f64 = 800.0;

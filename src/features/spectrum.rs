@@ -250,8 +250,12 @@ fn measure_shape(
     for magnitude in magnitudes.iter_mut() {
         *magnitude = (*magnitude * (count / total)).max(1e-9);
     }
-    let mut logs: [f32; QUARTER] =
-        std::array::from_fn(|i| (0..4).map(|part| magnitudes[i + part * QUARTER]).product());
+    let mut logs = [1.0; QUARTER];
+    for part in magnitudes.as_chunks::<QUARTER>().0 {
+        for (product, magnitude) in logs.iter_mut().zip(part) {
+            *product *= magnitude;
+        }
+    }
     vector::map_wide(&mut logs, f32x8::ln);
     [
         above[0],
