@@ -1,6 +1,6 @@
 //! How much work a refit is, and what can be shown sooner where it is much.
 //!
-//! Work is counted and not timed, so that the screen shows the same on any machine.
+//! Work is counted and not timed, so that any machine gives the same hints.
 
 use crate::cancel::Cancel;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! Edits and undo, and the refit that follows each.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::state::{Draft, Session};
 use crate::analysis::{NamedModel, Origin};
@@ -16,6 +16,8 @@ use crate::validate::{Progress, evaluate};
 
 /// The effort from which a provisional curve comes first.
 const SLOW: f64 = 120.0;
+/// A wait that is better than a curve which flashes by.
+const QUICK: Duration = Duration::from_millis(90);
 const CHOOSING_AGAIN: &str =
     "repeating the choice of this model on these data, for its nested score…";
 
@@ -100,7 +102,12 @@ impl Session {
         let work = move |worker: &Worker<Self>| {
             let cancel = &worker.cancel;
             let (structure, folded) = (&model.structure, &modelling.folded);
-            if (is_chosen || effort(structure, folded) > SLOW)
+            // How long iterations take is better seen than counted.
+            let was_quick = before.as_ref().is_some_and(|before| {
+                let family = before.model.structure.family();
+                family == structure.family() && !family.is_closed_form() && before.time < QUICK
+            });
+            if (is_chosen || effort(structure, folded) > SLOW && !was_quick)
                 && let Ok(model) = provisional(structure, folded, cancel)
             {
                 worker.show(|session| session.provisional = Some(model));
