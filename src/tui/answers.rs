@@ -1,13 +1,11 @@
 //! Asks the terminal which pictures it can show, and reads its answers.
 
 use std::io::{self, Write};
-use std::sync::mpsc::Sender;
 
-use crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::pictures::{Graphics, Support};
-use super::terminal::Event;
 
 const ESCAPE: u8 = 0x1b;
 /// XTVERSION.
@@ -39,7 +37,8 @@ impl Asked {
         })
     }
 
-    pub fn listen(&self, sender: &Sender<Event>) {
+    /// Keys that come before the answers go to `pass_on`.
+    pub fn listen(&self, pass_on: impl FnMut(KeyEvent)) -> Option<Support> {
         let next = || {
             let (stdin, mut byte) = (rustix::stdio::stdin(), [0]);
             let mut input = [PollFd::from_borrowed_fd(stdin, PollFlags::IN)];
@@ -47,10 +46,7 @@ impl Asked {
                 && rustix::io::read(stdin, &mut byte) == Ok(1))
             .then_some(byte[0])
         };
-        let pass_on = |key| drop(sender.send(Event::Input(event::Event::Key(key))));
-        if let Some(support) = read(std::iter::from_fn(next), pass_on) {
-            let _ = sender.send(Event::ShowsPictures(support));
-        }
+        read(std::iter::from_fn(next), pass_on)
     }
 }
 

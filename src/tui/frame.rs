@@ -148,7 +148,11 @@ impl App {
             Some(Content::Figure(figure)) if is_wanted && !figure.panels.is_empty() => Some(figure),
             _ => None,
         };
-        self.pictures
-            .prepare(figure, body.inner(Margin::new(1, 1)).as_size(), &self.look);
+        self.pictures.prepare(
+            figure,
+            body.inner(Margin::new(1, 1)).as_size(),
+            self.look.graphics,
+            self.look.theme(),
+        );
     }
 }

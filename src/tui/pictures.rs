@@ -8,7 +8,7 @@ use ratatui_image::protocol::kitty::Kitty;
 use ratatui_image::protocol::sixel::Sixel;
 use serde::Deserialize;
 
-use super::Look;
+use super::theme::Theme;
 use crate::report::drawing;
 use crate::report::{Figure, Panel};
 
@@ -67,8 +67,13 @@ impl Pictures {
     }
 
     /// If a picture cannot be made, the glyphs stay.
-    pub fn prepare(&mut self, figure: Option<&Figure>, cells: Size, look: &Look) {
-        let graphics = look.graphics;
+    pub fn prepare(
+        &mut self,
+        figure: Option<&Figure>,
+        cells: Size,
+        graphics: Graphics,
+        theme: &Theme,
+    ) {
         let Some(figure) = figure
             .filter(|_| !matches!(graphics, Graphics::Auto | Graphics::Off) && cells.height > 8)
         else {
@@ -99,7 +104,7 @@ impl Pictures {
         };
         for panel in &mut figure.panels {
             if let Panel::Map(map) = panel {
-                map.is_high_pale = look.theme().is_high_pale();
+                map.is_high_pale = theme.is_high_pale();
             }
         }
         let svg = figure.svg(size);

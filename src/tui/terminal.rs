@@ -127,7 +127,10 @@ impl Terminal {
         std::thread::spawn(move || {
             #[cfg(unix)]
             if let Some(Ok(asked)) = asked {
-                asked.listen(&sender);
+                let pass_on = |key| drop(sender.send(Event::Input(event::Event::Key(key))));
+                if let Some(support) = asked.listen(pass_on) {
+                    let _ = sender.send(Event::ShowsPictures(support));
+                }
             }
             while let Ok(input) = event::read() {
                 if !matches!(&input, event::Event::Key(key) if key.kind == KeyEventKind::Release)
